@@ -1,0 +1,36 @@
+# The build tree is laid out like an install, in bin/ and lib/, so what it builds runs in place and
+# both can be moved. Shared objects are declared as programs: libtool would hide them in .libs/.
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+    -Wmissing-prototypes -Wformat=2 -Wvla
+if WERROR
+WARNINGS += -Werror
+endif
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core/include
+AM_CFLAGS = -std=c11 $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(EXACT_ARITHMETIC)
+AM_LDFLAGS = -shared $(NO_UNDEFINED)
+LDADD = $(LIBHETRECO)
+
+# Empty this for a sanitizer whose run-time library is linked into the program alone.
+NO_UNDEFINED = -Wl,-z,defs
+INTERNAL_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
+LIBHETRECO = lib/libhetreco.so.1
+
+pluginexecdir = $(pkglibdir)
+pluginexec_PROGRAMS =
+pkginclude_HEADERS =
+# The plugins that have kernels, each with a line `kernels_of_NAME = FILE`.
+KERNEL_FOLDERS =
+CLEANFILES =
+EXTRA_DIST = LICENSE NOTICE README.md docs examples quickstart build-aux/install-packages
+
+include core/Makefile.inc
+include backends/cpu/Makefile.inc
+include plugins/ecal/Makefile.inc
+include plugins/hdf5/Makefile.inc
+include plugins/hgcal/Makefile.inc
+include plugins/lst/Makefile.inc
+include plugins/pixel/Makefile.inc
+include build-aux/images.inc
+include tests/Makefile.inc

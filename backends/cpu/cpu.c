@@ -1,0 +1,137 @@
+/* The cpu backend. A queue does its work at once, in the calling thread, and a launch is a call. */
+#include "plugin/backend.h"
+#include "processor.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum kernels { KERNELS_TUNED, KERNELS_PORTABLE };
+
+struct cpu {
+    enum isa isa;
+    enum kernels kernels;
+    bool isa_is_forced;
+};
+
+#define HR_SELF struct cpu
+static const hr_field fields[] = {
+    HR_PARAM(isa, "auto", .choices = ISA_CHOICES, .help = "the kernel images to load"),
+    HR_PARAM(kernels, "tuned", .choices = "tuned, portable",
+             .help = "portable runs the kernels of a GPU even where a module has faster ones"),
+};
+
+static bool open_cpu(void *device, struct device_info *info)
+{
+    struct cpu *cpu = device;
+    char name[128];
+    processor_name(name, sizeof name);
+    if (cpu->isa > processor_best_isa()) {
+        snprintf(info->description, sizeof info->description, "isa = %s, but %s does not have it",
+                 isa_name(cpu->isa), name);
+        return false;
+    }
+    cpu->isa_is_forced = cpu->isa != ISA_AUTO;
+    if (!cpu->isa_is_forced)
+        cpu->isa = processor_best_isa();
+    snprintf(info->description, sizeof info->description, "%s (%s)", name, isa_name(cpu->isa));
+    /* With its outputs and constants, such a batch stays in a core's second-level cache. */
+    info->batch_bytes = (size_t)128 << 10;
+    info->batch_events = 1024;
+    info->allows_run_cpu = cpu->kernels == KERNELS_TUNED;
+    return true;
+}
+
+static void *allocate(void *device, size_t bytes)
+{
+    (void)device;
+    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block == MAP_FAILED ? NULL : block;
+}
+
+static void release(void *device, void *block, size_t bytes)
+{
+    (void)device;
+    munmap(block, bytes);
+}
+
+static void *load_image(void *device, const char *folder, char error[BACKEND_TEXT_SIZE])
+{
+    const struct cpu *cpu = device;
+    char path[PATH_MAX];
+    /* A plugin's compiler may not have known the best level; any gives the same bits. */
+    for (enum isa isa = cpu->isa;; isa--) {
+        snprintf(path, sizeof path, "%s/cpu-%s.so", folder, isa_name(isa));
+        if (cpu->isa_is_forced || isa == ISA_GENERIC || access(path, F_OK) == 0)
+            return hr_internal_open_library(path, error);
+    }
+}
+
+static void unload_image(void *device, void *image)
+{
+    (void)device;
+    dlclose(image);
+}
+
+static void *find_kernel(void *image, const char *entry)
+{
+    return dlsym(image, entry);
+}
+
+static void *create_queue(void *device)
+{
+    return device;
+}
+
+static void destroy_queue(void *queue)
+{
+    (void)queue;
+}
+
+static void fill(void *queue, void *memory, uint8_t byte, size_t bytes)
+{
+    (void)queue;
+    memset(memory, byte, bytes);
+}
+
+static void copy(void *queue, void *to, const void *from, size_t bytes,
+                 enum copy_direction direction)
+{
+    (void)queue, (void)direction;
+    memcpy(to, from, bytes);
+}
+
+static void launch(void *queue, void *kernel, size_t items, const void *self)
+{
+    (void)queue, (void)items;
+    void (*entry)(const void *self);
+    memcpy(&entry, &kernel, sizeof entry);
+    entry(self);
+}
+
+static const char *wait_for(void *queue)
+{
+    (void)queue;
+    return NULL;
+}
+
+const struct backend hetreco_backend = {
+    .version = PACKAGE_VERSION,
+    .name = "cpu",
+    .fields = HR_FIELDS(fields),
+    .open = open_cpu,
+    .allocate = allocate,
+    .release = release,
+    .load_image = load_image,
+    .unload_image = unload_image,
+    .find_kernel = find_kernel,
+    .create_queue = create_queue,
+    .destroy_queue = destroy_queue,
+    .fill = fill,
+    .copy = copy,
+    .launch = launch,
+    .wait = wait_for,
+};

@@ -1,0 +1,54 @@
+AC_PREREQ([2.69])
+AC_INIT([hetreco], [0.1.0])
+AC_CONFIG_SRCDIR([core/include/hetreco/module.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_PROG_LN_S
+AC_C_BIGENDIAN([AC_MSG_ERROR([hetreco needs a little-endian processor])], [:], [:], [:])
+
+PKG_PROG_PKG_CONFIG
+PKG_CHECK_MODULES([INIH], [inih])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([JSON], [json-c >= 0.14])
+PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [], [PKG_CHECK_MODULES([HDF5], [hdf5-serial >= 1.10.7])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+dnl hr_try_level(LEVEL, CONDITIONAL): whether the compiler can build images for this x86 level.
+AC_DEFUN([hr_try_level], [
+    AC_MSG_CHECKING([whether $CC compiles for $1])
+    saved_cflags=$CFLAGS
+    CFLAGS="$CFLAGS -march=$1"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([])], [has_level=yes], [has_level=no])
+    CFLAGS=$saved_cflags
+    AC_MSG_RESULT([$has_level])
+    AM_CONDITIONAL([$2], [test $has_level = yes])
+])
+hr_try_level([x86-64-v3], [HAVE_AVX2])
+hr_try_level([x86-64-v4], [HAVE_AVX512])
+
+AC_ARG_VAR([NVCC], [NVIDIA's compiler, for `make gpu-images'])
+AC_PATH_PROG([NVCC], [nvcc], [nvcc], [$PATH:/usr/local/cuda/bin])
+AC_ARG_VAR([HIP_CLANG], [clang 17 or later, for `make gpu-images'])
+AC_CHECK_PROGS([HIP_CLANG], [amdclang clang-20 clang-19 clang-18 clang-17], [clang])
+
+AC_ARG_VAR([PYTHON], [Python 3 with h5py and numpy, for `make check'])
+AC_MSG_CHECKING([for a Python with h5py])
+for candidate in $PYTHON python3 /usr/bin/python3 none; do
+    "$candidate" -c 'import h5py' 2>/dev/null && break
+done
+AC_MSG_RESULT([$candidate])
+AS_IF([test "$candidate" = none],
+      [AC_MSG_WARN([`make check' will fail without h5py]); PYTHON=python3], [PYTHON=$candidate])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+dnl On its way out, configure tries to remove a core dump named `core', and meets our folder.
+exec 2>/dev/null

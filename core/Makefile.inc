@@ -1,0 +1,91 @@
+pkginclude_HEADERS += \
+    core/include/hetreco/generator.h \
+    core/include/hetreco/io.h \
+    core/include/hetreco/job.h \
+    core/include/hetreco/kernel.h \
+    core/include/hetreco/math.h \
+    core/include/hetreco/module.h \
+    core/include/hetreco/product.h
+targetincludedir = $(pkgincludedir)/target
+targetinclude_HEADERS = \
+    core/include/hetreco/target/cpu.h \
+    core/include/hetreco/target/cuda.h \
+    core/include/hetreco/target/hip.h
+
+libraryexecdir = $(libdir)
+libraryexec_PROGRAMS = lib/libhetreco.so.1
+lib_libhetreco_so_1_CPPFLAGS = $(INTERNAL_CPPFLAGS) $(INIH_CFLAGS) $(ZLIB_CFLAGS)
+lib_libhetreco_so_1_LDFLAGS = $(AM_LDFLAGS) -Wl,-soname,libhetreco.so.1
+lib_libhetreco_so_1_LDADD = $(INIH_LIBS) $(ZLIB_LIBS) -ldl -lm
+lib_libhetreco_so_1_SOURCES = \
+    core/base/clock.h \
+    core/base/diagnostics.c \
+    core/base/diagnostics.h \
+    core/base/file.c \
+    core/base/file.h \
+    core/base/region.c \
+    core/base/region.h \
+    core/base/text.c \
+    core/base/text.h \
+    core/data/arena.c \
+    core/data/arena.h \
+    core/data/type.c \
+    core/data/type.h \
+    core/job/config.c \
+    core/job/config.h \
+    core/job/graph.c \
+    core/job/ini.c \
+    core/job/labels.c \
+    core/job/node.c \
+    core/job/plan.c \
+    core/job/plan.h \
+    core/job/provenance.c \
+    core/job/section.c \
+    core/job/setup.c \
+    core/job/staging.c \
+    core/plugin/backend.h \
+    core/plugin/files.c \
+    core/plugin/library.c \
+    core/plugin/loader.c \
+    core/plugin/loader.h \
+    core/plugin/params.c \
+    core/plugin/params.h \
+    core/plugin/registry.c \
+    core/run/batch.c \
+    core/run/batch.h \
+    core/run/buffer.c \
+    core/run/call.c \
+    core/run/conditions.c \
+    core/run/deliver.c \
+    core/run/device.c \
+    core/run/device.h \
+    core/run/feed.c \
+    core/run/gather.c \
+    core/run/host.c \
+    core/run/job.c \
+    core/run/job.h \
+    core/run/problems.c \
+    core/run/process.c \
+    core/run/product.c \
+    core/run/replay.c \
+    core/run/scan.c \
+    core/run/scan.kernel.h \
+    core/run/scheduler.c \
+    core/run/step.c
+
+KERNEL_FOLDERS += core
+kernels_of_core = core/run/kernels.c
+EXTRA_DIST += $(kernels_of_core)
+
+bin_PROGRAMS = bin/hetreco
+bin_hetreco_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+bin_hetreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib' \
+    -Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to="$(bindir)" "$(libdir)")'
+bin_hetreco_SOURCES = \
+    core/cli/bench.c \
+    core/cli/cli.h \
+    core/cli/console.c \
+    core/cli/job_command.c \
+    core/cli/main.c \
+    core/cli/run.c \
+    core/cli/summary.c

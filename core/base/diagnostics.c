@@ -1,0 +1,88 @@
+#include "base/diagnostics.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_ERRORS_SHOWN = 100 };
+
+void diagnostics_init(struct diagnostics *log, const hr_job_options *options)
+{
+    *log = (struct diagnostics){.lock = PTHREAD_MUTEX_INITIALIZER};
+    const size_t known = sizeof log->options;
+    memcpy(&log->options, options, options->size < known ? options->size : known);
+}
+
+void diagnostics_destroy(struct diagnostics *log)
+{
+    pthread_mutex_destroy(&log->lock);
+}
+
+static void compose(char *message, struct origin origin, const char *format, va_list arguments)
+{
+    message[0] = '\0';
+    if (origin.line > 0)
+        snprintf(message, MESSAGE_SIZE, "%s:%u: ", origin.file, origin.line);
+    else if (origin.file)
+        snprintf(message, MESSAGE_SIZE, "%s: ", origin.file);
+    const size_t used = strlen(message);
+    vsnprintf(message + used, MESSAGE_SIZE - used, format, arguments);
+
+    /* Messages quote users' files, which must not steer the terminal. */
+    for (char *c = message; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+}
+
+void log_message(struct diagnostics *log, hr_status status, struct origin origin,
+                 const char *format, va_list arguments)
+{
+    char message[MESSAGE_SIZE];
+    compose(message, origin, format, arguments);
+
+    pthread_mutex_lock(&log->lock);
+    const bool is_error = status != HR_OK;
+    if (is_error) {
+        log->errors++;
+        if (log->status != HR_BAD_JOB)
+            log->status = status;
+    }
+    if (log->options.log && log->errors <= MAX_ERRORS_SHOWN)
+        log->options.log(log->options.context, is_error ? HR_ERROR : HR_WARNING, message);
+    else if (log->options.log && is_error && log->errors == MAX_ERRORS_SHOWN + 1)
+        log->options.log(log->options.context, HR_ERROR, "further errors are not shown");
+    pthread_mutex_unlock(&log->lock);
+}
+
+void log_mistake(struct diagnostics *log, struct origin origin, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_message(log, HR_BAD_JOB, origin, format, arguments);
+    va_end(arguments);
+}
+
+void log_failure(struct diagnostics *log, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_message(log, HR_FAILED, NOWHERE, format, arguments);
+    va_end(arguments);
+}
+
+void log_warning(struct diagnostics *log, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_message(log, HR_OK, NOWHERE, format, arguments);
+    va_end(arguments);
+}
+
+void log_progress(struct diagnostics *log, uint64_t events, uint64_t expected)
+{
+    if (!log->options.progress)
+        return;
+    pthread_mutex_lock(&log->lock);
+    log->options.progress(log->options.context, events, expected);
+    pthread_mutex_unlock(&log->lock);
+}

@@ -1,0 +1,14 @@
+#ifndef CORE_BASE_FILE_H
+#define CORE_BASE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Reads a whole file of at most `limit` bytes, and adds a zero byte. The caller frees the result.
+ * Returns NULL and sets errno on failure: to EFBIG past the limit. */
+char *file_read(const char *path, size_t limit, size_t *size);
+
+/* Whether two paths lead to one existing file. */
+bool file_is_same(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,121 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+struct slice slice_of(const char *text)
+{
+    return (struct slice){(int)strlen(text), text};
+}
+
+struct slice slice_trim(const char *begin, const char *end)
+{
+    while (begin < end && isspace((unsigned char)*begin))
+        begin++;
+    while (begin < end && isspace((unsigned char)end[-1]))
+        end--;
+    return (struct slice){(int)(end - begin), begin};
+}
+
+static bool is_quote(char c)
+{
+    return c == '"' || c == '\'';
+}
+
+struct slice slice_unquote(struct slice slice)
+{
+    if (slice.length >= 2 && is_quote(slice.text[0]) &&
+        slice.text[slice.length - 1] == slice.text[0])
+        return (struct slice){slice.length - 2, slice.text + 1};
+    return slice;
+}
+
+bool slice_is(struct slice slice, const char *text)
+{
+    return strncmp(text, slice.text, (size_t)slice.length) == 0 && text[slice.length] == '\0';
+}
+
+char *slice_keep(struct region *region, struct slice slice)
+{
+    return region_format(region, "%.*s", slice.length, slice.text);
+}
+
+bool list_next(const char **rest, struct slice *item)
+{
+    const char *begin = *rest + strspn(*rest, " \t");
+    if (*begin == '\0')
+        return false;
+    const char *closing_quote = is_quote(*begin) ? strchr(begin + 1, *begin) : NULL;
+    const char *end = strchrnul(closing_quote ? closing_quote : begin, ',');
+    *item = slice_unquote(slice_trim(begin, end));
+    *rest = *end == ',' ? end + 1 : end;
+    return true;
+}
+
+size_t list_length(const char *list)
+{
+    size_t length = 0;
+    struct slice item;
+    while (list_next(&list, &item))
+        length++;
+    return length;
+}
+
+bool is_plain_name(const char *text)
+{
+    for (const char *c = text; *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '_' && *c != '-')
+            return false;
+    return *text != '\0';
+}
+
+static unsigned smaller(unsigned a, unsigned b)
+{
+    return a < b ? a : b;
+}
+
+/* Levenshtein's distance, blind to case, over the first SUGGESTION_LENGTH characters. */
+static unsigned edit_distance(const char *a, struct slice b)
+{
+    const unsigned a_length = (unsigned)strnlen(a, SUGGESTION_LENGTH);
+    const unsigned b_length = smaller((unsigned)b.length, SUGGESTION_LENGTH);
+    unsigned row[SUGGESTION_LENGTH + 1];
+    for (unsigned j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (unsigned i = 1; i <= a_length; i++) {
+        unsigned diagonal = row[0];
+        row[0] = i;
+        for (unsigned j = 1; j <= b_length; j++) {
+            const bool same =
+                tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b.text[j - 1]);
+            const unsigned replaced = diagonal + !same;
+            diagonal = row[j];
+            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+void suggest(struct suggestion *suggestion, struct slice candidate)
+{
+    const unsigned distance = edit_distance(suggestion->mistyped, candidate);
+    if (suggestion->text[0] != '\0' && distance >= suggestion->distance)
+        return;
+    suggestion->distance = distance;
+    snprintf(suggestion->text, sizeof suggestion->text, "; the nearest valid name is '%.*s'",
+             (int)smaller((unsigned)candidate.length, SUGGESTION_LENGTH), candidate.text);
+}
+
+char *path_folder(struct region *region, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slice_keep(region, slash ? (struct slice){(int)(slash - path), path} : slice_of("."));
+}
+
+char *path_under(struct region *region, const char *folder, struct slice path)
+{
+    if (path.length > 0 && path.text[0] == '/')
+        return slice_keep(region, path);
+    return region_format(region, "%s/%.*s", folder, path.length, path.text);
+}

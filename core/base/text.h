@@ -1,0 +1,43 @@
+/* Lists, names and paths, as job files write them. */
+#ifndef CORE_BASE_TEXT_H
+#define CORE_BASE_TEXT_H
+
+#include "base/region.h"
+
+/* Part of a string. Print it with "%.*s". */
+struct slice {
+    int length;
+    const char *text;
+};
+
+struct slice slice_of(const char *text);
+struct slice slice_trim(const char *begin, const char *end);
+struct slice slice_unquote(struct slice slice);
+bool slice_is(struct slice slice, const char *text);
+char *slice_keep(struct region *region, struct slice slice);
+
+/* Takes the next item of a comma-separated list, without its spaces and quotes, and moves *rest
+ * past it. Returns false at the end. */
+bool list_next(const char **rest, struct slice *item);
+size_t list_length(const char *list);
+
+/* Whether the text is made of letters, digits, '_' and '-' alone. */
+bool is_plain_name(const char *text);
+
+/* Finds the valid name that is nearest to a mistyped one. */
+enum { SUGGESTION_LENGTH = 96 };
+struct suggestion {
+    const char *mistyped;
+    unsigned distance;
+    char text[SUGGESTION_LENGTH + 32]; /* "; the nearest valid name is 'x'", or "" */
+};
+
+void suggest(struct suggestion *suggestion, struct slice candidate);
+
+/* The folder of a path, without a final slash. */
+char *path_folder(struct region *region, const char *path);
+
+/* The path itself if it is absolute, else the path under `folder`. */
+char *path_under(struct region *region, const char *folder, struct slice path);
+
+#endif

@@ -1,0 +1,90 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: hetreco bench JOB.ini [OPTION]...\n"
+    "Loads the job's events into memory, warms up, and replays them through the scheduler.\n"
+    "Inputs are checked and every kept product is computed, but nothing is written.\n\n"
+    "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+    "  --seconds S           replay for at least so long (2)\n"
+    "  --working-set SIZE    replay so many bytes of copies, such as 1G, to leave the cache\n"
+    "  --json FILE           also write the figures to FILE\n"
+    "  --help                show this text\n";
+
+enum { OPTION_SECONDS = FIRST_OWN_OPTION, OPTION_WORKING_SET, OPTION_JSON };
+
+struct bench {
+    double seconds;
+    uint64_t working_set_bytes;
+    const char *json_path;
+};
+
+static bool take_option(void *context, int option, const char *value)
+{
+    struct bench *bench = context;
+    char *end;
+    switch (option) {
+    case OPTION_SECONDS:
+        bench->seconds = strtod(value, &end);
+        if (*end == '\0' && bench->seconds > 0 && bench->seconds <= 86400)
+            return true;
+        console_error("--seconds: '%s' is not a number above 0 and up to 86400", value);
+        return false;
+    case OPTION_WORKING_SET:
+        if (hr_parse_bytes(value, &bench->working_set_bytes))
+            return true;
+        console_error("--working-set: '%s' is not a size such as 500M or 2G", value);
+        return false;
+    default:
+        bench->json_path = value;
+        return true;
+    }
+}
+
+static bool write_json(const char *path, const hr_summary *summary)
+{
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    summary_print_json(file, summary);
+    const bool written = !ferror(file);
+    return fclose(file) == 0 && written;
+}
+
+static hr_status bench_job(void *context, hr_job *job)
+{
+    const struct bench *bench = context;
+    const hr_status status = hr_job_bench(job, bench->seconds, bench->working_set_bytes);
+    if (status != HR_OK)
+        return status;
+    summary_print(stdout, hr_job_summary(job));
+    if (bench->json_path && !write_json(bench->json_path, hr_job_summary(job))) {
+        console_error("cannot write %s: %s", bench->json_path, strerror(errno));
+        return HR_FAILED;
+    }
+    return HR_OK;
+}
+
+int command_bench(int argc, char **argv)
+{
+    static const struct option options[] = {
+        JOB_OPTIONS,
+        {"seconds", required_argument, NULL, OPTION_SECONDS},
+        {"working-set", required_argument, NULL, OPTION_WORKING_SET},
+        {"json", required_argument, NULL, OPTION_JSON},
+        {0},
+    };
+    struct bench bench = {.seconds = 2};
+    const struct job_command command = {
+        .name = "bench",
+        .usage = usage,
+        .options = options,
+        .take_option = take_option,
+        .execute = bench_job,
+        .context = &bench,
+    };
+    return job_command_main(&command, argc, argv);
+}

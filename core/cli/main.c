@@ -1,0 +1,60 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct command {
+    const char *name, *purpose;
+    int (*main)(int argc, char **argv);
+} commands[] = {
+    {"run", "run a job", command_run},
+    {"bench", "time a job's modules on its events, held in memory", command_bench},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: hetreco COMMAND [ARGUMENT...]\n"
+          "Runs CMS event reconstruction, as an INI job file describes it.\n\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < HR_COUNT(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
+    fputs("\nOptions:\n"
+          "  --help     show this text; after a command, that command's\n"
+          "  --version  show the version\n\n"
+          "Exit status: 0 done; 1 failed while running; 2 bad command line, job file or\n"
+          "conditions; 128 + the signal if stopped early.\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("hetreco %s\n", hr_version());
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < HR_COUNT(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].main(argc - 1, argv + 1);
+    console_error("unknown command '%s'; see 'hetreco --help'", argv[1]);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    const int status = dispatch(argc, argv);
+    if (status == EXIT_SUCCESS && fflush(stdout) != 0) {
+        console_error("cannot write to standard output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,82 @@
+/* The closing summary of a run or a benchmark. */
+#include "cli/cli.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static int wider(int width, const char *text)
+{
+    return (int)strlen(text) > width ? (int)strlen(text) : width;
+}
+
+static void print_steps(FILE *out, const hr_summary *summary)
+{
+    int name_width = wider(0, "step"), type_width = wider(0, "type");
+    double total = 0;
+    for (size_t i = 0; i < summary->step_count; i++) {
+        name_width = wider(name_width, summary->steps[i].name);
+        type_width = wider(type_width, summary->steps[i].type);
+        total += summary->steps[i].seconds;
+    }
+    if (summary->events == 0 || total <= 0)
+        return;
+    fprintf(out, "  %-*s  %-*s  %12s  %5s\n", name_width, "step", type_width, "type", "us/event",
+            "share");
+    for (size_t i = 0; i < summary->step_count; i++) {
+        const hr_step_summary *step = &summary->steps[i];
+        fprintf(out, "  %-*s  %-*s  %12.3f  %4.0f%%\n", name_width, step->name, type_width,
+                step->type, 1e6 * step->seconds / (double)summary->events,
+                100 * step->seconds / total);
+    }
+}
+
+static void print_problems(FILE *out, const hr_summary *summary)
+{
+    bool any = false;
+    for (size_t i = 0; i < summary->problem_count; i++) {
+        const hr_problem_summary *problem = &summary->problems[i];
+        if (problem->count == 0)
+            continue;
+        if (!any)
+            fprintf(out, "Problems (%" PRIu64 " bad event%s):\n", summary->bad_events,
+                    plural(summary->bad_events));
+        any = true;
+        fprintf(out, "  %s: %" PRIu64 " in %" PRIu64 " event%s (%s)\n", problem->name,
+                problem->count, problem->events, plural(problem->events), problem->help);
+    }
+    if (!any)
+        fputs("No problems.\n", out);
+}
+
+void summary_print(FILE *out, const hr_summary *summary)
+{
+    fprintf(out, "%" PRIu64 " event%s in %.3f s, %.0f events/s, on %u thread%s of %s: %s\n",
+            summary->events, plural(summary->events), summary->seconds,
+            (double)summary->events / summary->seconds, summary->threads, plural(summary->threads),
+            summary->backend, summary->device);
+    if (summary->working_set_bytes > 0)
+        fprintf(out, "Working set: %.2f MiB\n", (double)summary->working_set_bytes / (1 << 20));
+    print_steps(out, summary);
+    print_problems(out, summary);
+}
+
+/* The names of sections and backends need no escaping: job files allow only plain ones. */
+void summary_print_json(FILE *out, const hr_summary *summary)
+{
+    fprintf(out, "{\n  \"backend\": \"%s\",\n  \"threads\": %u,\n", summary->backend,
+            summary->threads);
+    fprintf(out, "  \"events\": %" PRIu64 ",\n  \"bad_events\": %" PRIu64 ",\n", summary->events,
+            summary->bad_events);
+    fprintf(out, "  \"seconds\": %.9g,\n  \"working_set_bytes\": %" PRIu64 ",\n", summary->seconds,
+            summary->working_set_bytes);
+    fputs("  \"module_seconds\": {", out);
+    for (size_t i = 0; i < summary->step_count; i++)
+        fprintf(out, "%s\n    \"%s\": %.9g", i > 0 ? "," : "", summary->steps[i].name,
+                summary->steps[i].seconds);
+    fputs("\n  }\n}\n", out);
+}

@@ -1,0 +1,148 @@
+/* The kernel language: the subset of C11 that is also C++, compiled for CPUs, NVIDIA and AMD GPUs.
+ *
+ * A launch runs some number of blocks, each of HR_BLOCK_THREADS threads. A kernel must give the
+ * same bits for any number of either; docs/architecture.md has the rules. Each target defines:
+ *
+ *     HR_FUNCTION     stands before every function that a kernel calls
+ *     HR_SHARED       stands before a variable that the threads of a block share
+ *     HR_ON_CPU       1 or 0; guards kernels that only a module's `run_cpu` launches
+ *     hr_thread(), hr_block(), hr_blocks(), hr_barrier()
+ *     hr_atomic_load, _add, _add64, _min, _max, _cas     unordered; each returns the old value
+ */
+#ifndef HETRECO_KERNEL_H
+#define HETRECO_KERNEL_H
+
+#include <hetreco/product.h>
+
+#define HR_GPU_BLOCK_THREADS 256
+
+#if defined(__HIP__)
+#include <hetreco/target/hip.h>
+#elif defined(__CUDACC__)
+#include <hetreco/target/cuda.h>
+#else
+#include <hetreco/target/cpu.h>
+#endif
+
+/* Starts a kernel whose argument is `const type *self`. In an image it defines an entry point. In
+ * host code it defines name(batch, items, self), which launches the kernel with a copy of *self on
+ * about `items` threads, and does nothing if `items` is 0. */
+#define HR_KERNEL(name, type, self)                 \
+    HR_FUNCTION void name##_body(const type *self); \
+    HR_ENTRY_(name, type)                           \
+    HR_FUNCTION void name##_body(const type *self)
+
+/* The `items` to launch for a kernel that gives each of `groups` groups a block. */
+#define HR_GROUPS(groups) ((size_t)(groups)*HR_GPU_BLOCK_THREADS)
+
+/* Rows `begin` to `end`, counted in the batch. Only HR_EACH_EVENT sets the other members. */
+typedef struct hr_span {
+    uint32_t begin, end;
+    uint32_t event; /* the event that they belong to */
+    uint32_t first; /* its first row */
+    uint32_t count; /* its number of rows */
+} hr_span;
+
+HR_FUNCTION uint32_t hr_min(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+HR_FUNCTION uint32_t hr_max(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+HR_FUNCTION hr_span hr_range(uint32_t begin, uint32_t end)
+{
+    const hr_span span = {begin, end, 0, 0, 0};
+    return span;
+}
+
+/* This block's share of `count` items: contiguous, so that a CPU can vectorise it. */
+HR_FUNCTION hr_span hr_block_share(uint32_t count)
+{
+    const uint32_t grid = hr_blocks() * HR_BLOCK_THREADS;
+    const uint32_t each = (count + grid - 1) / grid * HR_BLOCK_THREADS;
+    const uint32_t begin = hr_min(hr_block() * each, count);
+    return hr_range(begin, hr_min(begin + each, count));
+}
+
+/* The event that holds `row`, or rows.events if none does. */
+HR_FUNCTION uint32_t hr_event_of(hr_rows rows, uint32_t row)
+{
+    uint32_t low = 0, high = rows.events;
+    while (low < high) {
+        const uint32_t middle = (low + high) / 2;
+        if (rows.offsets[middle + 1] <= row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The part of this block's share that lies in the first event from `event` on that has any. */
+HR_FUNCTION hr_span hr_event_share(hr_rows rows, uint32_t event)
+{
+    const hr_span share = hr_block_share(rows.count);
+    for (; event < rows.events && rows.offsets[event] < share.end; event++) {
+        const uint32_t first = rows.offsets[event], end = rows.offsets[event + 1];
+        const hr_span span = {hr_max(first, share.begin), hr_min(end, share.end), event, first,
+                              end - first};
+        if (span.begin < span.end)
+            return span;
+    }
+    return hr_range(0, 0);
+}
+
+/* The threads of the block share the rows of a span. */
+#define HR_EACH(i, span)                                                           \
+    for (size_t i = (span).begin + hr_thread(), i##_end = (span).end; i < i##_end; \
+         i += HR_BLOCK_THREADS)
+
+/* The same, with the promise that no pass touches what another writes: no atomics. */
+#define HR_EACH_SIMD(i, span) HR_INDEPENDENT_ HR_EACH (i, span)
+
+/* Walks this block's share of a product, one span for each event that has rows in it. */
+#define HR_EACH_EVENT(span, rows)                                                         \
+    for (hr_span span =                                                                   \
+             hr_event_share(rows, hr_event_of(rows, hr_block_share((rows).count).begin)); \
+         span.begin < span.end; span = hr_event_share(rows, span.event + 1))
+
+/* Gives each of `count` groups to a whole block, whose threads may then meet at barriers. */
+#define HR_EACH_GROUP(group, count) \
+    for (uint32_t group = hr_block(); group < (count); group += hr_blocks())
+
+/* A loop of a constant, small length in one thread. */
+#define HR_UNROLLED(i, count) HR_UNROLL_ for (int i = 0; i < (count); i++)
+
+/* Every thread of the block calls this. Returns *running plus the values of the threads before
+ * the caller, and adds the values of all threads to *running. */
+HR_FUNCTION uint32_t hr_block_scan(uint32_t value, uint32_t *running)
+{
+    HR_SHARED uint32_t sums[HR_BLOCK_THREADS];
+    const uint32_t thread = hr_thread();
+    sums[thread] = value;
+    hr_barrier();
+    for (uint32_t distance = 1; distance < HR_BLOCK_THREADS; distance *= 2) {
+        const uint32_t earlier = thread >= distance ? sums[thread - distance] : 0;
+        hr_barrier();
+        sums[thread] += earlier;
+        hr_barrier();
+    }
+    const uint32_t before = *running + sums[thread] - value;
+    *running += sums[HR_BLOCK_THREADS - 1];
+    hr_barrier();
+    return before;
+}
+
+/* Records `count` cases of a problem in an event. In a HR_EACH_SIMD loop, count into a local
+ * variable and report that after the loop. */
+HR_FUNCTION void hr_report(hr_problem problem, uint32_t event, uint32_t count)
+{
+    if (count > 0)
+        hr_atomic_add(&problem.counts[event], count);
+}
+
+#endif

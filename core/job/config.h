@@ -1,0 +1,65 @@
+/* A job's text: the sections and keys of its files and --set options, not yet interpreted. */
+#ifndef CORE_JOB_CONFIG_H
+#define CORE_JOB_CONFIG_H
+
+#include "plugin/loader.h"
+#include "plugin/params.h"
+
+/* The first four are those of hr_module_kind. */
+enum section_kind {
+    SECTION_MODULE,
+    SECTION_CONDITIONS,
+    SECTION_SOURCE,
+    SECTION_OUTPUT,
+    SECTION_BACKEND,
+    SECTION_JOB,
+    SECTION_KINDS,
+};
+
+extern const char *const section_words[SECTION_KINDS];
+
+struct entry {
+    struct entry *next;
+    const char *key;
+    struct setting setting;
+    unsigned file_number; /* files count in the order in which they take effect */
+};
+
+struct section {
+    struct section *next; /* by name, so that the order of writing means nothing */
+    enum section_kind kind;
+    const char *name;
+    struct origin origin;
+    struct entry *entries;
+};
+
+struct job_file {
+    struct job_file *next;
+    const char *path;
+    bool is_open; /* its includes are being read */
+};
+
+struct config {
+    struct section *sections;
+    struct job_file *files;
+};
+
+/* ini.c: the sections of one file. Returns false if it cannot be read at all. */
+bool ini_read(struct region *region, const char *path, struct origin named_at,
+              struct section **sections);
+
+/* section.c */
+struct section *section_find(struct section *sections, const char *name);
+struct entry *section_entry(const struct section *section, const char *key);
+/* Finds the section or adds it. NULL if the name belongs to another kind. */
+struct section *section_open(struct region *region, struct section **sections,
+                             enum section_kind kind, const char *name, struct origin origin);
+/* Adds the key or replaces its value. */
+struct entry *section_set(struct region *region, struct section *section, const char *key,
+                          struct setting setting);
+
+/* config.c: reads a job file with its includes, applies the settings, and sets the loader's path.
+ * The result always has a [job] section. */
+bool config_read(struct config *config, struct loader *loader, const hr_job_options *options);
+
+#endif

@@ -1,0 +1,194 @@
+/* Walks back from the kept products, so that only what they need is run, read or loaded. */
+#include "job/plan.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static void need_node(struct plan *plan, struct node *node);
+
+static void give_index(struct plan *plan, hr_label *label)
+{
+    if (label->index == NOT_NEEDED)
+        label->index = (int)plan->product_count++;
+}
+
+static void check_single_source(struct plan *plan, const hr_label *label)
+{
+    for (const hr_label *other = plan->labels; other; other = other->next)
+        if (other != label && other->producer->section->kind == SECTION_SOURCE &&
+            label->producer->section->kind == SECTION_SOURCE &&
+            strcmp(other->name, label->name) == 0)
+            log_mistake(&plan->log, other->producer->section->origin,
+                        "both '%s' and '%s' provide %s", label->producer->name,
+                        other->producer->name, label->name);
+}
+
+static void need_label(struct plan *plan, hr_label *label, struct origin origin)
+{
+    if (label->producer->state == NODE_VISITING) {
+        log_mistake(&plan->log, origin,
+                    "'%s' needs its own output %s: the labels form a cycle, so give the output "
+                    "another",
+                    label->producer->name, label->name);
+        return;
+    }
+    if (label->index == NOT_NEEDED)
+        check_single_source(plan, label);
+    give_index(plan, label);
+    need_node(plan, label->producer);
+}
+
+static void declare_problems(struct plan *plan, struct node *node)
+{
+    bool compares_rows = false;
+    node->first_problem = plan->problem_count;
+    for (size_t i = 0; i < node->binding_count; i++) {
+        struct binding *binding = &node->bindings[i];
+        const hr_field *field = &binding->field;
+        if (field->kind == HR_FIELD_PROBLEM)
+            binding->problem =
+                plan_add_problem(plan, node, field->name, field->help, field->rejects);
+        compares_rows |= field->kind == HR_FIELD_INPUT && binding->rows_of;
+    }
+    node->problem_count = plan->problem_count - node->first_problem;
+    if (compares_rows)
+        node->row_count_problem =
+            plan_add_problem(plan, node, "wrong_row_count",
+                             "an input does not have one row for each that it must match", true);
+}
+
+static void add_step(struct plan *plan, struct node *node)
+{
+    node->state = NODE_NEEDED;
+    node->step = plan->step_count;
+    plan->steps[plan->step_count++] = node;
+}
+
+static void need_node(struct plan *plan, struct node *node)
+{
+    if (node->state != NODE_UNSEEN)
+        return;
+    node->state = NODE_VISITING;
+    labels_connect(node);
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const struct binding *binding = &node->bindings[i];
+        if (binding->label && binding_is_read(binding))
+            need_label(plan, binding->label, binding->setting.origin);
+    }
+    for (size_t i = 0; i < node->binding_count; i++) {
+        hr_label *label = node->bindings[i].label;
+        if (!label)
+            continue;
+        give_index(plan, label);
+        label->last_user = node;
+    }
+    declare_problems(plan, node);
+    add_step(plan, node);
+}
+
+static bool pattern_keeps(const struct plan *plan, const char *pattern, const hr_label *label)
+{
+    return !label->is_conditions && fnmatch(pattern, label->name, 0) == 0 &&
+           label_find(plan, label->name, false) == label;
+}
+
+static void keep_label(struct node *output, hr_table *tables, const hr_label *label)
+{
+    const size_t count = output->contents.table_count;
+    for (size_t i = 0; i < count; i++)
+        if (output->kept[i] == label)
+            return;
+    output->kept[count] = label;
+    tables[count] = (hr_table){label->name, label->type};
+    output->contents.table_count++;
+}
+
+static void keep_matches(struct node *output, hr_table *tables, const char *pattern)
+{
+    struct plan *plan = output->setup.plan;
+    const struct origin origin = node_origin(output, "keep");
+    bool matched = strcmp(pattern, HR_PROBLEMS_LABEL) == 0;
+    for (hr_label *label = plan->labels; label; label = label->next) {
+        if (!pattern_keeps(plan, pattern, label))
+            continue;
+        matched = label->is_kept = true;
+        need_label(plan, label, origin);
+        keep_label(output, tables, label);
+    }
+    if (!matched)
+        label_report_missing(plan, pattern, "keep", origin);
+}
+
+static void need_kept_products(struct plan *plan, struct node *output)
+{
+    size_t capacity = 1;
+    for (const hr_label *label = plan->labels; label; label = label->next)
+        capacity++;
+    hr_table *tables = region_alloc(&plan->region, capacity, sizeof *tables);
+    output->kept = region_alloc(&plan->region, capacity, sizeof(const hr_label *));
+    if (!tables || !output->kept)
+        return;
+    output->contents.tables = tables;
+
+    const struct entry *keep = section_entry(output->section, "keep");
+    const char *rest = keep ? keep->setting.text : "";
+    if (!*rest)
+        log_mistake(&plan->log, node_origin(output, "keep"),
+                    "[output %s] needs 'keep = LABEL, ...'", output->name);
+    for (struct slice item; list_next(&rest, &item);) {
+        const char *pattern = slice_keep(&plan->region, item);
+        if (pattern)
+            keep_matches(output, tables, pattern);
+    }
+    keep_label(output, tables, plan->problems_label);
+}
+
+static struct node *first_of_kind(const struct plan *plan, enum section_kind kind, bool needed)
+{
+    struct node *node = plan->nodes;
+    while (node && (node->section->kind != kind || (needed && node->state != NODE_NEEDED)))
+        node = node->next;
+    return node;
+}
+
+static void require_section(struct plan *plan, enum section_kind kind)
+{
+    if (!first_of_kind(plan, kind, false))
+        log_mistake(&plan->log, (struct origin){plan->log.options.file, 0},
+                    "the job has no [%s NAME] section", section_words[kind]);
+}
+
+void graph_build(struct plan *plan)
+{
+    size_t node_count = 0;
+    for (const struct node *node = plan->nodes; node; node = node->next)
+        node_count++;
+    plan->steps = region_alloc(&plan->region, node_count, sizeof(struct node *));
+    plan->problems_label = region_alloc(&plan->region, 1, sizeof *plan->problems_label);
+    if (!plan->steps || !plan->problems_label)
+        return;
+    *plan->problems_label = (hr_label){
+        .name = HR_PROBLEMS_LABEL,
+        .type = &hr_problem_rows_type,
+        .index = (int)plan->product_count++,
+        .is_kept = true,
+    };
+    require_section(plan, SECTION_SOURCE);
+    require_section(plan, SECTION_OUTPUT);
+
+    for (struct node *node = plan->nodes; node; node = node->next)
+        if (node->section->kind == SECTION_OUTPUT)
+            need_kept_products(plan, node);
+
+    /* Even if no product of a source is needed, the events must come from somewhere. */
+    struct node *any_source = first_of_kind(plan, SECTION_SOURCE, false);
+    if (any_source && !first_of_kind(plan, SECTION_SOURCE, true))
+        need_node(plan, any_source);
+
+    for (struct node *node = plan->nodes; node; node = node->next)
+        if (node->section->kind == SECTION_OUTPUT)
+            add_step(plan, node);
+    for (hr_label *label = plan->labels; label; label = label->next)
+        if (label->index != NOT_NEEDED)
+            label_prepare_check(plan, label);
+}

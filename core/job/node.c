@@ -1,0 +1,235 @@
+/* Turns a section into a node: finds its module, checks its keys, and sets it up. */
+#include "job/plan.h"
+
+#include <string.h>
+
+#define HR_SELF struct job_settings
+static const hr_field job_fields[] = {
+    HR_PARAM(backend, "auto", .help = "a backend's name, gpu or auto"),
+    HR_PARAM(threads, "", .range = "1..4096",
+             .help = "default: OMP_NUM_THREADS, else the cores that the process may use"),
+    HR_PARAM(batch_events, "", .range = "1..1048576", .help = "default: chosen by bytes"),
+    HR_PARAM(max_events, "", .help = "default: all"),
+    HR_PARAM(skip_events, "0", .help = "at the start of the input"),
+    HR_PARAM(include, "", .help = "job files to read first"),
+    HR_PARAM(plugin_path, "", .help = "folders to search first for plugins"),
+    HR_PARAM(on_bad_event, "flag", .choices = "flag, skip, stop",
+             .help = "what becomes of an event that cannot be processed"),
+    HR_PARAM(memory_limit, "", .unit = "bytes", .help = "for all the batches in hand"),
+};
+
+/* The keys that the core reads, by kind of section. */
+static const char *const core_keys[SECTION_KINDS] = {
+    [SECTION_MODULE] = "type, backend", [SECTION_CONDITIONS] = "type", [SECTION_SOURCE] = "type",
+    [SECTION_OUTPUT] = "type, keep",    [SECTION_BACKEND] = "",        [SECTION_JOB] = "",
+};
+
+struct binding *node_binding(const struct node *node, const char *name)
+{
+    for (size_t i = 0; i < node->binding_count; i++)
+        if (strcmp(node->bindings[i].field.name, name) == 0)
+            return &node->bindings[i];
+    return NULL;
+}
+
+struct origin node_origin(const struct node *node, const char *key)
+{
+    const struct entry *entry = section_entry(node->section, key);
+    return entry ? entry->setting.origin : node->section->origin;
+}
+
+bool binding_is_read(const struct binding *binding)
+{
+    const hr_field_kind kind = binding->field.kind;
+    return (kind == HR_FIELD_INPUT || kind == HR_FIELD_CONDITIONS) && !binding->is_disabled;
+}
+
+static const hr_module *module_named(const struct node *node, const char *name)
+{
+    struct plan *plan = node->setup.plan;
+    const hr_plugin *plugin = &node->plugin->descriptor;
+    struct suggestion nearest = {.mistyped = node->type};
+    for (const hr_module *const *module = plugin->modules; module && *module; module++) {
+        if (strcmp((*module)->name, name) == 0)
+            return *module;
+        const char *type = region_format(&plan->region, "%s.%s", plugin->name, (*module)->name);
+        if (type && (*module)->kind == (hr_module_kind)node->section->kind)
+            suggest(&nearest, slice_of(type));
+    }
+    log_mistake(&plan->log, node_origin(node, "type"), "%s has no %s '%s'%s", node->plugin->path,
+                section_words[node->section->kind], name, nearest.text);
+    return NULL;
+}
+
+static bool find_module(struct node *node)
+{
+    struct plan *plan = node->setup.plan;
+    const char *word = section_words[node->section->kind];
+    const struct entry *entry = section_entry(node->section, "type");
+    const struct origin origin = node_origin(node, "type");
+    node->type =
+        slice_keep(&plan->region, slice_unquote(slice_of(entry ? entry->setting.text : "")));
+    const char *dot = node->type ? strchr(node->type, '.') : NULL;
+    if (!dot) {
+        log_mistake(&plan->log, origin, "[%s %s] needs 'type = PLUGIN.NAME'", word, node->name);
+        return false;
+    }
+    const char *plugin_name = slice_keep(&plan->region, slice_trim(node->type, dot));
+    node->plugin = plugin_name ? loader_plugin(&plan->loader, plugin_name, origin) : NULL;
+    const hr_module *module = node->plugin ? module_named(node, dot + 1) : NULL;
+    if (!module)
+        return false;
+    if (module->kind > HR_KIND_OUTPUT || module->kind != (hr_module_kind)node->section->kind) {
+        log_mistake(&plan->log, origin, "%s belongs in a [%s] section, not in [%s %s]", node->type,
+                    module->kind > HR_KIND_OUTPUT ? "?" : section_words[module->kind], word,
+                    node->name);
+        return false;
+    }
+    copy_descriptor(&node->module, sizeof node->module, module, module->size);
+    if (!node->module.run || (module->kind == HR_KIND_SOURCE && !node->module.next)) {
+        log_mistake(&plan->log, origin, "%s: %s lacks its run or next callback", node->plugin->path,
+                    node->type);
+        return false;
+    }
+    return true;
+}
+
+static bool find_fields(struct node *node)
+{
+    struct plan *plan = node->setup.plan;
+    switch (node->section->kind) {
+    case SECTION_JOB:
+        plan->job = node;
+        node->type = "[job]";
+        node->module.fields = (hr_fields)HR_FIELDS(job_fields);
+        return true;
+    case SECTION_BACKEND:
+        node->type = region_format(&plan->region, "[backend %s]", node->name);
+        node->backend = loader_backend(&plan->loader, node->name, node->section->origin);
+        if (node->backend)
+            node->module.fields = node->backend->fields;
+        return node->backend && node->type;
+    default:
+        return find_module(node);
+    }
+}
+
+static bool create_bindings(struct node *node)
+{
+    struct region *region = &node->setup.plan->region;
+    const hr_fields *fields = &node->module.fields;
+    node->bindings = region_alloc(region, fields->count, sizeof *node->bindings);
+    node->self = node->bindings ? region_alloc(region, fields->self_size, 1) : NULL;
+    if (!node->self)
+        return false;
+    node->binding_count = fields->count;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct binding *binding = &node->bindings[i];
+        const char *field = (const char *)fields->table + i * fields->field_size;
+        copy_descriptor(&binding->field, sizeof binding->field, field, fields->field_size);
+        binding->setting = (struct setting){binding->field.fallback, ".", node->section->origin};
+    }
+    return true;
+}
+
+static bool has_key(const struct node *node, const hr_field *field)
+{
+    if (field->kind == HR_FIELD_OUTPUT)
+        return node->section->kind != SECTION_CONDITIONS;
+    return field_is_param(field) || field->kind == HR_FIELD_INPUT;
+}
+
+static void assign_entry(struct node *node, const struct entry *entry)
+{
+    struct suggestion nearest = {.mistyped = entry->key};
+    struct slice core_key;
+    for (const char *rest = core_keys[node->section->kind]; list_next(&rest, &core_key);) {
+        if (slice_is(core_key, entry->key))
+            return;
+        suggest(&nearest, core_key);
+    }
+    for (size_t i = 0; i < node->binding_count; i++) {
+        struct binding *binding = &node->bindings[i];
+        if (!has_key(node, &binding->field))
+            continue;
+        if (strcmp(binding->field.name, entry->key) == 0) {
+            binding->setting = entry->setting;
+            binding->is_given = true;
+            return;
+        }
+        suggest(&nearest, slice_of(binding->field.name));
+    }
+    log_mistake(&node->setup.plan->log, entry->setting.origin, "%s has no key '%s'%s", node->type,
+                entry->key, nearest.text);
+}
+
+static void parse_binding(struct node *node, struct binding *binding)
+{
+    struct plan *plan = node->setup.plan;
+    const hr_field *field = &binding->field;
+    const struct setting *setting = &binding->setting;
+    const bool is_optional_text = (field->kind == HR_FIELD_TEXT || field->kind == HR_FIELD_PATH) &&
+                                  field->fallback && !*field->fallback;
+    if (field->type)
+        registry_admit(&plan->loader, field->type, node_origin(node, "type"));
+    if (!has_key(node, field))
+        return;
+    if (!setting->text)
+        log_mistake(&plan->log, setting->origin, "[%s %s] needs the key '%s': %s",
+                    section_words[node->section->kind], node->name, field->name,
+                    field->help ? field->help : "it has no default");
+    else if (!*setting->text && binding->is_given && !is_optional_text)
+        log_mistake(&plan->log, setting->origin, "%s: the value is missing", field->name);
+    else if (*setting->text && field_is_param(field))
+        param_parse(&plan->region, field, setting, node->self);
+}
+
+static void parse_placement(struct node *node)
+{
+    const struct entry *entry = section_entry(node->section, "backend");
+    node->stays_on_cpu = node->section->kind != SECTION_MODULE || entry;
+    if (node->section->kind == SECTION_MODULE && entry &&
+        !slice_is(slice_unquote(slice_of(entry->setting.text)), "cpu"))
+        log_mistake(&node->setup.plan->log, entry->setting.origin,
+                    "backend: a module can only be held to 'cpu'; choose '%s' in [job]",
+                    entry->setting.text);
+}
+
+static void add_outputs(struct node *node)
+{
+    struct region *region = &node->setup.plan->region;
+    for (size_t i = 0; i < node->binding_count; i++) {
+        struct binding *binding = &node->bindings[i];
+        if (binding->field.kind != HR_FIELD_OUTPUT || !binding->setting.text)
+            continue;
+        const char *name = node->section->kind == SECTION_CONDITIONS
+                               ? binding->field.type->name
+                               : slice_keep(region, slice_unquote(slice_of(binding->setting.text)));
+        if (name && *name)
+            binding->label = label_add(node, name, binding->field.type, binding->setting.origin);
+    }
+}
+
+struct node *node_create(struct plan *plan, const struct section *section)
+{
+    struct node *node = region_alloc(&plan->region, 1, sizeof *node);
+    if (!node)
+        return NULL;
+    *node = (struct node){.setup = {plan, node}, .section = section, .name = section->name};
+    node->is_broken = !find_fields(node) || !create_bindings(node);
+    if (node->is_broken)
+        return node;
+
+    for (const struct entry *entry = section->entries; entry; entry = entry->next)
+        assign_entry(node, entry);
+    parse_placement(node);
+    const unsigned earlier_errors = plan->log.errors;
+    for (size_t i = 0; i < node->binding_count; i++)
+        parse_binding(node, &node->bindings[i]);
+    node->was_set_up = plan->log.errors == earlier_errors;
+    if (node->was_set_up && node->module.setup)
+        node->module.setup(&node->setup, node->self);
+    add_outputs(node);
+    node->is_broken = plan->log.errors > earlier_errors;
+    return node;
+}

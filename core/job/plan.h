@@ -1,0 +1,149 @@
+/* A job, understood: its sections as nodes, their products as labels, and the order of work.
+ * The plan is read-only once the outputs are open. */
+#ifndef CORE_JOB_PLAN_H
+#define CORE_JOB_PLAN_H
+
+#include "data/type.h"
+#include "job/config.h"
+
+enum { NOT_NEEDED = -1 };
+
+/* A product under its label; or conditions, under the name of their type. */
+struct hr_label {
+    hr_label *next;
+    const char *name;
+    const hr_product_type *type;
+    struct node *producer;
+    bool is_conditions;
+
+    int index; /* among the products of a batch, or NOT_NEEDED */
+    bool is_kept;
+    const struct node *last_user; /* in the order of work */
+
+    /* For a source's product whose type has a check: */
+    const hr_product *owner;
+    int *owner_columns; /* by column of the owner's view: ours */
+    uint32_t problem;
+};
+
+/* A field of a node, with what the job made of it. */
+struct binding {
+    hr_field field;
+    struct setting setting; /* what the job wrote, or else the default */
+    bool is_given, is_disabled;
+
+    hr_label *label;
+    int *columns;                  /* of an input, by column of the view: the label's */
+    const struct binding *rows_of; /* resolved */
+    int *shared; /* of an output, by column: the one that rows_of's label lends, or NO_COLUMN */
+    uint32_t problem;
+};
+
+struct hr_setup {
+    struct plan *plan;
+    struct node *node;
+};
+
+/* One section. For [job] and [backend NAME], `module` holds only the fields. */
+struct node {
+    struct node *next;
+    hr_setup setup;
+    const struct section *section;
+    const char *name, *type;
+    const struct plugin *plugin;
+    const struct backend *backend;
+    hr_module module;
+    void *self;
+    struct binding *bindings;
+    size_t binding_count;
+    bool was_set_up, is_broken;
+    bool stays_on_cpu;
+
+    enum { NODE_UNSEEN, NODE_VISITING, NODE_NEEDED } state;
+    size_t step; /* index into plan.steps */
+    uint32_t first_problem, problem_count;
+    uint32_t row_count_problem;
+
+    /* Outputs: */
+    hr_contents contents;
+    const hr_label **kept; /* by table */
+};
+
+enum bad_event_policy { BAD_EVENT_FLAG, BAD_EVENT_SKIP, BAD_EVENT_STOP };
+
+/* The keys of [job]. A zero stands for "not given". */
+struct job_settings {
+    const char *backend, *include, *plugin_path;
+    uint32_t threads, batch_events;
+    uint64_t max_events, skip_events, memory_limit;
+    enum bad_event_policy on_bad_event;
+};
+
+struct problem {
+    const char *name, *help;
+    bool rejects;
+};
+
+struct plan {
+    struct diagnostics log;
+    struct region region;
+    struct loader loader;
+    struct config config;
+
+    struct node *nodes;
+    struct node *job; /* [job] */
+    struct job_settings settings;
+    hr_label *labels;
+    hr_label *problems_label;
+    size_t product_count; /* needed labels */
+
+    /* The needed nodes, each after all that it depends on. */
+    struct node **steps;
+    size_t step_count;
+
+    struct problem *problems; /* by code */
+    uint32_t problem_count;
+
+    hr_fact *facts;
+    size_t fact_count;
+    struct staged_file *staged_files;
+};
+
+/* plan.c: reads the job and logs all that is wrong with it. */
+bool plan_build(struct plan *plan, const hr_job_options *options);
+void plan_destroy(struct plan *plan);
+/* The node of [backend NAME], made with its defaults if the job has no such section. */
+struct node *plan_backend(struct plan *plan, const char *name, struct origin origin);
+uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char *name,
+                          const char *help, bool rejects);
+
+/* node.c */
+struct node *node_create(struct plan *plan, const struct section *section);
+struct binding *node_binding(const struct node *node, const char *name);
+/* Where a key is written, or else its section. */
+struct origin node_origin(const struct node *node, const char *key);
+bool binding_is_read(const struct binding *binding);
+
+/* labels.c */
+hr_label *label_find(const struct plan *plan, const char *name, bool is_conditions);
+hr_label *label_add(struct node *producer, const char *name, const hr_product_type *type,
+                    struct origin origin);
+void label_report_missing(struct plan *plan, const char *name, const char *key,
+                          struct origin origin);
+/* Connects every port of a node to its label. */
+void labels_connect(struct node *node);
+void label_prepare_check(struct plan *plan, hr_label *label);
+
+/* graph.c: finds the steps that the kept products need. */
+void graph_build(struct plan *plan);
+
+/* provenance.c */
+void provenance_add(struct plan *plan, const char *key, const char *value);
+/* Adds the resolved job text and the versions, and completes each output's hr_contents. */
+void provenance_finish(struct plan *plan);
+
+/* staging.c */
+void staging_publish(struct plan *plan, bool complete);
+void staging_discard(struct plan *plan);
+
+#endif

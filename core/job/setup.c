@@ -1,0 +1,108 @@
+/* What a module may ask through its hr_setup. */
+#include "job/plan.h"
+
+#include <string.h>
+
+static struct binding *declared_field(hr_setup *setup, const char *name)
+{
+    struct binding *binding = node_binding(setup->node, name);
+    if (!binding)
+        log_mistake(&setup->plan->log, setup->node->section->origin,
+                    "%s refers to its field '%s', which it does not declare", setup->node->type,
+                    name);
+    return binding;
+}
+
+void hr_default(hr_setup *setup, const char *key, const char *value)
+{
+    struct binding *binding = declared_field(setup, key);
+    if (!binding || binding->is_given)
+        return;
+    binding->setting.text = value;
+    param_parse(&setup->plan->region, &binding->field, &binding->setting, setup->node->self);
+}
+
+void hr_disable(hr_setup *setup, const char *field)
+{
+    struct binding *binding = declared_field(setup, field);
+    if (binding)
+        binding->is_disabled = true;
+}
+
+void hr_share(hr_setup *setup, const char *field, const char *columns)
+{
+    struct binding *binding = declared_field(setup, field);
+    if (binding)
+        binding->field.shares = columns;
+}
+
+void hr_refuse(hr_setup *setup, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_message(&setup->plan->log, HR_BAD_JOB, node_origin(setup->node, key), format, arguments);
+    va_end(arguments);
+}
+
+void hr_setup_fail(hr_setup *setup, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_message(&setup->plan->log, HR_FAILED, NOWHERE, format, arguments);
+    va_end(arguments);
+}
+
+void hr_setup_warn(hr_setup *setup, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_message(&setup->plan->log, HR_OK, NOWHERE, format, arguments);
+    va_end(arguments);
+}
+
+void *hr_setup_memory(hr_setup *setup, size_t count, size_t item_size)
+{
+    return region_alloc(&setup->plan->region, count, item_size);
+}
+
+const hr_product_type *hr_find_type(hr_setup *setup, const char *name)
+{
+    const hr_product *owned = registry_find(&setup->plan->loader, name);
+    if (owned)
+        return owned->type;
+    for (const struct node *node = setup->plan->nodes; node; node = node->next) {
+        for (size_t i = 0; i < node->binding_count; i++) {
+            const hr_product_type *type = node->bindings[i].field.type;
+            if (type && strcmp(type->name, name) == 0)
+                return type;
+        }
+    }
+    return NULL;
+}
+
+hr_label *hr_offer_product(hr_setup *setup, const char *name, const hr_product_type *type)
+{
+    return label_add(setup->node, name, type, setup->node->section->origin);
+}
+
+hr_need hr_need_of(const hr_label *label)
+{
+    if (label->index == NOT_NEEDED)
+        return HR_UNUSED;
+    return label->is_kept ? HR_KEPT : HR_READ_BY_MODULES;
+}
+
+uint32_t hr_inherit_problem(hr_setup *setup, const char *name)
+{
+    struct plan *plan = setup->plan;
+    const char *full_name = region_format(&plan->region, "%s.%s", setup->node->name, name);
+    for (uint32_t code = 0; full_name && code < plan->problem_count; code++)
+        if (plan->problems[code].name && strcmp(plan->problems[code].name, full_name) == 0)
+            return code;
+    return plan_add_problem(plan, setup->node, name, "recorded in the input", false);
+}
+
+const hr_contents *hr_output_contents(hr_setup *setup)
+{
+    return &setup->node->contents;
+}

@@ -1,0 +1,151 @@
+/* Output files are written under a temporary name, and get their own only when they are whole. */
+#include "base/file.h"
+#include "job/plan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct staged_file {
+    struct staged_file *next;
+    const char *path, *partial_path;
+    const char *temporary_path; /* NULL once there is no such file of ours */
+};
+
+/* Follows links, so that an output that is a link is replaced where it really is. */
+static const char *real_path(struct region *region, const char *path)
+{
+    const char *folder = path_folder(region, path);
+    char *whole = realpath(path, NULL);
+    char *parent = folder && !whole ? realpath(folder, NULL) : NULL;
+    if (whole)
+        path = slice_keep(region, slice_of(whole));
+    else if (parent)
+        path = region_format(region, "%s%s", parent, strrchr(path, '/'));
+    free(whole);
+    free(parent);
+    return path;
+}
+
+static bool node_reads(const struct node *node, const char *path)
+{
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const hr_files files = param_paths(&node->bindings[i].field, node->self);
+        for (size_t f = 0; f < files.count; f++)
+            if (file_is_same(files.paths[f], path))
+                return true;
+    }
+    return false;
+}
+
+static bool job_reads(const struct plan *plan, const char *path)
+{
+    if (access(path, F_OK) != 0)
+        return false;
+    for (const struct job_file *file = plan->config.files; file; file = file->next)
+        if (file_is_same(file->path, path))
+            return true;
+    for (const struct node *node = plan->nodes; node; node = node->next)
+        if (node->section->kind != SECTION_OUTPUT && node_reads(node, path))
+            return true;
+    return false;
+}
+
+static bool may_replace(struct plan *plan, const char *path, struct origin origin)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    const struct staged_file *rival = plan->staged_files;
+    while (rival && strcmp(rival->path, path) != 0)
+        rival = rival->next;
+
+    if (rival)
+        log_mistake(&plan->log, origin, "two outputs write %s", path);
+    else if (job_reads(plan, path))
+        log_mistake(&plan->log, origin, "the output %s is also an input of the job", path);
+    else if (exists && !S_ISREG(status.st_mode))
+        log_failure(&plan->log, "cannot write %s: it is not a regular file", path);
+    else if (exists && access(path, W_OK) != 0)
+        log_failure(&plan->log, "cannot write %s: %s", path, strerror(errno));
+    else
+        return true;
+    return false;
+}
+
+static const char *create_temporary(struct plan *plan, const char *path)
+{
+    uint32_t token;
+    if (getrandom(&token, sizeof token, 0) != (ssize_t)sizeof token)
+        token = (uint32_t)getpid();
+    const char *temporary = region_format(&plan->region, "%s.%08x.tmp", path, token);
+    if (!temporary)
+        return NULL;
+    const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        log_failure(&plan->log, "cannot write %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    close(descriptor);
+    return temporary;
+}
+
+const char *hr_stage_file(hr_setup *setup, const char *key)
+{
+    struct plan *plan = setup->plan;
+    const struct binding *binding = node_binding(setup->node, key);
+    const hr_files named =
+        binding ? param_paths(&binding->field, setup->node->self) : (hr_files){0};
+    if (named.count != 1) {
+        hr_refuse(setup, key, "%s: no file is named", key);
+        return NULL;
+    }
+    struct staged_file *file = region_alloc(&plan->region, 1, sizeof *file);
+    if (!file || !(file->path = real_path(&plan->region, named.paths[0])) ||
+        !(file->partial_path = region_format(&plan->region, "%s.partial", file->path)) ||
+        !may_replace(plan, file->path, binding->setting.origin))
+        return NULL;
+    file->temporary_path = create_temporary(plan, file->path);
+    file->next = plan->staged_files;
+    plan->staged_files = file;
+    return file->temporary_path;
+}
+
+/* Without this, a crash of the machine could leave the name on a file with holes in it. */
+static void flush_to_disk(struct plan *plan, const struct staged_file *file)
+{
+    const int descriptor = open(file->temporary_path, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0 || fsync(descriptor) != 0)
+        log_failure(&plan->log, "cannot write %s: %s", file->path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+void staging_publish(struct plan *plan, bool complete)
+{
+    for (struct staged_file *file = plan->staged_files; file; file = file->next)
+        flush_to_disk(plan, file);
+    for (struct staged_file *file = plan->staged_files; file; file = file->next) {
+        const char *path = complete ? file->path : file->partial_path;
+        if (plan->log.status != HR_OK || (!complete && !may_replace(plan, path, NOWHERE)))
+            return;
+        if (rename(file->temporary_path, path) != 0) {
+            log_failure(&plan->log, "cannot write %s: %s", path, strerror(errno));
+            return;
+        }
+        file->temporary_path = NULL;
+        if (!complete)
+            log_warning(&plan->log, "stopped early: the finished events are in %s", path);
+    }
+}
+
+void staging_discard(struct plan *plan)
+{
+    for (struct staged_file *file = plan->staged_files; file; file = file->next)
+        if (file->temporary_path)
+            unlink(file->temporary_path);
+}

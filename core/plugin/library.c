@@ -1,0 +1,42 @@
+/* dlopen, made safe against the two ways in which a bad library harms the whole process. */
+#include "plugin/backend.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fenv.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* dlopen maps a library without looking at its length, and dies of SIGBUS if it is cut short. The
+ * section headers come last in the file. */
+static bool is_truncated(const char *path)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    Elf64_Ehdr header;
+    struct stat status;
+    const bool truncated =
+        fread(&header, sizeof header, 1, file) == 1 && fstat(fileno(file), &status) == 0 &&
+        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
+        header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > (uint64_t)status.st_size;
+    fclose(file);
+    return truncated;
+}
+
+void *hr_internal_open_library(const char *path, char error[BACKEND_TEXT_SIZE])
+{
+    if (is_truncated(path)) {
+        snprintf(error, BACKEND_TEXT_SIZE, "%s: the file is truncated", path);
+        return NULL;
+    }
+    /* A library that was linked with -ffast-math turns on flush-to-zero as it loads. */
+    fenv_t arithmetic;
+    fegetenv(&arithmetic);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    fesetenv(&arithmetic);
+    if (!library)
+        snprintf(error, BACKEND_TEXT_SIZE, "%s", dlerror());
+    return library;
+}

@@ -1,0 +1,47 @@
+/* Finds plugins and backends, opens them, and keeps the registry of product types. */
+#ifndef CORE_PLUGIN_LOADER_H
+#define CORE_PLUGIN_LOADER_H
+
+#include "base/text.h"
+#include "plugin/backend.h"
+
+struct plugin {
+    struct plugin *next;
+    hr_plugin descriptor;
+    const char *path;
+    const char *folder; /* x/ beside x.so: its images and its chains */
+};
+
+struct loader {
+    struct region *region;
+    const char **folders; /* in order of search; the last is the install's */
+    size_t folder_count;
+    struct plugin *plugins;
+};
+
+/* Searches `first`, then HETRECO_PLUGIN_PATH, then the install. Calling it again resets the path.
+ */
+bool loader_set_path(struct loader *loader, const char *const *first, size_t count);
+const char *loader_install_folder(const struct loader *loader);
+
+/* The path of a file in the first folder that has it, or NULL. */
+const char *loader_find(struct loader *loader, const char *name);
+
+/* The names of the installed backends, as a list. */
+const char *loader_backend_names(struct loader *loader);
+
+/* These log what is wrong, at `origin`, and return NULL. Nothing is ever unloaded. */
+const struct plugin *loader_plugin(struct loader *loader, const char *name, struct origin origin);
+const struct backend *loader_backend(struct loader *loader, const char *name, struct origin origin);
+
+/* The declaration of a product type by the plugin that owns it, if that is loaded; or NULL. */
+const hr_product *registry_find(const struct loader *loader, const char *type_name);
+
+/* Loads the owner of a type that a module uses, if it is installed, so that its check runs; and
+ * compares the two declarations. */
+void registry_admit(struct loader *loader, const hr_product_type *type, struct origin origin);
+
+/* Copies a descriptor that starts as ours does but may be shorter or longer. */
+void copy_descriptor(void *ours, size_t our_size, const void *theirs, size_t their_size);
+
+#endif

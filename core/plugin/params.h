@@ -1,0 +1,26 @@
+/* Turns the text of a parameter into its checked value. */
+#ifndef CORE_PLUGIN_PARAMS_H
+#define CORE_PLUGIN_PARAMS_H
+
+#include "base/text.h"
+
+/* A value as it was written. */
+struct setting {
+    const char *text;
+    const char *folder; /* absolute; relative paths start here */
+    struct origin origin;
+};
+
+bool field_is_param(const hr_field *field);
+
+/* Stores the value in the field's member of `self`, or logs what is wrong with it. */
+void param_parse(struct region *region, const hr_field *field, const struct setting *setting,
+                 void *self);
+
+/* The paths that a parsed HR_PATH or HR_FILES member holds; none for other fields. */
+hr_files param_paths(const hr_field *field, const void *self);
+
+/* Expands the shell patterns of a list of files. Each must match something. */
+hr_files files_expand(struct region *region, const struct setting *setting);
+
+#endif

@@ -1,0 +1,139 @@
+/* A batch: some consecutive events, their products, and the memory and queues that they use.
+ *
+ * One thread at a time owns a batch. All its memory comes from its own arenas and goes back when it
+ * is reset, so giving up half-way leaks nothing. */
+#ifndef CORE_RUN_BATCH_H
+#define CORE_RUN_BATCH_H
+
+#include "data/arena.h"
+#include "run/device.h"
+
+enum { KERNEL_CACHE_SIZE = 128 };
+
+/* Bytes that are written once, and then copied to the other place when first needed there. */
+struct buffer {
+    void *at[PLACES];
+    size_t bytes;
+    uint32_t users;
+    bool is_borrowed;    /* at[ON_HOST] belongs to another batch */
+    struct buffer *next; /* in a list of scratch */
+};
+
+/* Products are immutable once published, so several may share a buffer. */
+struct product {
+    const hr_product_type *type;
+    uint32_t events, rows;
+    struct buffer *offsets; /* always on the host too */
+    struct buffer *columns[];
+};
+
+/* A module at work on a batch. */
+struct call {
+    const struct node *node;
+    enum place place;
+    uint32_t events;
+    char *self;
+    struct product **products; /* by binding */
+    struct buffer *scratch;
+};
+
+struct kernel_cache_entry {
+    const char *entry;
+    enum place place;
+    void *kernel;
+};
+
+enum batch_status { BATCH_OK, BATCH_OUT_OF_MEMORY, BATCH_FAILED };
+
+struct hr_batch {
+    /* For the batch's whole life: */
+    struct plan *plan;
+    const struct device *devices;
+    const hr_batch *conditions;
+    void *queues[PLACES];
+    struct arena arenas[PLACES];
+    struct kernel_cache_entry kernels[KERNEL_CACHE_SIZE];
+    double *step_seconds;
+
+    /* Until the next reset: */
+    enum batch_status status;
+    char message[MESSAGE_SIZE];
+    size_t memory_limit, memory_peak;
+    bool is_uploading;
+    hr_events events;
+    struct product **products; /* by label */
+    bool **rejected;           /* by label: NULL, or a flag for each event */
+    bool *bad;                 /* NULL, or a flag for each event */
+    uint32_t *problems;        /* by code, then by event */
+    struct buffer **uncounted; /* by step: its problem counters, if not yet in `problems` */
+    struct call call;
+};
+
+/* batch.c */
+hr_batch *batch_create(struct plan *plan, const struct device *devices, const hr_batch *conditions);
+void batch_destroy(hr_batch *batch);
+void batch_reset(hr_batch *batch);
+/* Makes the tables for these events. The ids must outlive the batch's use. */
+bool batch_begin(hr_batch *batch, hr_events events);
+void batch_out_of_memory(hr_batch *batch, const char *format, ...) HR_PRINTF(2, 3);
+bool batch_wait(hr_batch *batch, enum place place);
+
+void *batch_take(hr_batch *batch, enum place place, size_t bytes);
+void batch_give(hr_batch *batch, enum place place, void *memory, size_t bytes);
+void *batch_zeroed(hr_batch *batch, size_t count, size_t item_size); /* on the host */
+
+/* buffer.c. On failure these return NULL, and they take NULL in turn. */
+struct buffer *buffer_create(hr_batch *batch, enum place place, size_t bytes);
+struct buffer *buffer_borrow(hr_batch *batch, void *host, size_t bytes);
+struct buffer *buffer_retain(struct buffer *buffer);
+void buffer_release(hr_batch *batch, struct buffer *buffer);
+/* The bytes in that place. A copy to the host is only queued: wait before reading it. */
+void *buffer_at(hr_batch *batch, struct buffer *buffer, enum place place);
+
+/* product.c. The caller owns what these return, which is NULL on failure. */
+const uint32_t *product_offsets(const struct product *product);
+/* With no offsets and no columns yet. */
+struct product *product_create(hr_batch *batch, const hr_product_type *type, uint32_t events);
+/* Gives a product zeroed offsets of its own, for the caller to fill. */
+uint32_t *product_new_offsets(hr_batch *batch, struct product *product);
+/* Allocates the columns that it does not have yet. */
+bool product_allocate(hr_batch *batch, struct product *product, enum place place, uint64_t rows);
+struct product *product_empty(hr_batch *batch, const hr_product_type *type, uint32_t events);
+struct product *product_share(hr_batch *batch, const struct product *product);
+/* Some events of a product that another batch has on the host, without a copy. */
+struct product *product_borrow(hr_batch *batch, const struct product *product, uint32_t first,
+                               uint32_t count);
+void product_release(hr_batch *batch, struct product *product);
+size_t product_bytes(const struct product *product);
+
+/* gather.c. Each consumes the product, and returns one with other events. */
+/* The flagged events lose their rows. */
+struct product *product_clear_events(hr_batch *batch, struct product *product, const bool *flags);
+/* The flagged events are taken out. */
+struct product *product_drop_events(hr_batch *batch, struct product *product, const bool *flags);
+/* The reverse: of `events` events, the flagged ones are new and empty. */
+struct product *product_restore_events(hr_batch *batch, struct product *product, const bool *flags,
+                                       uint32_t events);
+
+/* call.c */
+void call_bind(hr_batch *batch, size_t binding);
+/* The binding of the output whose view has these rows, or NULL after failing the batch. */
+struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *binding);
+void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self);
+
+/* step.c: runs one source, conditions or algorithm, and publishes its outputs. */
+void step_run(hr_batch *batch, const struct node *node);
+/* Runs an output on the batch's kept products. */
+void step_write(hr_batch *batch, const struct node *node);
+
+/* problems.c */
+/* Sets a flag in an array that is made on first use. */
+void flag_event(hr_batch *batch, bool **flags, uint32_t event);
+/* Adds a step's counters to batch->problems, and flags the events that they reject. The step did
+ * not see the `unseen` events, which may be NULL. */
+void problems_count(hr_batch *batch, const struct node *node, const bool *unseen, bool **rejected);
+/* Runs the check of a source's product, and empties the events that fail it. */
+void problems_check_product(hr_batch *batch, const hr_label *label);
+struct product *problems_as_product(hr_batch *batch);
+
+#endif

@@ -1,0 +1,101 @@
+/* What a module may ask of its batch during `run`: views, scratch and launches. */
+#include "run/batch.h"
+
+#include <string.h>
+
+void call_bind(hr_batch *batch, size_t index)
+{
+    const struct call *call = &batch->call;
+    const struct binding *binding = &call->node->bindings[index];
+    const struct product *product = call->products[index];
+    char *view = call->self + binding->field.offset;
+
+    const hr_rows rows = {product->rows, product->events,
+                          buffer_at(batch, product->offsets, call->place)};
+    memcpy(view, &rows, sizeof rows);
+    for (uint32_t c = 0; c < binding->field.type->column_count; c++) {
+        const bool is_shared = binding->shared && binding->shared[c] != NO_COLUMN;
+        struct buffer *column = product->columns[binding->columns ? binding->columns[c] : (int)c];
+        view_set_column(view, c, is_shared ? NULL : buffer_at(batch, column, call->place));
+    }
+}
+
+struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *index)
+{
+    const struct call *call = &batch->call;
+    for (*index = 0; *index < call->node->binding_count; ++*index) {
+        const struct binding *binding = &call->node->bindings[*index];
+        if (binding->field.kind == HR_FIELD_OUTPUT && !binding->rows_of &&
+            call->self + binding->field.offset == (const char *)rows)
+            return hr_failed(batch) ? NULL : call->products[*index];
+    }
+    hr_fail(batch, "%s sizes something that is not one of its own outputs", call->node->type);
+    return NULL;
+}
+
+void *hr_scratch(hr_batch *batch, size_t count, size_t item_size)
+{
+    struct call *call = &batch->call;
+    /* Kernels count in 32 bits. */
+    if (count > INT32_MAX || item_size > INT32_MAX)
+        batch_out_of_memory(batch, "%s needs scratch for %zu items; the limit is %d",
+                            call->node->name, count, INT32_MAX);
+    struct buffer *buffer = buffer_create(batch, call->place, count * item_size);
+    if (!buffer)
+        return NULL;
+    buffer->next = call->scratch;
+    call->scratch = buffer;
+    return buffer->at[call->place];
+}
+
+void *hr_scratch_filled(hr_batch *batch, size_t count, size_t item_size, uint8_t byte)
+{
+    const enum place place = batch->call.place;
+    void *memory = hr_scratch(batch, count, item_size);
+    if (memory)
+        batch->devices[place].backend->fill(batch->queues[place], memory, byte, count * item_size);
+    return memory;
+}
+
+void hr_fetch(hr_batch *batch, void *host, const void *device, size_t bytes)
+{
+    const enum place place = batch->call.place;
+    if (!hr_failed(batch))
+        batch->devices[place].backend->copy(batch->queues[place], host, device, bytes,
+                                            COPY_TO_HOST);
+    if (!batch_wait(batch, place))
+        memset(host, 0, bytes);
+}
+
+/* The name is a string constant, so its address tells kernels apart, even across plugins. */
+static void *find_kernel(hr_batch *batch, void *image, const char *entry)
+{
+    const enum place place = batch->call.place;
+    const uint64_t hash = (uintptr_t)entry * UINT64_C(0x9e3779b97f4a7c15);
+    struct kernel_cache_entry *cached = &batch->kernels[(hash >> 32) % KERNEL_CACHE_SIZE];
+    if (cached->entry != entry || cached->place != place) {
+        void *kernel = image ? batch->devices[place].backend->find_kernel(image, entry) : NULL;
+        *cached = (struct kernel_cache_entry){entry, place, kernel};
+    }
+    return cached->kernel;
+}
+
+void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self)
+{
+    if (hr_failed(batch) || items == 0)
+        return;
+    const struct call *call = &batch->call;
+    const struct backend *backend = batch->devices[call->place].backend;
+    void *kernel = find_kernel(batch, image, entry);
+    if (kernel)
+        backend->launch(batch->queues[call->place], kernel, items, self);
+    else
+        hr_fail(batch, "%s: no %s image in %s has %s", call->node->type, backend->name,
+                call->node->plugin->folder, entry);
+}
+
+void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self)
+{
+    const struct call *call = &batch->call;
+    call_launch(batch, batch->devices[call->place].images[call->node->step], entry, items, self);
+}

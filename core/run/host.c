@@ -1,0 +1,119 @@
+/* What sources, conditions and outputs may ask of their batch. */
+#include "base/file.h"
+#include "run/batch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+static const size_t MAX_CONDITIONS_BYTES = (size_t)1 << 30;
+
+/* Doubles a column when it is full, so that appending takes constant time a row. */
+static void extend_column(hr_batch *batch, struct buffer **column, size_t used, size_t needed)
+{
+    if (!*column || (*column)->bytes < needed) {
+        struct buffer *grown = buffer_create(batch, ON_HOST, needed > 2 * used ? needed : 2 * used);
+        if (!grown)
+            return;
+        if (*column)
+            memcpy(grown->at[ON_HOST], (*column)->at[ON_HOST], used);
+        buffer_release(batch, *column);
+        *column = grown;
+    }
+    memset((char *)(*column)->at[ON_HOST] + used, 0, needed - used);
+}
+
+bool hr_add_rows(hr_batch *batch, hr_rows *output, uint32_t event, size_t count)
+{
+    size_t binding;
+    struct product *product = call_output(batch, output, &binding);
+    if (!product || (!product->offsets && !product_new_offsets(batch, product)))
+        return false;
+    const hr_product_type *type = product->type;
+    if (event >= product->events || batch->call.node->section->kind == SECTION_MODULE)
+        hr_fail(batch, "%s may not add rows to event %u", batch->call.node->type, event);
+    if (count > HR_MAX_ROWS - product->rows)
+        batch_out_of_memory(batch, "%s would have more than %u rows", type->name, HR_MAX_ROWS);
+
+    for (uint32_t c = 0; c < type->column_count && !hr_failed(batch); c++) {
+        const size_t row_bytes = hr_row_bytes(&type->columns[c]);
+        extend_column(batch, &product->columns[c], product->rows * row_bytes,
+                      (product->rows + count) * row_bytes);
+    }
+    if (hr_failed(batch))
+        return false;
+    /* The offsets of events with no rows are filled in when `run` returns. */
+    product->rows += (uint32_t)count;
+    ((uint32_t *)product->offsets->at[ON_HOST])[event + 1] = product->rows;
+    call_bind(batch, binding);
+    return true;
+}
+
+void *const *hr_provide(hr_batch *batch, const hr_label *label, const uint32_t *offsets)
+{
+    const uint32_t events = batch->events.count;
+    struct product *product = product_create(batch, label->type, events);
+    uint32_t *own_offsets = product_new_offsets(batch, product);
+    void **columns = hr_scratch(batch, label->type->column_count, sizeof *columns);
+    if (!own_offsets || !columns || !product_allocate(batch, product, ON_HOST, offsets[events]))
+        return NULL;
+    memcpy(own_offsets, offsets, ((size_t)events + 1) * sizeof *offsets);
+    for (uint32_t c = 0; c < label->type->column_count; c++)
+        columns[c] = product->columns[c]->at[ON_HOST];
+    if (label->index != NOT_NEEDED)
+        batch->products[label->index] = product;
+    return columns;
+}
+
+static void record_checksum(hr_batch *batch, const char *path, const char *data, size_t size)
+{
+    struct plan *plan = batch->plan;
+    const struct node *node = batch->call.node;
+    const unsigned long checksum = crc32_z(0, (const unsigned char *)data, size);
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const hr_field *field = &node->bindings[i].field;
+        const hr_files files = param_paths(field, node->self);
+        if (files.count == 1 && files.paths[0] == path) {
+            provenance_add(plan,
+                           region_format(&plan->region, "crc32.%s.%s", node->name, field->name),
+                           region_format(&plan->region, "%08lx", checksum));
+            return;
+        }
+    }
+    provenance_add(plan, region_format(&plan->region, "crc32.%s.%s", node->name, path),
+                   region_format(&plan->region, "%08lx", checksum));
+}
+
+char *hr_read_file(hr_batch *batch, const char *path, size_t *size)
+{
+    *size = 0;
+    char *data = hr_failed(batch) ? NULL : file_read(path, MAX_CONDITIONS_BYTES, size);
+    if (!data) {
+        hr_fail(batch, "%s: %s", path, errno == EFBIG ? "larger than 1 GiB" : strerror(errno));
+        return NULL;
+    }
+    char *copy = hr_scratch(batch, *size + 1, 1);
+    if (copy)
+        memcpy(copy, data, *size + 1);
+    free(data);
+    if (copy && batch->call.node->section->kind == SECTION_CONDITIONS)
+        record_checksum(batch, path, copy, *size);
+    return copy;
+}
+
+static const struct product *table_product(const hr_batch *batch, size_t table)
+{
+    return batch->products[batch->call.node->kept[table]->index];
+}
+
+hr_rows hr_table_rows(hr_batch *batch, size_t table)
+{
+    const struct product *product = table_product(batch, table);
+    return (hr_rows){product->rows, product->events, product_offsets(product)};
+}
+
+const void *hr_table_column(hr_batch *batch, size_t table, size_t column)
+{
+    return table_product(batch, table)->columns[column]->at[ON_HOST];
+}

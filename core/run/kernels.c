@@ -1,0 +1,2 @@
+/* The core's kernel image. */
+#include "scan.kernel.h"

@@ -1,0 +1,83 @@
+/* Takes some events through the graph. It has no side effects, so it can be repeated. */
+#include "run/job.h"
+
+static void inherit_problems(hr_batch *work, const struct input *input, uint32_t first)
+{
+    for (uint32_t code = 0; input->problems && code < work->plan->problem_count; code++) {
+        const uint32_t *counts = &input->problems[(size_t)code * input->events.count + first];
+        for (uint32_t event = 0; event < work->events.count; event++)
+            if (counts[event] > 0)
+                hr_record_problem(work, code, event, counts[event]);
+    }
+}
+
+static void borrow_products(hr_batch *work, const struct input *input, uint32_t first)
+{
+    for (const hr_label *label = work->plan->labels; label; label = label->next) {
+        if (label->index == NOT_NEEDED || !input->products[label->index])
+            continue;
+        struct product **product = &work->products[label->index];
+        *product = product_borrow(work, input->products[label->index], first, work->events.count);
+        if (*product && label->owner)
+            problems_check_product(work, label);
+    }
+}
+
+static void release_spent_products(hr_batch *work, const struct node *node)
+{
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const hr_label *label = node->bindings[i].label;
+        if (!label || label->is_conditions || label->is_kept || label->last_user != node)
+            continue;
+        product_release(work, work->products[label->index]);
+        work->products[label->index] = NULL;
+    }
+}
+
+static void bring_to_host(hr_batch *work, const hr_label *label, const bool *skipped)
+{
+    struct product **product = &work->products[label->index];
+    if (skipped)
+        *product = product_drop_events(work, *product, skipped);
+    for (uint32_t c = 0; *product && c < (*product)->type->column_count; c++)
+        buffer_at(work, (*product)->columns[c], ON_HOST);
+}
+
+static void finish_products(hr_batch *work)
+{
+    const struct plan *plan = work->plan;
+    const bool *skipped = plan->settings.on_bad_event == BAD_EVENT_SKIP ? work->bad : NULL;
+    for (const hr_label *label = plan->labels; label; label = label->next)
+        if (label->is_kept)
+            bring_to_host(work, label, skipped);
+
+    bool *never_rejected = NULL;
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (work->uncounted[i])
+            problems_count(work, plan->steps[i], NULL, &never_rejected);
+    work->products[plan->problems_label->index] = problems_as_product(work);
+    bring_to_host(work, plan->problems_label, skipped);
+    if (work->queues[ON_DEVICE])
+        batch_wait(work, ON_DEVICE);
+}
+
+void process_events(hr_batch *work, const struct input *input, uint32_t first, uint32_t count,
+                    size_t memory_limit)
+{
+    const struct plan *plan = work->plan;
+    const hr_events events = {input->events.first_index + first, count, input->events.ids + first};
+    batch_reset(work);
+    work->memory_limit = memory_limit;
+    if (!batch_begin(work, events))
+        return;
+    inherit_problems(work, input, first);
+    borrow_products(work, input, first);
+    for (size_t i = 0; i < plan->step_count && !hr_failed(work); i++) {
+        if (plan->steps[i]->section->kind != SECTION_MODULE)
+            continue;
+        step_run(work, plan->steps[i]);
+        release_spent_products(work, plan->steps[i]);
+    }
+    if (!hr_failed(work))
+        finish_products(work);
+}

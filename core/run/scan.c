@@ -1,0 +1,73 @@
+/* Count, scan, fill: sizes that depend on the data. */
+#include "run/batch.h"
+#include "run/scan.kernel.h"
+
+#include <inttypes.h>
+
+static void launch(hr_batch *batch, const char *entry, size_t items, const void *self)
+{
+    call_launch(batch, batch->devices[batch->call.place].core_image, entry, items, self);
+}
+
+/* Returns where on the device the total will be. */
+static const uint64_t *queue_scan(hr_batch *batch, uint32_t *counts, size_t n)
+{
+    struct scan scan = {
+        .counts = counts,
+        .count = (uint32_t)n,
+        .tiles = (uint32_t)((n + SCAN_TILE - 1) / SCAN_TILE),
+        .total = hr_scratch_filled(batch, 1, sizeof(uint64_t), 0),
+    };
+    if (batch->devices[batch->call.place].info.allows_run_cpu) {
+        launch(batch, "hr_kernel_scan_in_one_pass", 1, &scan);
+        return scan.total;
+    }
+    scan.tile_sums = hr_scratch(batch, scan.tiles, sizeof *scan.tile_sums);
+    launch(batch, "hr_kernel_scan_sum_tiles", HR_GROUPS(scan.tiles), &scan);
+    launch(batch, "hr_kernel_scan_tile_sums", HR_GROUPS(1), &scan);
+    launch(batch, "hr_kernel_scan_tiles", HR_GROUPS(scan.tiles), &scan);
+    return scan.total;
+}
+
+static uint32_t fetch_total(hr_batch *batch, const uint64_t *on_device)
+{
+    uint64_t total;
+    hr_fetch(batch, &total, on_device, sizeof total);
+    if (total <= HR_MAX_ROWS)
+        return (uint32_t)total;
+    batch_out_of_memory(batch, "%s would make %" PRIu64 " rows; the limit is %" PRIu32,
+                        batch->call.node->name, total, HR_MAX_ROWS);
+    return 0;
+}
+
+void hr_scan(hr_batch *batch, uint32_t *counts, size_t n)
+{
+    queue_scan(batch, counts, n);
+}
+
+uint32_t hr_scan_total(hr_batch *batch, uint32_t *counts, size_t n)
+{
+    return fetch_total(batch, queue_scan(batch, counts, n));
+}
+
+void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint32_t *counts)
+{
+    const struct call *call = &batch->call;
+    size_t binding;
+    struct product *product = call_output(batch, output, &binding);
+    if (product && (product->offsets || from.events != call->events))
+        hr_fail(batch, "%s sizes an output twice, or from rows that are not this batch's",
+                call->node->type);
+    if (!product || hr_failed(batch))
+        return;
+
+    const size_t offset_count = (size_t)call->events + 1;
+    product->offsets = buffer_create(batch, call->place, offset_count * sizeof(uint32_t));
+    const uint64_t *total = queue_scan(batch, counts, from.count);
+    const struct pick_offsets pick = {from, counts,
+                                      buffer_at(batch, product->offsets, call->place)};
+    launch(batch, "hr_kernel_pick_offsets", offset_count, &pick);
+    buffer_at(batch, product->offsets, ON_HOST);
+    if (product_allocate(batch, product, call->place, fetch_total(batch, total)))
+        call_bind(batch, binding);
+}

@@ -1,0 +1,239 @@
+/* One step on one batch: gather its inputs, allocate its outputs, run it, publish. */
+#include "base/clock.h"
+#include "run/batch.h"
+
+#include <string.h>
+
+static const struct product *product_of(const hr_batch *batch, const struct binding *binding)
+{
+    const hr_batch *owner = binding->label->is_conditions ? batch->conditions : batch;
+    return owner->products[binding->label->index];
+}
+
+static uint32_t rows_in_event(const hr_batch *batch, const struct binding *binding, uint32_t event)
+{
+    const uint32_t *offsets = product_offsets(product_of(batch, binding));
+    return binding->label->is_conditions ? offsets[1] : offsets[event + 1] - offsets[event];
+}
+
+static bool is_input(const struct binding *binding)
+{
+    return binding->field.kind == HR_FIELD_INPUT && !binding->is_disabled;
+}
+
+/* The events that the module must not see, or NULL if there are none. */
+static bool *find_unfit_events(hr_batch *batch, const struct node *node)
+{
+    const struct binding *end = node->bindings + node->binding_count;
+    bool *unfit = NULL;
+    for (const struct binding *input = node->bindings; input < end; input++) {
+        const bool *rejected = is_input(input) ? batch->rejected[input->label->index] : NULL;
+        for (uint32_t event = 0; rejected && event < batch->events.count; event++)
+            if (rejected[event])
+                flag_event(batch, &unfit, event);
+    }
+    for (const struct binding *input = node->bindings; input < end; input++) {
+        if (!is_input(input) || !input->rows_of)
+            continue;
+        for (uint32_t event = 0; event < batch->events.count; event++) {
+            if ((unfit && unfit[event]) ||
+                rows_in_event(batch, input, event) == rows_in_event(batch, input->rows_of, event))
+                continue;
+            hr_record_problem(batch, node->row_count_problem, event, 1);
+            flag_event(batch, &unfit, event);
+        }
+    }
+    return unfit;
+}
+
+static bool begin_call(hr_batch *batch, const struct node *node, const bool *unfit)
+{
+    struct call *call = &batch->call;
+    *call = (struct call){
+        .node = node,
+        .place = place_of(batch->devices, node),
+        .events = batch->events.count,
+    };
+    for (uint32_t event = 0; unfit && event < batch->events.count; event++)
+        call->events -= unfit[event];
+    call->self = batch_take(batch, ON_HOST, node->module.fields.self_size);
+    call->products = batch_zeroed(batch, node->binding_count, sizeof(struct product *));
+    if (hr_failed(batch))
+        return false;
+    memcpy(call->self, node->self, node->module.fields.self_size);
+    return true;
+}
+
+static void end_call(hr_batch *batch)
+{
+    struct call *call = &batch->call;
+    const struct node *node = call->node;
+    while (call->scratch) {
+        struct buffer *scratch = call->scratch;
+        call->scratch = scratch->next;
+        buffer_release(batch, scratch);
+    }
+    for (size_t i = 0; call->products && i < node->binding_count; i++)
+        if (is_input(&node->bindings[i]))
+            product_release(batch, call->products[i]);
+    batch_give(batch, ON_HOST, call->products, node->binding_count * sizeof(struct product *));
+    batch_give(batch, ON_HOST, call->self, node->module.fields.self_size);
+    *call = (struct call){0};
+}
+
+static void bind_inputs(hr_batch *batch, const bool *unfit)
+{
+    struct call *call = &batch->call;
+    for (size_t i = 0; i < call->node->binding_count; i++) {
+        const struct binding *binding = &call->node->bindings[i];
+        if (!binding_is_read(binding))
+            continue;
+        /* Conditions are in place before any thread starts, so binding them changes nothing. */
+        if (binding->label->is_conditions) {
+            call->products[i] = batch->conditions->products[binding->label->index];
+        } else {
+            call->products[i] = product_share(batch, product_of(batch, binding));
+            if (unfit)
+                call->products[i] = product_drop_events(batch, call->products[i], unfit);
+        }
+        if (call->products[i])
+            call_bind(batch, i);
+    }
+    if (call->place == ON_HOST && batch->queues[ON_DEVICE])
+        batch_wait(batch, ON_DEVICE);
+}
+
+static void take_rows(hr_batch *batch, const struct binding *binding, struct product *output)
+{
+    const struct call *call = &batch->call;
+    const struct product *model = call->products[binding->rows_of - call->node->bindings];
+    if (!binding->rows_of->label->is_conditions) {
+        output->offsets = buffer_retain(model->offsets);
+        for (uint32_t c = 0; c < output->type->column_count; c++)
+            if (binding->shared[c] != NO_COLUMN)
+                output->columns[c] = buffer_retain(model->columns[binding->shared[c]]);
+        product_allocate(batch, output, call->place, model->rows);
+        return;
+    }
+    uint32_t *offsets = product_new_offsets(batch, output);
+    for (uint32_t event = 0; offsets && event <= call->events; event++)
+        offsets[event] = event * model->rows;
+    product_allocate(batch, output, call->place, (uint64_t)call->events * model->rows);
+}
+
+static void bind_outputs(hr_batch *batch)
+{
+    struct call *call = &batch->call;
+    for (size_t i = 0; i < call->node->binding_count && !hr_failed(batch); i++) {
+        const struct binding *binding = &call->node->bindings[i];
+        if (binding->field.kind != HR_FIELD_OUTPUT)
+            continue;
+        call->products[i] = product_create(batch, binding->field.type, call->events);
+        if (call->products[i] && binding->rows_of)
+            take_rows(batch, binding, call->products[i]);
+        if (binding->rows_of && !hr_failed(batch))
+            call_bind(batch, i);
+    }
+}
+
+static void bind_problems(hr_batch *batch)
+{
+    const struct call *call = &batch->call;
+    const struct node *node = call->node;
+    const size_t bytes = (size_t)node->problem_count * call->events * sizeof(uint32_t);
+    struct buffer *counters = bytes > 0 ? buffer_create(batch, call->place, bytes) : NULL;
+    if (!counters)
+        return;
+    uint32_t *counts = counters->at[call->place];
+    batch->devices[call->place].backend->fill(batch->queues[call->place], counts, 0, bytes);
+    batch->uncounted[node->step] = counters;
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const struct binding *binding = &node->bindings[i];
+        if (binding->field.kind != HR_FIELD_PROBLEM)
+            continue;
+        const hr_problem problem = {counts + (size_t)(binding->problem - node->first_problem) *
+                                                 call->events};
+        memcpy(call->self + binding->field.offset, &problem, sizeof problem);
+    }
+}
+
+static bool can_reject(const hr_batch *batch, const struct node *node)
+{
+    for (uint32_t i = 0; i < node->problem_count; i++)
+        if (batch->plan->problems[node->first_problem + i].rejects)
+            return true;
+    return false;
+}
+
+/* Completes an output that hr_add_rows filled, or that got no rows at all. */
+static struct product *finish_output(hr_batch *batch, const struct binding *binding,
+                                     struct product *output)
+{
+    const struct call *call = &batch->call;
+    const bool is_algorithm = call->node->section->kind == SECTION_MODULE;
+    if (!output->offsets && is_algorithm && call->events > 0) {
+        hr_fail(batch, "%s never sized its %s", call->node->type, binding->field.name);
+        return NULL;
+    }
+    if (!output->offsets)
+        return product_empty(batch, output->type, output->events);
+    uint32_t *offsets = output->offsets->at[ON_HOST];
+    for (uint32_t event = 0; !is_algorithm && event < output->events; event++)
+        if (offsets[event + 1] < offsets[event])
+            offsets[event + 1] = offsets[event];
+    return output;
+}
+
+static void publish_outputs(hr_batch *batch, bool *unfit)
+{
+    const struct call *call = &batch->call;
+    const struct node *node = call->node;
+    bool *rejected = NULL;
+    if (unfit || can_reject(batch, node))
+        problems_count(batch, node, unfit, &rejected);
+    for (uint32_t event = 0; unfit && event < batch->events.count; event++)
+        if (unfit[event])
+            flag_event(batch, &rejected, event);
+
+    for (size_t i = 0; i < node->binding_count && !hr_failed(batch); i++) {
+        const struct binding *binding = &node->bindings[i];
+        if (binding->field.kind != HR_FIELD_OUTPUT)
+            continue;
+        struct product *output = finish_output(batch, binding, call->products[i]);
+        if (unfit)
+            output = product_restore_events(batch, output, unfit, batch->events.count);
+        if (rejected)
+            output = product_clear_events(batch, output, rejected);
+        batch->products[binding->label->index] = output;
+        batch->rejected[binding->label->index] = rejected;
+    }
+}
+
+void step_run(hr_batch *batch, const struct node *node)
+{
+    if (hr_failed(batch))
+        return;
+    const double start = clock_seconds();
+    bool *unfit = find_unfit_events(batch, node);
+    if (begin_call(batch, node, unfit)) {
+        const struct call *call = &batch->call;
+        const bool on_cpu = batch->devices[call->place].info.allows_run_cpu && node->module.run_cpu;
+        bind_inputs(batch, unfit);
+        bind_outputs(batch);
+        bind_problems(batch);
+        if (!hr_failed(batch) && call->events > 0)
+            (on_cpu ? node->module.run_cpu : node->module.run)(batch, call->self);
+        publish_outputs(batch, unfit);
+    }
+    end_call(batch);
+    batch->step_seconds[node->step] += clock_seconds() - start;
+}
+
+void step_write(hr_batch *batch, const struct node *node)
+{
+    const double start = clock_seconds();
+    if (begin_call(batch, node, NULL))
+        node->module.run(batch, batch->call.self);
+    end_call(batch);
+    batch->step_seconds[node->step] += clock_seconds() - start;
+}
