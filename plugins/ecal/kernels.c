@@ -1,0 +1,2 @@
+/* The kernel image of the ecal plugin. */
+#include "weights.kernel.h"

@@ -1,0 +1,17 @@
+/* Attributes that hold a number or text. */
+#ifndef PLUGINS_HDF5_ATTRIBUTE_H
+#define PLUGINS_HDF5_ATTRIBUTE_H
+
+#include "library.h"
+
+/* These return false if there is no such attribute, or it is of another kind. Strings of fixed and
+ * of variable length are both read; `index` picks one of an array. */
+bool attribute_read_text(hid_t object, const char *name, size_t index, char text[NAME_SIZE]);
+bool attribute_read_integer(hid_t object, const char *name, int64_t *value);
+
+void attribute_write_text(struct fault *fault, hid_t object, const char *name, const char *text);
+void attribute_write_texts(struct fault *fault, hid_t object, const char *name,
+                           const char *const *texts, size_t count);
+void attribute_write_integer(struct fault *fault, hid_t object, const char *name, int64_t value);
+
+#endif

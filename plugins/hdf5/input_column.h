@@ -1,0 +1,26 @@
+/* One dataset of an event file, open for reading ranges of rows as a given element type. */
+#ifndef PLUGINS_HDF5_INPUT_COLUMN_H
+#define PLUGINS_HDF5_INPUT_COLUMN_H
+
+#include "library.h"
+
+struct input_column {
+    char path[3 * NAME_SIZE];
+    hid_t dataset, file_space, memory_space, transfer;
+    hr_column wanted;
+    uint64_t rows;
+    bool is_rounded;  /* from f64 to f32 */
+    bool has_changed; /* a read was given up because a value did not fit */
+};
+
+/* The element and width that a dataset has, and its rows. False if it is no table of numbers. */
+bool input_column_describe(hid_t group, const char *name, hr_column *column, uint64_t *rows);
+
+/* Opens GROUP/NAME. A zeroed or closed column may be closed again. */
+bool input_column_open(struct input_column *column, struct fault *fault, hid_t file,
+                       const char *group, const hr_column *wanted);
+bool input_column_read(struct input_column *column, struct fault *fault, uint64_t first,
+                       uint64_t count, void *values);
+void input_column_close(struct input_column *column);
+
+#endif

@@ -1,0 +1,142 @@
+#include "input_file.h"
+
+#include "attribute.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const hr_column id_columns[] = {
+    {.name = "run", .element = HR_U32, .width = 1},
+    {.name = "lumi", .element = HR_U32, .width = 1},
+    {.name = "event", .element = HR_U64, .width = 1},
+};
+static const hr_column offsets_column = {.name = "offsets", .element = HR_U64, .width = 1};
+
+static bool check_format(struct input_file *file)
+{
+    char format[NAME_SIZE];
+    int64_t version, complete;
+    if (!attribute_read_text(file->id, "format", 0, format) || strcmp(format, FORMAT_NAME) != 0)
+        return fault_set(&file->fault, "not an event file, or an unfinished one: it lacks the "
+                                       "attribute format = \"" FORMAT_NAME "\"");
+    if (!attribute_read_integer(file->id, "format_version", &version))
+        return fault_set(&file->fault, "the attribute format_version is missing");
+    if (version != FORMAT_VERSION)
+        return fault_set(&file->fault, "format_version is %" PRId64 "; this hetreco reads %d",
+                         version, FORMAT_VERSION);
+    file->is_partial = attribute_read_integer(file->id, "complete", &complete) && complete == 0;
+    return true;
+}
+
+bool input_file_open(struct input_file *file, const char *path)
+{
+    file->fault.path = path;
+    file->window_first = file->window_count = 0;
+    hid_t access = hdf5_access_properties();
+    file->id = H5Fopen(path, H5F_ACC_RDONLY, access);
+    if (file->id < 0)
+        fault_from_hdf5(&file->fault, "cannot be read as HDF5");
+    hdf5_close(&access);
+    if (file->id < 0 || !check_format(file))
+        return false;
+
+    for (size_t i = 0; i < HR_COUNT(id_columns); i++)
+        input_column_open(&file->id_columns[i], &file->fault, file->id, "/events", &id_columns[i]);
+    file->events = file->id_columns[0].rows;
+    if (file->id_columns[1].rows != file->events || file->id_columns[2].rows != file->events)
+        fault_set(&file->fault, "/events/run, lumi and event differ in length");
+    return !file->fault.is_set;
+}
+
+bool input_file_has(const struct input_file *file, const char *name)
+{
+    char path[2 * NAME_SIZE];
+    snprintf(path, sizeof path, "/products/%s", name);
+    return H5Lexists(file->id, path, H5P_DEFAULT) > 0;
+}
+
+static bool check_type(struct input_file *file, const struct input_product *product,
+                       const char *path)
+{
+    if (!input_file_has(file, product->name))
+        return fault_set(&file->fault, "the product %s is missing", product->name);
+    char type[NAME_SIZE];
+    hid_t group = H5Gopen2(file->id, path, H5P_DEFAULT);
+    if (!attribute_read_text(group, "type", 0, type))
+        fault_set(&file->fault, "%s lacks the attribute 'type'", path);
+    else if (strcmp(type, product->type.name) != 0)
+        fault_set(&file->fault, "%s has the type %s, not %s", path, type, product->type.name);
+    hdf5_close(&group);
+    return !file->fault.is_set;
+}
+
+bool input_file_open_product(struct input_file *file, struct input_product *product)
+{
+    struct fault *fault = &file->fault;
+    char path[2 * NAME_SIZE];
+    snprintf(path, sizeof path, "/products/%s", product->name);
+    if (fault->is_set || !check_type(file, product, path) ||
+        !input_column_open(&product->offsets, fault, file->id, path, &offsets_column))
+        return false;
+    if (product->offsets.rows == 0 || product->offsets.rows - 1 != file->events)
+        return fault_set(fault,
+                         "%s/offsets has %" PRIu64 " values, but there are %" PRIu64 " events",
+                         path, product->offsets.rows, file->events);
+    uint64_t first = 0;
+    input_column_read(&product->offsets, fault, 0, 1, &first);
+    input_column_read(&product->offsets, fault, file->events, 1, &product->rows);
+    if (first != 0)
+        return fault_set(fault, "%s/offsets starts at %" PRIu64 ", not at 0", path, first);
+
+    for (uint32_t c = 0; c < product->type.column_count; c++) {
+        struct input_column *column = &product->columns[c];
+        if (input_column_open(column, fault, file->id, path, &product->type.columns[c]) &&
+            column->rows != product->rows)
+            fault_set(fault, "%s has %" PRIu64 " rows, but the offsets end at %" PRIu64,
+                      column->path, column->rows, product->rows);
+    }
+    return !fault->is_set;
+}
+
+static void load_offsets(struct input_file *file, struct input_product *product)
+{
+    const uint64_t *offsets = product->window;
+    input_column_read(&product->offsets, &file->fault, file->window_first, file->window_count + 1,
+                      product->window);
+    for (uint64_t i = 0; i < file->window_count && !file->fault.is_set; i++) {
+        const uint64_t event = file->window_first + i;
+        if (offsets[i + 1] < offsets[i] || offsets[i + 1] > product->rows)
+            fault_set(&file->fault, "%s is out of order at event index %" PRIu64,
+                      product->offsets.path, event);
+        else if (offsets[i + 1] - offsets[i] > HR_MAX_ROWS)
+            fault_set(&file->fault, "%s gives event index %" PRIu64 " more than %u rows",
+                      product->offsets.path, event, HR_MAX_ROWS);
+    }
+}
+
+bool input_file_load_window(struct input_file *file, uint64_t first)
+{
+    void *const values[] = {file->runs, file->lumis, file->numbers};
+    file->window_first = first;
+    file->window_count =
+        file->events - first < WINDOW_EVENTS ? file->events - first : WINDOW_EVENTS;
+    for (size_t i = 0; i < HR_COUNT(id_columns); i++)
+        input_column_read(&file->id_columns[i], &file->fault, first, file->window_count, values[i]);
+    for (struct input_product *product = file->products; product; product = product->next)
+        if (product->offsets.dataset > 0)
+            load_offsets(file, product);
+    return !file->fault.is_set;
+}
+
+void input_file_close(struct input_file *file)
+{
+    for (struct input_product *product = file->products; product; product = product->next) {
+        input_column_close(&product->offsets);
+        for (uint32_t c = 0; product->columns && c < product->type.column_count; c++)
+            input_column_close(&product->columns[c]);
+    }
+    for (size_t i = 0; i < HR_COUNT(id_columns); i++)
+        input_column_close(&file->id_columns[i]);
+    hdf5_close(&file->id);
+}

@@ -1,0 +1,111 @@
+#include "library.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CAUSE_SIZE = 512 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void hdf5_lock(void)
+{
+    static _Thread_local bool is_prepared;
+    pthread_mutex_lock(&lock);
+    if (is_prepared)
+        return;
+    /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    is_prepared = true;
+}
+
+void hdf5_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static void start_message(struct fault *fault, const char *format, va_list arguments)
+    HR_PRINTF(2, 0);
+
+static void start_message(struct fault *fault, const char *format, va_list arguments)
+{
+    fault->is_set = true;
+    snprintf(fault->message, sizeof fault->message, "%s: ", fault->path);
+    const size_t used = strlen(fault->message);
+    vsnprintf(fault->message + used, sizeof fault->message - used, format, arguments);
+}
+
+bool fault_set(struct fault *fault, const char *format, ...)
+{
+    if (fault->is_set)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    start_message(fault, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* Of a failed system call, HDF5 gives a paragraph; its error message is all that a user needs. */
+static herr_t note_innermost_cause(unsigned depth, const H5E_error2_t *error, void *cause)
+{
+    static const char marker[] = "error message = '";
+    if (depth > 0 || !error->desc)
+        return 0;
+    const char *quoted = strstr(error->desc, marker);
+    const char *text = quoted ? quoted + strlen(marker) : error->desc;
+    snprintf(cause, CAUSE_SIZE, "%.*s", (int)strcspn(text, quoted ? "'" : "\n"), text);
+    return 0;
+}
+
+bool fault_from_hdf5(struct fault *fault, const char *format, ...)
+{
+    if (fault->is_set)
+        return false;
+    char cause[CAUSE_SIZE] = "HDF5 gives no cause";
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_innermost_cause, cause);
+    va_list arguments;
+    va_start(arguments, format);
+    start_message(fault, format, arguments);
+    va_end(arguments);
+    const size_t used = strlen(fault->message);
+    snprintf(fault->message + used, sizeof fault->message - used, ": %s", cause);
+    return false;
+}
+
+void hdf5_close(hid_t *id)
+{
+    if (*id > 0)
+        H5Idec_ref(*id);
+    *id = H5I_INVALID_HID;
+}
+
+hid_t hdf5_native_type(hr_element element)
+{
+    const hid_t types[] = {
+        [HR_U8] = H5T_NATIVE_UINT8,   [HR_I8] = H5T_NATIVE_INT8,    [HR_U16] = H5T_NATIVE_UINT16,
+        [HR_I16] = H5T_NATIVE_INT16,  [HR_U32] = H5T_NATIVE_UINT32, [HR_I32] = H5T_NATIVE_INT32,
+        [HR_U64] = H5T_NATIVE_UINT64, [HR_I64] = H5T_NATIVE_INT64,  [HR_F32] = H5T_NATIVE_FLOAT,
+        [HR_F64] = H5T_NATIVE_DOUBLE,
+    };
+    return types[element];
+}
+
+hid_t hdf5_access_properties(void)
+{
+    const hid_t properties = H5Pcreate(H5P_FILE_ACCESS);
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Pget_mdc_config(properties, &cache) >= 0) {
+        cache.set_initial_size = true;
+        cache.initial_size = cache.min_size = cache.max_size = (size_t)256 << 10;
+        H5Pset_mdc_config(properties, &cache);
+    }
+    /* Reads and writes are long, so these buffers would only add a copy. */
+    H5Pset_sieve_buf_size(properties, 0);
+    H5Pset_cache(properties, 0, 0, 0, 1);
+    /* Many cluster file systems have no locks, and no file is read while we write it. */
+    H5Pset_file_locking(properties, false, true);
+    return properties;
+}

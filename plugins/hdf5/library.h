@@ -1,0 +1,37 @@
+/* What the reader and the writer share: the format's names, and a careful way into HDF5. */
+#ifndef PLUGINS_HDF5_LIBRARY_H
+#define PLUGINS_HDF5_LIBRARY_H
+
+#include <hetreco/io.h>
+
+#include <hdf5.h>
+
+#define FORMAT_NAME "hetreco-events"
+enum { FORMAT_VERSION = 1, NAME_SIZE = 256 };
+
+extern const hr_module hdf5_reader_module, hdf5_writer_module;
+
+/* The first thing that went wrong with a file. Later calls then do nothing. */
+struct fault {
+    const char *path;
+    bool is_set;
+    char message[6144];
+};
+
+/* These return false. The second adds the cause that HDF5 gives for its last failure. */
+bool fault_set(struct fault *fault, const char *format, ...) HR_PRINTF(2, 3);
+bool fault_from_hdf5(struct fault *fault, const char *format, ...) HR_PRINTF(2, 3);
+
+/* Every use of HDF5 stands between these, since it may be built without thread safety. */
+void hdf5_lock(void);
+void hdf5_unlock(void);
+
+/* Closes an identifier of any kind, if it is valid, and makes it invalid. */
+void hdf5_close(hid_t *id);
+
+hid_t hdf5_native_type(hr_element element);
+
+/* File access properties that keep HDF5's own memory small however long the file. */
+hid_t hdf5_access_properties(void);
+
+#endif

@@ -1,0 +1,273 @@
+/* hdf5.reader: events from a list of event files. */
+#include "attribute.h"
+#include "catalogue.h"
+
+#include <stdlib.h>
+
+enum { MAX_PROBLEM_CODES = 4096 };
+
+struct reading {
+    struct input_file file;
+    size_t next_file;
+    uint64_t first_index; /* of the open file's events, among all */
+    uint64_t total_events;
+    bool warned_of_rounding;
+
+    /* The problems that earlier jobs recorded stay with their events. */
+    struct input_product problems;
+    struct problem_codes {
+        uint32_t count, *ours;
+    } * codes; /* by file */
+};
+
+struct reader {
+    hr_files files;
+    struct reading *reading;
+};
+
+#define HR_SELF struct reader
+static const hr_field fields[] = {
+    HR_FILES(files, NULL, .help = "event files, in order; shell patterns are allowed"),
+};
+
+static void setup(hr_setup *setup, void *self)
+{
+    struct reader *m = self;
+    m->reading = hr_setup_memory(setup, 1, sizeof *m->reading);
+    if (!m->reading || m->files.count == 0)
+        return;
+    struct input_file *file = &m->reading->file;
+    hdf5_lock();
+    if (input_file_open(file, m->files.paths[0]))
+        catalogue_offer_products(setup, file);
+    else
+        hr_setup_fail(setup, "%s", file->fault.message);
+    input_file_close(file);
+    hdf5_unlock();
+}
+
+static bool prepare_product(hr_setup *setup, struct input_product *product)
+{
+    for (uint32_t c = 0; c < product->type.column_count; c++)
+        product->row_bytes += hr_row_bytes(&product->type.columns[c]);
+    product->columns = hr_setup_memory(setup, product->type.column_count, sizeof *product->columns);
+    product->window = hr_setup_memory(setup, WINDOW_EVENTS + 1, sizeof *product->window);
+    return product->columns && product->window;
+}
+
+/* Leaves in the list only what the job needs, and `problems`. */
+static bool choose_products(hr_setup *setup, struct reading *reading)
+{
+    struct input_product *offered = reading->file.products;
+    reading->problems =
+        (struct input_product){.name = HR_PROBLEMS_LABEL, .type = hr_problem_rows_type};
+    reading->file.products = &reading->problems;
+    bool prepared = prepare_product(setup, &reading->problems);
+    for (struct input_product *product = offered, *next; product; product = next) {
+        next = product->next;
+        if (hr_need_of(product->label) == HR_UNUSED)
+            continue;
+        if (hr_need_of(product->label) == HR_READ_BY_MODULES)
+            product->type.column_count = product->declared_columns;
+        prepared &= prepare_product(setup, product);
+        product->next = reading->file.products;
+        reading->file.products = product;
+    }
+    return prepared;
+}
+
+static bool open_file(struct input_file *file, const char *path)
+{
+    input_file_open(file, path);
+    for (struct input_product *product = file->products; product; product = product->next)
+        if (!file->fault.is_set && (product->label || input_file_has(file, product->name)))
+            input_file_open_product(file, product);
+    return !file->fault.is_set;
+}
+
+static void inherit_problems(hr_setup *setup, const struct reading *reading,
+                             struct problem_codes *codes)
+{
+    if (reading->problems.offsets.dataset <= 0 || reading->problems.rows == 0)
+        return;
+    char name[NAME_SIZE];
+    uint32_t ours[MAX_PROBLEM_CODES];
+    hid_t group = H5Gopen2(reading->file.id, "/products/" HR_PROBLEMS_LABEL, H5P_DEFAULT);
+    uint32_t count = 0;
+    while (count < MAX_PROBLEM_CODES && attribute_read_text(group, "names", count, name))
+        ours[count++] = hr_inherit_problem(setup, name);
+    hdf5_close(&group);
+    codes->ours = hr_setup_memory(setup, count, sizeof *codes->ours);
+    for (; codes->ours && codes->count < count; codes->count++)
+        codes->ours[codes->count] = ours[codes->count];
+}
+
+static void warn_of_oddities(hr_setup *setup, struct reading *reading)
+{
+    const struct input_file *file = &reading->file;
+    if (file->is_partial)
+        hr_setup_warn(setup, "%s is from a job that was stopped early", file->fault.path);
+    for (const struct input_product *product = file->products; product && product->label;
+         product = product->next) {
+        if (hr_need_of(product->label) == HR_KEPT)
+            catalogue_warn_of_left_out(setup, file, product);
+        for (uint32_t c = 0; c < product->type.column_count; c++) {
+            if (!product->columns[c].is_rounded || reading->warned_of_rounding)
+                continue;
+            hr_setup_warn(setup, "%s: %s is f64, and is rounded to f32, as are any others like it",
+                          file->fault.path, product->columns[c].path);
+            reading->warned_of_rounding = true;
+        }
+    }
+}
+
+/* Looks into every file now, so that a bad one stops the job before its first event. */
+static void open_reader(hr_setup *setup, void *self)
+{
+    const struct reader *m = self;
+    struct reading *reading = m->reading;
+    struct input_file *file = &reading->file;
+    reading->codes = hr_setup_memory(setup, m->files.count, sizeof *reading->codes);
+    if (!reading->codes || !choose_products(setup, reading))
+        return;
+    hdf5_lock();
+    for (size_t i = 0; i < m->files.count; i++) {
+        if (open_file(file, m->files.paths[i])) {
+            reading->total_events += file->events;
+            inherit_problems(setup, reading, &reading->codes[i]);
+            warn_of_oddities(setup, reading);
+        } else {
+            hr_setup_fail(setup, "%s", file->fault.message);
+        }
+        input_file_close(file);
+        file->fault.is_set = false;
+    }
+    file->events = file->window_first = file->window_count = 0;
+    hdf5_unlock();
+}
+
+/* Brings the window to this event. False at the end of the last file, and on failure. */
+static bool move_to(const struct reader *m, uint64_t index)
+{
+    struct reading *reading = m->reading;
+    struct input_file *file = &reading->file;
+    while (index - reading->first_index == file->events) {
+        if (reading->next_file == m->files.count)
+            return false;
+        reading->first_index = index;
+        input_file_close(file);
+        if (!open_file(file, m->files.paths[reading->next_file++]))
+            return false;
+    }
+    return input_file_load_window(file, index - reading->first_index);
+}
+
+static bool next(hr_batch *batch, void *self, hr_event *event)
+{
+    const struct reader *m = self;
+    const struct reading *reading = m->reading;
+    const struct input_file *file = &reading->file;
+    if (event->index - reading->first_index == file->window_first + file->window_count) {
+        hdf5_lock();
+        const bool exists = move_to(m, event->index);
+        hdf5_unlock();
+        if (file->fault.is_set)
+            hr_fail(batch, "%s", file->fault.message);
+        if (!exists)
+            return false;
+    }
+    const uint64_t at = event->index - reading->first_index - file->window_first;
+    event->id = (hr_event_id){file->runs[at], file->lumis[at], file->numbers[at]};
+    event->expected_events = reading->total_events;
+    event->ends_batch = at + 1 == file->window_count;
+    event->bytes = sizeof event->id;
+    for (const struct input_product *p = file->products; p && p->label; p = p->next)
+        event->bytes += (p->window[at + 1] - p->window[at]) * p->row_bytes;
+    return true;
+}
+
+static void read_columns(struct input_file *file, struct input_product *product,
+                         const uint64_t *window, uint32_t events, void *const *values)
+{
+    hdf5_lock();
+    for (uint32_t c = 0; c < product->type.column_count; c++)
+        input_column_read(&product->columns[c], &file->fault, window[0], window[events] - window[0],
+                          values[c]);
+    hdf5_unlock();
+}
+
+static void read_product(hr_batch *batch, struct input_file *file, struct input_product *product,
+                         const uint64_t *window)
+{
+    const uint32_t events = hr_batch_events(batch).count;
+    uint32_t *offsets = hr_scratch(batch, (size_t)events + 1, sizeof *offsets);
+    if (!offsets)
+        return;
+    for (uint32_t event = 0; event <= events; event++)
+        offsets[event] = (uint32_t)(window[event] - window[0]);
+    void *const *values = hr_provide(batch, product->label, offsets);
+    if (values)
+        read_columns(file, product, window, events, values);
+}
+
+static void read_problems(hr_batch *batch, struct reading *reading, const uint64_t *window)
+{
+    const struct problem_codes *known = &reading->codes[reading->next_file - 1];
+    const uint32_t events = hr_batch_events(batch).count;
+    const uint64_t rows = window[events] - window[0];
+    uint32_t *codes = hr_scratch(batch, rows, sizeof *codes);
+    uint32_t *counts = hr_scratch(batch, rows, sizeof *counts);
+    if (!counts)
+        return;
+    struct fault *fault = &reading->file.fault;
+    read_columns(&reading->file, &reading->problems, window, events,
+                 (void *const[]){codes, counts});
+    for (uint32_t event = 0; event < events && !fault->is_set; event++) {
+        for (uint64_t row = window[event] - window[0]; row < window[event + 1] - window[0]; row++) {
+            if (codes[row] < known->count)
+                hr_record_problem(batch, known->ours[codes[row]], event, counts[row]);
+            else
+                fault_set(fault, "the problem code %u has no name", codes[row]);
+        }
+    }
+}
+
+static void run(hr_batch *batch, void *self)
+{
+    const struct reader *m = self;
+    struct reading *reading = m->reading;
+    struct input_file *file = &reading->file;
+    const uint64_t at =
+        hr_batch_events(batch).first_index - reading->first_index - file->window_first;
+    for (struct input_product *product = file->products; product; product = product->next) {
+        if (product->label)
+            read_product(batch, file, product, product->window + at);
+        else if (product->offsets.dataset > 0 && product->rows > 0)
+            read_problems(batch, reading, product->window + at);
+    }
+    if (file->fault.is_set)
+        hr_fail(batch, "%s", file->fault.message);
+}
+
+static void destroy(void *self)
+{
+    const struct reader *m = self;
+    if (!m->reading)
+        return;
+    hdf5_lock();
+    input_file_close(&m->reading->file);
+    hdf5_unlock();
+}
+
+const hr_module hdf5_reader_module = {
+    .size = sizeof(hr_module),
+    .kind = HR_KIND_SOURCE,
+    .name = "reader",
+    .help = "Reads event files",
+    .fields = HR_FIELDS(fields),
+    .setup = setup,
+    .open = open_reader,
+    .next = next,
+    .run = run,
+    .destroy = destroy,
+};

@@ -1,0 +1,278 @@
+/* hgcal.calibration: each channel's constants, from a level-0 calibration file in JSON. */
+#include "hgcal.h"
+#include "modules.h"
+
+#include <hetreco/io.h>
+
+#include <float.h>
+#include <fnmatch.h>
+#include <json.h>
+#include <math.h>
+#include <string.h>
+
+enum { COARSE_CODES = 32, FINE_CODES = 8, WALK_TERMS = 3 };
+
+struct calibration {
+    const char *file;
+    hgcal_modules modules;
+    hgcal_cells cells;
+    struct {
+        hgcal_calibration_out constants;
+        hgcal_time_calibration_out timing;
+    } out;
+};
+
+#define HR_SELF struct calibration
+static const hr_field fields[] = {
+    HR_PATH(file, NULL, .help = "the level-0 calibration, in JSON"),
+    HR_CONDITIONS(modules, hgcal_modules),
+    HR_CONDITIONS(cells, hgcal_cells),
+    HR_OUTPUT(constants, hgcal_calibration, ""),
+    HR_OUTPUT(timing, hgcal_time_calibration, ""),
+};
+
+/* One module's part of the file. */
+struct entry {
+    hr_batch *batch;
+    const char *file, *key;
+    json_object *arrays;
+    size_t rows;            /* of every array */
+    size_t first, channels; /* that they fill */
+};
+
+static size_t length_of(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+static json_object *find_array(const struct entry *entry, const char *name, bool is_required)
+{
+    json_object *array = json_object_object_get(entry->arrays, name);
+    if (!array && is_required)
+        hr_fail(entry->batch, "%s: '%s' has no %s", entry->file, entry->key, name);
+    else if (array && length_of(array) != entry->rows)
+        hr_fail(entry->batch, "%s: '%s' has %zu values of %s, but %zu of ADC_ped", entry->file,
+                entry->key, length_of(array), name, entry->rows);
+    return hr_failed(entry->batch) ? NULL : array;
+}
+
+static float read_number(const struct entry *entry, json_object *value, const char *name,
+                         size_t channel)
+{
+    const json_type type = json_object_get_type(value);
+    const double number = json_object_get_double(value);
+    const bool is_number =
+        type == json_type_double || type == json_type_int || type == json_type_boolean;
+    if (is_number && fabs(number) <= FLT_MAX)
+        return (float)number;
+    hr_fail(entry->batch, "%s: '%s', %s of channel %zu is %.40s, not a finite number", entry->file,
+            entry->key, name, channel, json_object_to_json_string(value));
+    return 0;
+}
+
+static void read_column(const struct entry *entry, const char *name, float *column)
+{
+    json_object *array = find_array(entry, name, true);
+    for (size_t i = 0; array && i < entry->channels; i++)
+        column[entry->first + i] = read_number(entry, json_object_array_get_idx(array, i), name, i);
+}
+
+/* An upper bound on every intermediate result, for any digi. */
+static double largest_value(const hgcal_calibration_out *k, size_t c)
+{
+    const double counts = UINT16_MAX;
+    const double common_mode = fabsf(k->cm_slope[c]) * (counts + fabsf(k->cm_pedestal[c]));
+    const double adc =
+        (1.0 + fabsf(k->previous_slope[c])) * (counts + fabsf(k->adc_pedestal[c]) + common_mode);
+    const double line = fabsf(k->tot_slope[c]) * (counts + fabsf(k->tot_pedestal[c]));
+    const double parabola =
+        fabsf(k->tot_p0[c]) + (fabsf(k->tot_p1[c]) + fabsf(k->tot_p2[c]) * counts) * counts;
+    return (adc + line + parabola) * (1.0 + fabsf(k->mip_scale[c]));
+}
+
+static void read_constants(const struct entry *entry, const hgcal_calibration_out *k)
+{
+    read_column(entry, "ADC_ped", k->adc_pedestal);
+    read_column(entry, "Noise", k->noise);
+    read_column(entry, "CM_ped", k->cm_pedestal);
+    read_column(entry, "CM_slope", k->cm_slope);
+    read_column(entry, "BXm1_slope", k->previous_slope);
+    read_column(entry, "TOTtoADC", k->tot_slope);
+    read_column(entry, "TOT_ped", k->tot_pedestal);
+    read_column(entry, "TOT_lin", k->tot_linear_above);
+    read_column(entry, "TOT_P0", k->tot_p0);
+    read_column(entry, "TOT_P1", k->tot_p1);
+    read_column(entry, "TOT_P2", k->tot_p2);
+    read_column(entry, "MIPS_scale", k->mip_scale);
+
+    json_object *valid = find_array(entry, "Valid", true);
+    for (size_t i = 0; valid && i < entry->channels; i++) {
+        const size_t c = entry->first + i;
+        k->valid[c] = read_number(entry, json_object_array_get_idx(valid, i), "Valid", i) != 0;
+        if (k->valid[c] && largest_value(k, c) > FLT_MAX / 2)
+            hr_fail(entry->batch,
+                    "%s: '%s', channel %zu: the constants are so large that an energy can overflow",
+                    entry->file, entry->key, i);
+    }
+}
+
+/* Returns whether any value is not zero. An absent table is all zeros. */
+static bool read_table_row(const struct entry *entry, const char *name, size_t channel,
+                           float *values, size_t width)
+{
+    json_object *table = find_array(entry, name, false);
+    json_object *row = table ? json_object_array_get_idx(table, channel) : NULL;
+    if (table && length_of(row) != width) {
+        hr_fail(entry->batch, "%s: '%s', %s of channel %zu has %zu values, not %zu", entry->file,
+                entry->key, name, channel, length_of(row), width);
+        return false;
+    }
+    bool any = false;
+    for (size_t i = 0; row && i < width; i++) {
+        values[i] = read_number(entry, json_object_array_get_idx(row, i), name, channel);
+        any |= values[i] != 0;
+    }
+    return any;
+}
+
+static uint32_t corrected_code(uint32_t code, float correction, uint32_t codes)
+{
+    const float wrapped = fmodf(truncf((float)code - correction), (float)codes);
+    return (uint32_t)(wrapped + (float)codes) % codes;
+}
+
+static void store_codes(const hgcal_time_calibration_out *timing, size_t c, const float *coarse,
+                        const float *fine)
+{
+    memset(timing->coarse_codes[c], 0, sizeof timing->coarse_codes[c]);
+    timing->fine_codes[c] = 0;
+    for (uint32_t code = 0; code < COARSE_CODES; code++)
+        timing->coarse_codes[c][code / 4] |= corrected_code(code, coarse[code], COARSE_CODES)
+                                             << code % 4 * 8;
+    for (uint32_t code = 0; code < FINE_CODES; code++)
+        timing->fine_codes[c] |= corrected_code(code, fine[code], FINE_CODES) << code * 4;
+}
+
+/* The tables get their rows when the first channel needs them. */
+static bool start_timing(hr_batch *batch, struct calibration *m)
+{
+    static const float no_correction[COARSE_CODES];
+    hgcal_time_calibration_out *timing = &m->out.timing;
+    if (timing->rows.count > 0)
+        return true;
+    if (!hr_add_rows(batch, &timing->rows, 0, m->cells.rows.count))
+        return false;
+    store_codes(timing, 0, no_correction, no_correction);
+    for (size_t c = 1; c < timing->rows.count; c++) {
+        memcpy(timing->coarse_codes[c], timing->coarse_codes[0], sizeof timing->coarse_codes[c]);
+        timing->fine_codes[c] = timing->fine_codes[0];
+    }
+    return true;
+}
+
+static void read_timing(const struct entry *entry, struct calibration *m)
+{
+    for (size_t i = 0; i < entry->channels; i++) {
+        float coarse[COARSE_CODES] = {0}, fine[FINE_CODES] = {0}, walk[WALK_TERMS] = {0};
+        bool corrects = read_table_row(entry, "TOA_CTDC", i, coarse, COARSE_CODES);
+        corrects |= read_table_row(entry, "TOA_FTDC", i, fine, FINE_CODES);
+        corrects |= read_table_row(entry, "TOA_TW", i, walk, WALK_TERMS);
+        if (!corrects || !start_timing(entry->batch, m))
+            continue;
+        const size_t c = entry->first + i;
+        store_codes(&m->out.timing, c, coarse, fine);
+        m->out.timing.walk_offset[c] = walk[0];
+        m->out.timing.walk_slope[c] = walk[1];
+        m->out.timing.walk_threshold[c] = walk[2];
+    }
+}
+
+/* The first key that matches wins, even over a later exact one. */
+static bool find_entry(json_object *root, const char *typecode, struct entry *entry)
+{
+    const struct json_object_iterator end = json_object_iter_end(root);
+    for (struct json_object_iterator at = json_object_iter_begin(root);
+         !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
+        entry->key = json_object_iter_peek_name(&at);
+        entry->arrays = json_object_iter_peek_value(&at);
+        if (fnmatch(entry->key, typecode, 0) == 0)
+            return true;
+    }
+    hr_fail(entry->batch, "%s: no key matches the module %s", entry->file, typecode);
+    return false;
+}
+
+/* Returns false if the entry's length is not the module's. */
+static bool read_module(hr_batch *batch, struct calibration *m, json_object *root, size_t module,
+                        bool warns)
+{
+    const char *typecode = (const char *)m->modules.typecode[module];
+    const size_t channels = m->modules.channels[module];
+    struct entry entry = {
+        .batch = batch, .file = m->file, .first = m->modules.first_channel[module]};
+    if (!find_entry(root, typecode, &entry))
+        return true;
+
+    json_object *pedestals = json_object_object_get(entry.arrays, "ADC_ped");
+    entry.rows = length_of(pedestals);
+    entry.channels = entry.rows < channels ? entry.rows : channels;
+    if (entry.rows == 0)
+        hr_fail(batch, "%s: '%s' has no array ADC_ped", m->file, entry.key);
+    else if (length_of(json_object_array_get_idx(pedestals, 0)) > 0)
+        hr_fail(batch, "%s: '%s' has constants for each gain; that early layout is not supported",
+                m->file, entry.key);
+    else if (entry.rows != channels && warns)
+        hr_warn(batch,
+                "%s: '%s' has %zu rows, but %s has %zu channels; any without a row are masked",
+                m->file, entry.key, entry.rows, typecode, channels);
+    read_constants(&entry, &m->out.constants);
+    read_timing(&entry, m);
+    return entry.rows == channels;
+}
+
+static json_object *parse(hr_batch *batch, const char *path)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t size;
+    const char *text = hr_read_file(batch, path, &size);
+    json_tokener *tokener = text ? json_tokener_new() : NULL;
+    if (!tokener) {
+        hr_fail(batch, "%s: out of memory", path);
+        return NULL;
+    }
+    const size_t start = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    json_object *root = json_tokener_parse_ex(tokener, text + start, (int)(size - start + 1));
+    const size_t end = start + json_tokener_get_parse_end(tokener);
+    unsigned line = 1;
+    for (size_t i = 0; i < end && i < size; i++)
+        line += text[i] == '\n';
+    if (!root)
+        hr_fail(batch, "%s:%u: not valid JSON: %s", path, line,
+                json_tokener_error_desc(json_tokener_get_error(tokener)));
+    else if (end < size || !json_object_is_type(root, json_type_object))
+        hr_fail(batch, "%s:%u: expected one JSON object, with a key for each module", path, line);
+    json_tokener_free(tokener);
+    return root;
+}
+
+static void run(hr_batch *batch, void *self)
+{
+    struct calibration *m = self;
+    json_object *root = parse(batch, m->file);
+    hr_add_rows(batch, &m->out.constants.rows, 0, m->cells.rows.count);
+    size_t mismatches = 0;
+    for (size_t module = 0; module < m->modules.rows.count && !hr_failed(batch); module++)
+        mismatches += !read_module(batch, m, root, module, mismatches == 0);
+    if (mismatches > 1)
+        hr_warn(batch, "%s: so it is for %zu modules in all", m->file, mismatches);
+    json_object_put(root);
+}
+
+const hr_module hgcal_calibration_module = {
+    .size = sizeof(hr_module),
+    .kind = HR_KIND_CONDITIONS,
+    .name = "calibration",
+    .help = "Pedestals, common mode, TOT and time constants for each channel",
+    .fields = HR_FIELDS(fields),
+    .run = run,
+};

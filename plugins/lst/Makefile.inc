@@ -1,0 +1,20 @@
+pluginexec_PROGRAMS += lib/hetreco/lst.so
+lib_hetreco_lst_so_SOURCES = \
+    plugins/lst/dedup.c \
+    plugins/lst/dedup.h \
+    plugins/lst/dedup.kernel.h \
+    plugins/lst/dedup_pls.c \
+    plugins/lst/dedup_pls.kernel.h \
+    plugins/lst/dedup_seeded.c \
+    plugins/lst/dedup_seeded.kernel.h \
+    plugins/lst/dedup_t5.c \
+    plugins/lst/dedup_t5.kernel.h \
+    plugins/lst/generator.c \
+    plugins/lst/index.kernel.h \
+    plugins/lst/modules.h \
+    plugins/lst/plugin.c
+pkginclude_HEADERS += plugins/lst/lst.h
+
+KERNEL_FOLDERS += lst
+kernels_of_lst = plugins/lst/kernels.c
+EXTRA_DIST += $(kernels_of_lst)

@@ -1,0 +1,51 @@
+#include "dedup.h"
+
+enum { MOST_PHI_CELLS = 1 << 20 };
+
+static void build(hr_batch *batch, struct lst_index *index)
+{
+    const size_t rows = index->rows.count;
+    const size_t keys = rows * index->keys_per_row, buckets = rows * index->buckets_per_row;
+    index->bucket_of = hr_scratch(batch, keys, sizeof(uint32_t));
+    index->members = hr_scratch(batch, keys, sizeof(uint32_t));
+    index->starts = hr_scratch_filled(batch, buckets + 2, sizeof(uint32_t), 0);
+    index_count(batch, rows, index);
+    hr_scan(batch, index->starts, buckets + 1);
+    index_fill(batch, rows, index);
+}
+
+void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void *hits,
+                      uint32_t hits_per_row)
+{
+    m->by_hit = (struct lst_index){
+        .rows = rows,
+        .takes_part = m->takes_part,
+        .keys_per_row = hits_per_row,
+        .buckets_per_row = hits_per_row / 2, /* a hit is in several rows */
+        .hits = hits,
+        .pairs = hr_scratch_filled(batch, rows.events, sizeof(uint64_t), 0),
+    };
+    build(batch, &m->by_hit);
+}
+
+void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, const float *phi)
+{
+    /* The margin covers the rounding of the distance. Phi wraps at twice pi as a float has it. */
+    const double reach = 1.001 * hr_sqrt(m->max_dr2) + 1e-6, turn = 2 * (double)(float)HR_PI;
+    uint32_t phi_cells = MOST_PHI_CELLS;
+    while (turn / phi_cells < 2 * reach)
+        phi_cells /= 2;
+    m->by_position = (struct lst_index){
+        .rows = m->by_hit.rows,
+        .takes_part = m->takes_part,
+        .keys_per_row = 1,
+        .buckets_per_row = 1,
+        .eta = eta,
+        .phi = phi,
+        .cells_per_radian = phi_cells / turn,
+        .reach = reach,
+        .phi_cells = phi_cells,
+        .pairs = m->by_hit.pairs,
+    };
+    build(batch, &m->by_position);
+}

@@ -1,0 +1,29 @@
+/* The host's side of what the six steps of duplicate removal share. */
+#ifndef PLUGINS_LST_DEDUP_H
+#define PLUGINS_LST_DEDUP_H
+
+#include "dedup.kernel.h"
+
+#define HR_SELF struct dedup
+
+#define MAX_DETA_FIELD \
+    HR_PARAM(max_deta, "0.1", .range = "0..", .help = "rows further apart in eta are unrelated")
+#define MAX_DPHI_FIELD                                       \
+    HR_PARAM(max_dphi, "0.1", .unit = "rad", .range = "0..", \
+             .help = "rows further apart in phi are unrelated")
+#define MAX_DR2_FIELD(value)                  \
+    HR_PARAM(max_dr2, value, .range = "0..1", \
+             .help = "nearer rows are duplicates, whatever their hits")
+#define MIN_SHARED_HITS_FIELD(value, allowed) \
+    HR_PARAM(min_shared_hits, value, .range = (allowed), .help = "so many make rows duplicates")
+#define WORK_LIMIT_FIELDS                                                                        \
+    HR_PARAM(max_pairs, "4e9", .help = "the most pairs of rows that an event's index may hold"), \
+        HR_PROBLEM(too_crowded, "the event has more candidate pairs than max_pairs",             \
+                   .rejects = true)
+
+/* These index the rows for which m->takes_part is set, or all if it is NULL. Hits come first. */
+void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void *hits,
+                      uint32_t hits_per_row);
+void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, const float *phi);
+
+#endif

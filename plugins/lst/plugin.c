@@ -1,0 +1,43 @@
+#include "lst.h"
+#include "modules.h"
+
+static bool is_sorted_by_module(const void *view, uint32_t begin, uint32_t end)
+{
+    const lst_t5 *t5 = view;
+    for (uint32_t row = begin + 1; row < end; row++)
+        if (t5->module[row] < t5->module[row - 1])
+            return false;
+    return true;
+}
+
+static const hr_product *const products[] = {
+    &(const hr_product){.type = &lst_t5_type,
+                        .check = is_sorted_by_module,
+                        .rule = "quintuplets must be sorted by module"},
+    &(const hr_product){.type = &lst_pls_type},
+    &(const hr_product){.type = &lst_pt3_type},
+    &(const hr_product){.type = &lst_pt5_type},
+    &(const hr_product){.type = &lst_dup_flags_type},
+    NULL,
+};
+
+static const hr_module *const modules[] = {
+    &lst_dedup_t5_after_build_module,
+    &lst_dedup_t5_before_tc_module,
+    &lst_dedup_pls_pass1_module,
+    &lst_dedup_pls_pass2_module,
+    &lst_dedup_pt3_module,
+    &lst_dedup_pt5_module,
+    &lst_generator_module,
+    NULL,
+};
+
+const hr_plugin hetreco_plugin = {
+    .abi_version = HR_ABI_VERSION,
+    .size = sizeof(hr_plugin),
+    .name = "lst",
+    .version = PACKAGE_VERSION,
+    .help = "Line Segment Tracking: duplicate removal",
+    .products = products,
+    .modules = modules,
+};

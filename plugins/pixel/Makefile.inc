@@ -1,0 +1,26 @@
+pluginexec_PROGRAMS += lib/hetreco/pixel.so
+lib_hetreco_pixel_so_SOURCES = \
+    plugins/pixel/cabling.c \
+    plugins/pixel/calibrate.c \
+    plugins/pixel/calibrate.kernel.h \
+    plugins/pixel/charge_cut.c \
+    plugins/pixel/charge_cut.kernel.h \
+    plugins/pixel/cluster.c \
+    plugins/pixel/cluster.kernel.h \
+    plugins/pixel/cluster_cpu.kernel.h \
+    plugins/pixel/dump.h \
+    plugins/pixel/gains.c \
+    plugins/pixel/generated_conditions.c \
+    plugins/pixel/generator.c \
+    plugins/pixel/modules.h \
+    plugins/pixel/plugin.c \
+    plugins/pixel/raw_file.c \
+    plugins/pixel/raw_format.h \
+    plugins/pixel/topology.h \
+    plugins/pixel/unpack.c \
+    plugins/pixel/unpack.kernel.h
+pkginclude_HEADERS += plugins/pixel/pixel.h
+
+KERNEL_FOLDERS += pixel
+kernels_of_pixel = plugins/pixel/kernels.c
+EXTRA_DIST += $(kernels_of_pixel)

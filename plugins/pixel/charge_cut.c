@@ -1,0 +1,59 @@
+/* pixel.charge_cut: drops the clusters with too little charge, and renumbers the others. */
+#include "charge_cut.kernel.h"
+#include "modules.h"
+
+#define HR_SELF struct charge_cut
+static const hr_field fields[] = {
+    TOPOLOGY_FIELD,
+    HR_PARAM(threshold_layer1, "", .unit = "electrons", .help = "default: 2000; 4000 in Phase-2"),
+    HR_PARAM(threshold_other_layers, "4000", .unit = "electrons", .help = "outside barrel layer 1"),
+    HR_PARAM(threshold_inclusive, "false", .help = "keep a charge that equals the threshold"),
+    HR_PARAM(max_clusters_per_module, "", .help = "default: 1024; 2048 for hion. 0: no limit"),
+    HR_INPUT(digis, pixel_digis, "pixel_digis_clustered"),
+    HR_INPUT(clusters, pixel_module_clusters, "pixel_clusters_uncut"),
+    HR_OUTPUT(digis, pixel_digis, "pixel_digis", .rows_of = "in.digis",
+              .shares = "row, col, adc, raw_id, packed"),
+    HR_OUTPUT(clusters, pixel_module_clusters, "pixel_clusters", .rows_of = "in.clusters",
+              .shares = "module_id, first_digi"),
+    HR_PROBLEM(
+        inconsistent,
+        "a module is listed twice or is not in the topology, or a digi's cluster is not listed",
+        .rejects = true),
+    HR_PROBLEM(too_many_clusters, "a cluster was lost to max_clusters_per_module"),
+};
+
+static void setup(hr_setup *setup, void *self)
+{
+    struct charge_cut *m = self;
+    m->extent = extent_of(m->topology);
+    hr_default(setup, "threshold_layer1", m->topology == TOPOLOGY_PHASE2 ? "4000" : "2000");
+    hr_default(setup, "max_clusters_per_module", m->topology == TOPOLOGY_HION ? "2048" : "1024");
+}
+
+static void run(hr_batch *batch, void *self)
+{
+    struct charge_cut *m = self;
+    const size_t digis = m->in.digis.rows.count, rows = m->in.clusters.rows.count;
+    const size_t modules = (size_t)m->in.digis.rows.events * m->extent.modules;
+    m->first_slot = hr_scratch(batch, rows + 1, sizeof *m->first_slot);
+    m->row_of = hr_scratch_filled(batch, modules, sizeof *m->row_of, 0);
+    m->slots_of = hr_scratch_filled(batch, modules, sizeof *m->slots_of, 0);
+    cut_count_slots(batch, rows, m);
+    const size_t slots = hr_scan_total(batch, m->first_slot, rows);
+    cut_place_slots(batch, rows, m);
+
+    m->charge = hr_scratch_filled(batch, slots, sizeof *m->charge, 0);
+    m->new_id = hr_scratch(batch, slots + 1, sizeof *m->new_id);
+    cut_sum_charges(batch, digis, m);
+    cut_renumber(batch, rows, m);
+    cut_digis(batch, digis, m);
+}
+
+const hr_module pixel_charge_cut_module = {
+    .size = sizeof(hr_module),
+    .name = "charge_cut",
+    .help = "Drops the clusters whose charge is below a threshold",
+    .fields = HR_FIELDS(fields),
+    .setup = setup,
+    .run = run,
+};

@@ -1,0 +1,6 @@
+/* The kernel image of the pixel plugin. */
+#include "calibrate.kernel.h"
+#include "charge_cut.kernel.h"
+#include "cluster.kernel.h"
+#include "cluster_cpu.kernel.h"
+#include "unpack.kernel.h"

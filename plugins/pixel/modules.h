@@ -1,0 +1,11 @@
+#ifndef PLUGINS_PIXEL_MODULES_H
+#define PLUGINS_PIXEL_MODULES_H
+
+#include <hetreco/module.h>
+
+extern const hr_module pixel_raw_file_module, pixel_cabling_module, pixel_gains_module;
+extern const hr_module pixel_unpack_module, pixel_calibrate_module, pixel_cluster_module,
+    pixel_charge_cut_module;
+extern const hr_module pixel_generated_conditions_module, pixel_generator_module;
+
+#endif

@@ -1,0 +1,47 @@
+#include "modules.h"
+#include "pixel.h"
+
+enum { MAX_EVENT_CLUSTERS = 1 << 24 };
+
+/* A few rows could otherwise claim enough clusters to exhaust the memory. */
+static bool has_possible_counts(const void *view, uint32_t begin, uint32_t end)
+{
+    const pixel_module_clusters *modules = view;
+    uint64_t clusters = 0;
+    for (uint32_t row = begin; row < end; row++)
+        clusters += modules->n_clusters[row];
+    return clusters <= MAX_EVENT_CLUSTERS;
+}
+
+static const hr_product *const products[] = {
+    &(const hr_product){.type = &pixel_feds_type},
+    &(const hr_product){.type = &pixel_fed_words_type},
+    &(const hr_product){.type = &pixel_digis_type},
+    &(const hr_product){.type = &pixel_digi_errors_type},
+    &(const hr_product){.type = &pixel_module_clusters_type,
+                        .check = has_possible_counts,
+                        .rule = "an event may have at most 16777216 clusters"},
+    &(const hr_product){.type = &pixel_cabling_type},
+    &(const hr_product){.type = &pixel_fed_list_type},
+    &(const hr_product){.type = &pixel_gains_type},
+    &(const hr_product){.type = &pixel_gain_scale_type},
+    NULL,
+};
+
+static const hr_module *const modules[] = {
+    &pixel_raw_file_module,   &pixel_cabling_module,
+    &pixel_gains_module,      &pixel_unpack_module,
+    &pixel_calibrate_module,  &pixel_cluster_module,
+    &pixel_charge_cut_module, &pixel_generated_conditions_module,
+    &pixel_generator_module,  NULL,
+};
+
+const hr_plugin hetreco_plugin = {
+    .abi_version = HR_ABI_VERSION,
+    .size = sizeof(hr_plugin),
+    .name = "pixel",
+    .version = PACKAGE_VERSION,
+    .help = "The pixel detector, from raw data to clusters",
+    .products = products,
+    .modules = modules,
+};
