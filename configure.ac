@@ -20,18 +20,19 @@ PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [], [PKG_CHECK_MODULES([HDF5], [hdf5
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
-dnl hr_try_level(LEVEL, CONDITIONAL): whether the compiler can build images for this x86 level.
-AC_DEFUN([hr_try_level], [
-    AC_MSG_CHECKING([whether $CC compiles for $1])
+dnl hr_try_flags(FLAGS, CONDITIONAL): whether the compiler takes these flags.
+AC_DEFUN([hr_try_flags], [
+    AC_MSG_CHECKING([whether $CC takes $1])
     saved_cflags=$CFLAGS
-    CFLAGS="$CFLAGS -march=$1"
-    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([])], [has_level=yes], [has_level=no])
+    CFLAGS="$CFLAGS $1"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([])], [takes_flags=yes], [takes_flags=no])
     CFLAGS=$saved_cflags
-    AC_MSG_RESULT([$has_level])
-    AM_CONDITIONAL([$2], [test $has_level = yes])
+    AC_MSG_RESULT([$takes_flags])
+    AM_CONDITIONAL([$2], [test $takes_flags = yes])
 ])
-hr_try_level([x86-64-v3], [HAVE_AVX2])
-hr_try_level([x86-64-v4], [HAVE_AVX512])
+hr_try_flags([-march=x86-64-v3], [HAVE_AVX2])
+hr_try_flags([-march=x86-64-v4], [HAVE_AVX512])
+hr_try_flags([-fno-tree-sink], [HAVE_GCC_PASSES])
 
 AC_ARG_VAR([NVCC], [NVIDIA's compiler, for `make gpu-images'])
 AC_PATH_PROG([NVCC], [nvcc], [nvcc], [$PATH:/usr/local/cuda/bin])

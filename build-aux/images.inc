@@ -7,7 +7,12 @@ IMAGE_FLAGS = -DHR_IMAGE -I$(srcdir)/core/include -MD -MP -MT $@ -MF $@.d -o $@ 
 
 # These follow CFLAGS, whose -O2 would leave the loops scalar.
 CPU_IMAGE = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) $(CFLAGS) $(EXACT_ARITHMETIC) -O3 \
-    -fno-trapping-math -shared $(NO_UNDEFINED) $(LDFLAGS) $(IMAGE_FLAGS)
+    -fno-trapping-math $(KEEP_SELECTS) -shared $(NO_UNDEFINED) $(LDFLAGS) $(IMAGE_FLAGS)
+
+# These passes of gcc turn selects into branches, which leaves a loop scalar.
+if HAVE_GCC_PASSES
+KEEP_SELECTS = -fno-thread-jumps -fno-split-paths -fno-tree-sink -fno-tree-pre
+endif
 
 CPU_LEVELS = generic
 if HAVE_AVX2
@@ -31,12 +36,11 @@ KERNEL_SOURCE = $$(kernels_of_$$*)
 lib/hetreco/%/cpu-generic.so: $(KERNEL_SOURCE) Makefile
 	$(CPU_IMAGE) -lm
 
-# The default tuning never uses gathers, and so leaves loops with table look-ups scalar.
 lib/hetreco/%/cpu-avx2.so: $(KERNEL_SOURCE) Makefile
-	$(CPU_IMAGE) -march=x86-64-v3 -mtune=skylake
+	$(CPU_IMAGE) -march=x86-64-v3
 
 lib/hetreco/%/cpu-avx512.so: $(KERNEL_SOURCE) Makefile
-	$(CPU_IMAGE) -march=x86-64-v4 -mtune=skylake-avx512 -mprefer-vector-width=512
+	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=512
 
 lib/hetreco/%/cuda.fatbin: $(KERNEL_SOURCE) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -x cu -fatbin $(NVCC_WARNINGS) --fmad=false \

@@ -45,11 +45,22 @@ static bool open_cpu(void *device, struct device_info *info)
     return true;
 }
 
+/* Huge pages spare the look-ups in large tables their TLB misses. Linux places a mapping on a huge
+ * page's boundary only from version 6.7 on, so this maps more and trims it. */
 static void *allocate(void *device, size_t bytes)
 {
     (void)device;
-    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return block == MAP_FAILED ? NULL : block;
+    const size_t huge_page = (size_t)2 << 20;
+    char *mapping =
+        mmap(NULL, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    const size_t before = (huge_page - (uintptr_t)mapping % huge_page) % huge_page;
+    if (before > 0)
+        munmap(mapping, before);
+    munmap(mapping + before + bytes, huge_page - before);
+    madvise(mapping + before, bytes, MADV_HUGEPAGE);
+    return mapping + before;
 }
 
 static void release(void *device, void *block, size_t bytes)

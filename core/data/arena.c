@@ -38,7 +38,7 @@ static void spoil(const struct arena *arena, struct range range)
 }
 #endif
 
-static const size_t SMALLEST_BLOCK = (size_t)1 << 20;
+static const size_t SMALLEST_BLOCK = (size_t)2 << 20; /* a huge page */
 
 static size_t footprint(size_t bytes)
 {

@@ -27,7 +27,7 @@ struct backend {
     bool (*open)(void *device, struct device_info *info);
     void (*close)(void *device); /* optional */
 
-    /* Aligned to 64 bytes or more; NULL if there is none left. */
+    /* A whole number of pages, aligned to one; NULL if there is none left. */
     void *(*allocate)(void *device, size_t bytes);
     void (*release)(void *device, void *block, size_t bytes);
 

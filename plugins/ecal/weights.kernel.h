@@ -32,47 +32,57 @@ HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
     return (float)(int32_t)(sample & ECAL_ADC_MASK) * (sample & ECAL_GAIN_BIT ? gain_1 : gain_10);
 }
 
-HR_FUNCTION float weights_add(const struct weights *m, enum weights_accumulator accumulate,
-                              float sum, float value, int sample)
+/* Stores all of a hit but its amplitude, and leaves the scaled samples `stride` apart. */
+HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *values, size_t stride)
 {
-    if (accumulate == ACCUMULATE_F32)
-        return hr_fma(value, m->rounded_weights[sample], sum);
-    return (float)((double)sum + (double)value * m->weights[sample]);
-}
-
-HR_FUNCTION void weights_sum(const struct weights *m, enum weights_accumulator accumulate)
-{
-    const sample_pair *pairs = (const sample_pair *)m->in.digis.samples;
+    const sample_pair *pairs = (const sample_pair *)m->in.digis.samples + i * (ECAL_SAMPLES / 2);
     const uint32_t gain_bits = (uint32_t)ECAL_GAIN_BIT << 16 | ECAL_GAIN_BIT;
-    const uint32_t earlier_bits = m->gain_flag == FLAG_ANY_SAMPLE ? gain_bits : 0;
-
-    HR_EACH_SIMD (i, hr_block_share(m->in.digis.rows.count)) {
-        float amplitude = 0, jitter = 0;
-        uint32_t seen = 0, pair = 0;
-        HR_UNROLLED (p, ECAL_SAMPLES / 2) {
-            pair = pairs[i * (ECAL_SAMPLES / 2) + (size_t)p];
-            seen |= pair;
-            HR_UNROLLED (half, 2) {
-                const int sample = 2 * p + half;
-                const float value = weights_scaled(m, pair >> 16 * half);
-                amplitude = weights_add(m, accumulate, amplitude, value, sample);
-                jitter = hr_fma(value, m->time_weights[sample], jitter);
-            }
+    const uint32_t flagging_bits = m->gain_flag == FLAG_ANY_SAMPLE ? gain_bits : 0;
+    float jitter = 0;
+    uint32_t seen = 0, pair = 0;
+    HR_UNROLLED (p, ECAL_SAMPLES / 2) {
+        pair = pairs[p];
+        seen |= pair;
+        HR_UNROLLED (half, 2) {
+            const int sample = 2 * p + half;
+            const float value = weights_scaled(m, pair >> 16 * half);
+            values[(size_t)sample * stride] = value;
+            jitter = hr_fma(value, m->time_weights[sample], jitter);
         }
-        const uint32_t switched = (seen & earlier_bits) | (pair >> 16 & ECAL_GAIN_BIT);
-        m->out.hits.amplitude[i] = amplitude;
-        m->out.hits.amplitude_error[i] = 1;
-        m->out.hits.jitter[i] = jitter;
-        m->out.hits.flags[i] = switched ? ECAL_GAIN_1_SEEN : 0;
     }
-}
-
-HR_KERNEL(weights_sum_f64, struct weights, m)
-{
-    weights_sum(m, ACCUMULATE_F64);
+    const uint32_t switched = (seen & flagging_bits) | (pair >> 16 & ECAL_GAIN_BIT);
+    m->out.hits.amplitude_error[i] = 1;
+    m->out.hits.jitter[i] = jitter;
+    m->out.hits.flags[i] = switched ? ECAL_GAIN_1_SEEN : 0;
 }
 
 HR_KERNEL(weights_sum_f32, struct weights, m)
 {
-    weights_sum(m, ACCUMULATE_F32);
+    HR_EACH_SIMD (i, hr_block_share(m->in.digis.rows.count)) {
+        float values[ECAL_SAMPLES], amplitude = 0;
+        weights_read_channel(m, i, values, 1);
+        HR_UNROLLED (sample, ECAL_SAMPLES)
+            amplitude = hr_fma(values[sample], m->rounded_weights[sample], amplitude);
+        m->out.hits.amplitude[i] = amplitude;
+    }
+}
+
+/* The sum is rounded to f32 after each term. That chain is long and slow, so a CPU advances a
+ * whole tile's sums by one term at a time. */
+HR_KERNEL(weights_sum_f64, struct weights, m)
+{
+    const hr_span share = hr_block_share(m->in.digis.rows.count);
+    HR_EACH_TILE (tile, share) {
+        float values[ECAL_SAMPLES][HR_TILE];
+        float sums[HR_TILE];
+        HR_EACH_LANE (i, k, tile) {
+            weights_read_channel(m, i, &values[0][0] + k, HR_TILE);
+            sums[k] = 0;
+        }
+        for (int sample = 0; sample < ECAL_SAMPLES; sample++)
+            HR_EACH_LANE (i, k, tile)
+                                    sums[k] = (float)((double)sums[k] + values[sample][k] * m->weights[sample]);
+        HR_EACH_LANE (i, k, tile)
+            m->out.hits.amplitude[i] = sums[k];
+    }
 }

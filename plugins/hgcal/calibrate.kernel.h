@@ -89,29 +89,34 @@ HR_KERNEL(calibrate_hits_adc_first, struct calibrate, m)
 #endif
 
 /* A time of arrival is two bits of counter, five of the coarse TDC and three of the fine one. */
-HR_FUNCTION int32_t linearised_toa(const hgcal_time_calibration *k, uint32_t toa, size_t c)
+HR_FUNCTION int32_t linearised_toa(const hgcal_time_calibration *timing, uint32_t toa, size_t c)
 {
-    const uint32_t coarse = toa >> 3 & 31, fine = toa & 7;
-    const uint32_t *coarse_words = (const uint32_t *)k->coarse_codes;
-    const uint32_t word = coarse_words[(int32_t)((uint32_t)c * 8 + coarse / 4)];
-    const uint32_t true_coarse = word >> coarse % 4 * 8 & 31;
-    const uint32_t true_fine = k->fine_codes[c] >> fine * 4 & 7;
-    return (int32_t)((toa & 0x300) | true_coarse << 3 | true_fine);
+    return (int32_t)(toa & 0x300) | timing->coarse_codes[c][toa >> 3 & 31] << 3 |
+           timing->fine_codes[c][toa & 7];
+}
+
+HR_FUNCTION float corrected_time(const struct calibrate *m, size_t i, size_t c, float toa)
+{
+    const hgcal_time_calibration *timing = &m->timing;
+    const float excess = m->out.hits.energy[i] - timing->walk_threshold[c];
+    const float logarithm = hr_log(hr_clamp(excess > 0 ? excess : 1, 0, __FLT_MAX__));
+    const float walk = timing->walk_offset[c] + timing->walk_slope[c] * logarithm;
+    const float counts = hr_clamp(excess > 0 ? toa - walk : toa, 0, 0x1p30f);
+    return (float)(int32_t)counts * HGCAL_PS_PER_COUNT;
 }
 
 HR_KERNEL(calibrate_times, struct calibrate, m)
 {
-    const hgcal_time_calibration *k = &m->timing;
     HR_EACH_EVENT (span, m->in.digis.rows) {
-        HR_EACH_SIMD (i, span) {
-            const size_t c = i - span.first;
-            const float toa = (float)linearised_toa(k, m->in.digis.toa[i], c);
-            const float excess = m->out.hits.energy[i] - k->walk_threshold[c];
-            const float walk = k->walk_offset[c] +
-                               k->walk_slope[c] * hr_log(hr_clamp(excess, 0x1p-149f, __FLT_MAX__));
-            const float counts = hr_clamp(excess > 0 ? toa - walk : toa, 0, 0x1p30f);
-            const float time = (float)(int32_t)counts * HGCAL_PS_PER_COUNT;
-            m->out.hits.time[i] = m->out.hits.flags[i] ? 0 : time;
+        HR_EACH_TILE (tile, span) {
+            int32_t toas[HR_TILE];
+            HR_EACH_LOOK_UP (k, tile)
+                toas[k] = linearised_toa(&m->timing, m->in.digis.toa[tile.begin + k],
+                                         tile.begin - span.first + k);
+            HR_EACH_LANE (i, k, tile) {
+                const float time = corrected_time(m, i, i - span.first, (float)toas[k]);
+                m->out.hits.time[i] = m->out.hits.flags[i] ? 0 : time;
+            }
         }
     }
 }

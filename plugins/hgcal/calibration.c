@@ -135,22 +135,19 @@ static bool read_table_row(const struct entry *entry, const char *name, size_t c
     return any;
 }
 
-static uint32_t corrected_code(uint32_t code, float correction, uint32_t codes)
+static void correct_codes(uint8_t *codes, const float *corrections, uint32_t count)
 {
-    const float wrapped = fmodf(truncf((float)code - correction), (float)codes);
-    return (uint32_t)(wrapped + (float)codes) % codes;
+    for (uint32_t code = 0; code < count; code++) {
+        const float wrapped = fmodf(truncf((float)code - corrections[code]), (float)count);
+        codes[code] = (uint8_t)((uint32_t)(wrapped + (float)count) % count);
+    }
 }
 
 static void store_codes(const hgcal_time_calibration_out *timing, size_t c, const float *coarse,
                         const float *fine)
 {
-    memset(timing->coarse_codes[c], 0, sizeof timing->coarse_codes[c]);
-    timing->fine_codes[c] = 0;
-    for (uint32_t code = 0; code < COARSE_CODES; code++)
-        timing->coarse_codes[c][code / 4] |= corrected_code(code, coarse[code], COARSE_CODES)
-                                             << code % 4 * 8;
-    for (uint32_t code = 0; code < FINE_CODES; code++)
-        timing->fine_codes[c] |= corrected_code(code, fine[code], FINE_CODES) << code * 4;
+    correct_codes(timing->coarse_codes[c], coarse, COARSE_CODES);
+    correct_codes(timing->fine_codes[c], fine, FINE_CODES);
 }
 
 /* The tables get their rows when the first channel needs them. */
@@ -165,7 +162,7 @@ static bool start_timing(hr_batch *batch, struct calibration *m)
     store_codes(timing, 0, no_correction, no_correction);
     for (size_t c = 1; c < timing->rows.count; c++) {
         memcpy(timing->coarse_codes[c], timing->coarse_codes[0], sizeof timing->coarse_codes[c]);
-        timing->fine_codes[c] = timing->fine_codes[0];
+        memcpy(timing->fine_codes[c], timing->fine_codes[0], sizeof timing->fine_codes[c]);
     }
     return true;
 }

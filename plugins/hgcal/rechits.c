@@ -97,11 +97,12 @@ static void tabulate_wafer_type(struct rechits *m, size_t type)
     const float efficiency = corrects && is_silicon ? m->cce[type] : 1;
     const float silicon_noise = m->noise_fc[type] / m->fc_per_mip[type];
     m->scale[type] = thickness / efficiency;
-    for (size_t layer = 0; layer < HGCAL_LAYER_CODES; layer++) {
-        const double weight = m->weight[layer];
+    const size_t offset = m->subdetector == SUBDETECTOR_EE ? 0 : m->layer_offset;
+    for (size_t layer = 0; layer < HGCAL_LAYER_CODES && layer + offset < m->weight_count; layer++) {
+        const float weight = m->layer_weights[layer + offset];
         const double noise = is_silicon ? 0.001 * weight * thickness * silicon_noise
                                         : 0.001 * m->noise_mip * weight * thickness;
-        m->noise[type * HGCAL_LAYER_CODES + layer] = (float)noise;
+        m->cells[type * HGCAL_LAYER_CODES + layer] = (struct cell_constants){weight, (float)noise};
     }
 }
 
@@ -113,10 +114,6 @@ static void setup(hr_setup *setup, void *self)
     hr_default(setup, "layer_weights", geometry->layer_weights);
     hr_default(setup, "thickness_correction", geometry->thickness_correction[m->subdetector]);
     check_parameters(setup, m);
-
-    const uint32_t offset = m->subdetector == SUBDETECTOR_EE ? 0 : m->layer_offset;
-    for (uint32_t layer = 0; layer < HGCAL_LAYER_CODES && layer + offset < m->weight_count; layer++)
-        m->weight[layer] = m->layer_weights[layer + offset];
     for (size_t type = 0; type < m->thickness_count; type++)
         tabulate_wafer_type(m, type);
 }

@@ -8,6 +8,11 @@ enum { MAX_LAYER_WEIGHTS = 64 };
 
 enum geometry { GEOMETRY_V10, GEOMETRY_V16 };
 
+struct __attribute__((aligned(8))) cell_constants {
+    float weight;
+    float noise; /* GeV; 0 where there is no such cell */
+};
+
 struct rechits {
     enum subdetector subdetector;
     enum geometry constants;
@@ -20,9 +25,8 @@ struct rechits {
     float time_noise_term, time_const_term, time_min_son, time_max_son;
     bool apply_corrections;
 
-    float weight[HGCAL_LAYER_CODES];
+    struct cell_constants cells[HGCAL_WAFER_TYPES * HGCAL_LAYER_CODES];
     float scale[HGCAL_WAFER_TYPES];
-    float noise[HGCAL_WAFER_TYPES * HGCAL_LAYER_CODES]; /* GeV; 0 where there is no such cell */
 
     struct {
         hgcal_uncalib_rechits hits;
@@ -34,11 +38,11 @@ struct rechits {
 };
 
 /* 255 stands for 32, and halves round up. */
-HR_FUNCTION uint8_t encode_signal_over_noise(float ratio)
+HR_FUNCTION uint32_t encode_signal_over_noise(float ratio)
 {
     const float scaled = hr_clamp(ratio, 0, 32) / 32 * 255;
     const int32_t whole = (int32_t)scaled;
-    return (uint8_t)(whole + (scaled - (float)whole >= 0.5f));
+    return (uint32_t)(whole + (scaled - (float)whole >= 0.5f));
 }
 
 HR_FUNCTION float time_error(const struct rechits *m, float ratio)
@@ -54,41 +58,55 @@ HR_FUNCTION float wafer_scale(const struct rechits *m, uint32_t type)
     return type & 1 ? odd : even;
 }
 
-HR_FUNCTION void make_rechits(const struct rechits *m, bool is_silicon)
+HR_FUNCTION uint32_t cell_kind(uint32_t id, bool is_silicon)
 {
-    const int layer_shift = is_silicon ? HGCAL_SILICON_LAYER_SHIFT : HGCAL_SCINTILLATOR_LAYER_SHIFT;
-    const uint32_t detector = HGCAL_DETECTOR_EE + (uint32_t)m->subdetector;
-    HR_EACH_EVENT (span, m->in.hits.rows) {
-        uint32_t unknown_cells = 0, not_finite = 0;
-        HR_EACH_SIMD (i, span) {
-            const uint32_t id = m->in.hits.detid[i];
-            const uint32_t layer = id >> layer_shift & (HGCAL_LAYER_CODES - 1);
-            const uint32_t type =
-                is_silicon ? id >> HGCAL_WAFER_TYPE_SHIFT & (HGCAL_WAFER_TYPES - 1) : 0;
-            const float noise = m->noise[(int32_t)(type * HGCAL_LAYER_CODES + layer)];
-            const float mev = m->in.hits.amplitude[i] * m->weight[(int32_t)layer];
-            const float energy = (mev * 0.001f) * wafer_scale(m, type);
-            const float ratio = energy / noise, jitter = m->in.hits.jitter[i];
-            const float error = time_error(m, ratio);
+    if (!is_silicon)
+        return id >> HGCAL_SCINTILLATOR_LAYER_SHIFT & (HGCAL_LAYER_CODES - 1);
+    return (id >> HGCAL_WAFER_TYPE_SHIFT & (HGCAL_WAFER_TYPES - 1)) * HGCAL_LAYER_CODES +
+           (id >> HGCAL_SILICON_LAYER_SHIFT & (HGCAL_LAYER_CODES - 1));
+}
 
-            m->out.hits.energy[i] = energy;
-            m->out.hits.time_error[i] = is_silicon && jitter >= 0 ? error : -1;
-            m->out.hits.flags[i] = HGCAL_RECHIT_GOOD;
-            m->out.hits.signal_over_noise[i] = encode_signal_over_noise(ratio);
-            unknown_cells += (noise == 0) | (id >> HGCAL_DETECTOR_SHIFT != detector);
-            not_finite += !(hr_is_finite(energy) & hr_is_finite(jitter));
-        }
-        hr_report(m->unknown_cell, span.event, unknown_cells);
-        hr_report(m->not_finite, span.event, not_finite);
+HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silicon)
+{
+    const hgcal_uncalib_rechits *in = &m->in.hits;
+    const hgcal_rechits_out *out = &m->out.hits;
+    const uint32_t detector = HGCAL_DETECTOR_EE + (uint32_t)m->subdetector;
+    uint32_t kinds[HR_TILE], codes[HR_TILE];
+    struct cell_constants cells[HR_TILE];
+    HR_EACH_LANE (i, k, tile)
+        kinds[k] = cell_kind(in->detid[i], is_silicon);
+    HR_EACH_LOOK_UP (k, tile)
+        cells[k] = m->cells[kinds[k]];
+
+    uint32_t unknown_cells = 0, not_finite = 0;
+    HR_EACH_LANE (i, k, tile) {
+        const float mev = in->amplitude[i] * cells[k].weight, jitter = in->jitter[i];
+        const float energy = (mev * 0.001f) * wafer_scale(m, kinds[k] / HGCAL_LAYER_CODES);
+        const float ratio = energy / cells[k].noise, error = time_error(m, ratio);
+        out->energy[i] = energy;
+        out->time_error[i] = is_silicon && jitter >= 0 ? error : -1;
+        out->flags[i] = HGCAL_RECHIT_GOOD;
+        codes[k] = encode_signal_over_noise(ratio);
+        unknown_cells += (cells[k].noise == 0) | (in->detid[i] >> HGCAL_DETECTOR_SHIFT != detector);
+        not_finite += !(hr_is_finite(energy) & hr_is_finite(jitter));
     }
+    /* With bytes in it, the loop above would take four vectors at a time and run out of registers. */
+    HR_EACH_LANE (i, k, tile)
+        out->signal_over_noise[i] = (uint8_t)codes[k];
+    hr_report(m->unknown_cell, tile.event, unknown_cells);
+    hr_report(m->not_finite, tile.event, not_finite);
 }
 
 HR_KERNEL(rechits_silicon, struct rechits, m)
 {
-    make_rechits(m, true);
+    HR_EACH_EVENT (span, m->in.hits.rows)
+ HR_EACH_TILE (tile, span)
+ make_tile(m, tile, true);
 }
 
 HR_KERNEL(rechits_scintillator, struct rechits, m)
 {
-    make_rechits(m, false);
+    HR_EACH_EVENT (span, m->in.hits.rows)
+ HR_EACH_TILE (tile, span)
+ make_tile(m, tile, false);
 }

@@ -2,16 +2,18 @@
 
 enum { MOST_PHI_CELLS = 1 << 20 };
 
-static void build(hr_batch *batch, struct lst_index *index)
+static void allocate(hr_batch *batch, struct lst_index *index)
 {
-    const size_t rows = index->rows.count;
-    const size_t keys = rows * index->keys_per_row, buckets = rows * index->buckets_per_row;
+    const size_t rows = index->rows.count, keys = rows * index->keys_per_row;
     index->bucket_of = hr_scratch(batch, keys, sizeof(uint32_t));
     index->members = hr_scratch(batch, keys, sizeof(uint32_t));
-    index->starts = hr_scratch_filled(batch, buckets + 2, sizeof(uint32_t), 0);
-    index_count(batch, rows, index);
-    hr_scan(batch, index->starts, buckets + 1);
-    index_fill(batch, rows, index);
+    index->starts = hr_scratch_filled(batch, rows * index->buckets_per_row + 2, sizeof(uint32_t), 0);
+}
+
+static void fill(hr_batch *batch, const struct lst_index *index)
+{
+    hr_scan(batch, index->starts, (size_t)index->rows.count * index->buckets_per_row + 1);
+    index_fill(batch, index->rows.count, index);
 }
 
 void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void *hits,
@@ -23,9 +25,13 @@ void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void
         .keys_per_row = hits_per_row,
         .buckets_per_row = hits_per_row / 2, /* a hit is in several rows */
         .hits = hits,
+        .signatures = hr_scratch(batch, rows.count, sizeof(uint64_t)),
+        .most_repeats = hr_scratch_filled(batch, rows.events, sizeof(uint32_t), 0),
         .pairs = hr_scratch_filled(batch, rows.events, sizeof(uint64_t), 0),
     };
-    build(batch, &m->by_hit);
+    allocate(batch, &m->by_hit);
+ index_count_hits(batch, rows.count, &m->by_hit);
+ fill(batch, &m->by_hit);
 }
 
 void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, const float *phi)
@@ -47,5 +53,7 @@ void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, c
         .phi_cells = phi_cells,
         .pairs = m->by_hit.pairs,
     };
-    build(batch, &m->by_position);
+    allocate(batch, &m->by_position);
+ index_count_positions(batch, m->by_hit.rows.count, &m->by_position);
+ fill(batch, &m->by_position);
 }

@@ -29,7 +29,7 @@ struct dedup {
     struct lst_index by_hit, by_position;
 };
 
-/* Whether row j beats row i. */
+/* Whether row j, which may be i itself, beats row i. */
 typedef bool dedup_rule(const struct dedup *m, uint32_t i, uint32_t j);
 
 HR_FUNCTION float delta_phi(float a, float b)
@@ -61,30 +61,37 @@ HR_FUNCTION uint32_t shared_hits(const uint32_t *counted, const uint32_t *other,
     return shared;
 }
 
+/* A quick test that most pairs fail: each bit that the other row lacks is a hit that it lacks. */
+HR_FUNCTION bool may_share_enough(const struct dedup *m, uint32_t counted, uint32_t other)
+{
+    const uint64_t *signatures = m->by_hit.signatures;
+    const uint32_t lacking = (uint32_t)__builtin_popcountll(signatures[counted] & ~signatures[other]);
+    return lacking <= m->by_hit.keys_per_row - m->min_shared_hits;
+}
+
 HR_FUNCTION bool is_beaten_in_bucket(const struct dedup *m, const struct lst_index *index,
                                      uint32_t bucket, uint32_t i, dedup_rule *beats)
 {
-    for (uint32_t at = index->starts[bucket]; at < index->starts[bucket + 1]; at++)
-        if (index->members[at] != i && beats(m, i, index->members[at]))
+    const uint32_t *end = index->members + index->starts[bucket + 1];
+    for (const uint32_t *j = index->members + index->starts[bucket]; j < end; j++)
+        if (beats(m, i, *j))
             return true;
     return false;
 }
 
-/* Looks among the rows that share one of the first `slots` hits of row i. */
-HR_FUNCTION bool is_beaten_on_hits(const struct dedup *m, uint32_t i, uint32_t slots,
+/* If k of a row's n slots are shared, then one of any n - k + 1 is. Counted from the other row, k
+ * may include that row's repeats. */
+HR_FUNCTION bool is_beaten_on_hits(const struct dedup *m, hr_span event, uint32_t i,
                                    dedup_rule *beats)
 {
-    const uint32_t *buckets = &m->by_hit.bucket_of[(size_t)i * m->by_hit.keys_per_row];
-    for (uint32_t slot = 0; slot < slots; slot++)
-        if (is_beaten_in_bucket(m, &m->by_hit, buckets[slot], i, beats))
+    const struct lst_index *index = &m->by_hit;
+    const uint32_t slots = index->keys_per_row;
+    const uint32_t enough = slots - m->min_shared_hits + 1 + index->most_repeats[event.event];
+    const uint32_t *buckets = &index->bucket_of[(size_t)i * slots];
+    for (uint32_t slot = 0; slot < hr_min(enough, slots); slot++)
+        if (is_beaten_in_bucket(m, index, buckets[slot], i, beats))
             return true;
     return false;
-}
-
-/* If k of a row's n slots are shared, one of any n - k + 1 is. */
-HR_FUNCTION uint32_t slots_to_search(const struct dedup *m, uint32_t slots)
-{
-    return slots - m->min_shared_hits + 1;
 }
 
 HR_FUNCTION bool is_beaten_nearby(const struct dedup *m, hr_span event, uint32_t i,

@@ -17,6 +17,8 @@ struct lst_index {
 
     /* Either the keys are hits... */
     const uint32_t *hits;
+    uint64_t *signatures;   /* by row: a bit for each of its hits */
+    uint32_t *most_repeats; /* by event: of any row's slots that repeat an earlier one */
     /* ...or each row has one, its cell. Rows within `reach` are in the same or an adjacent cell. */
     const float *eta, *phi;
     double cells_per_radian, reach;
@@ -62,29 +64,78 @@ HR_FUNCTION bool is_indexed(const struct lst_index *index, size_t row)
            (index->hits || has_position(index, row));
 }
 
-HR_FUNCTION uint32_t bucket_of_row(const struct lst_index *index, hr_span event, size_t row,
-                                   size_t key)
+/* Sizes go one place up, so that after a scan and the filling, starts[b] is where b begins.
+ * Returns the number of keys that were there before. */
+HR_FUNCTION uint32_t count_key(const struct lst_index *index, size_t key, uint32_t bucket)
 {
-    if (index->hits)
-        return bucket_of_key(index, event, index->hits[key]);
-    return bucket_of_cell(index, event, cell_along(index, index->eta[row], 0),
-                          cell_along(index, index->phi[row], 0));
+    index->bucket_of[key] = bucket;
+    return hr_atomic_add(&index->starts[bucket + 1], 1);
 }
 
-/* Sizes go one place up, so that after a scan and the filling, starts[b] is where b begins. */
-HR_KERNEL(index_count, struct lst_index, index)
+HR_FUNCTION uint64_t signature_bit(uint32_t hit)
+{
+    return (uint64_t)1 << (hit * 0x2545f491 >> 26);
+}
+
+HR_FUNCTION uint32_t count_repeats(const uint32_t *hits, uint32_t slots)
+{
+    uint32_t repeats = 0;
+    HR_UNROLLED (slot, (int)slots) {
+        uint32_t is_repeat = 0;
+        HR_UNROLLED (earlier, slot)
+            is_repeat |= hits[earlier] == hits[slot];
+        repeats += is_repeat;
+    }
+    return repeats;
+}
+
+HR_FUNCTION void count_hits(const struct lst_index *index, uint32_t slots)
+{
+    HR_EACH_EVENT (span, index->rows) {
+        uint64_t pairs = 0;
+        uint32_t most_repeats = 0;
+        HR_EACH (row, span) {
+            if (index->takes_part && !index->takes_part[row])
+                continue;
+            const size_t first = row * slots;
+            uint64_t signature = 0;
+            HR_UNROLLED (slot, (int)slots) {
+                const uint32_t hit = index->hits[first + (size_t)slot];
+                pairs += count_key(index, first + (size_t)slot, bucket_of_key(index, span, hit));
+                signature |= signature_bit(hit);
+            }
+            index->signatures[row] = signature;
+            if ((uint32_t)__builtin_popcountll(signature) + most_repeats < slots)
+                most_repeats = hr_max(most_repeats, count_repeats(&index->hits[first], slots));
+        }
+        if (pairs > 0)
+            hr_atomic_add64(&index->pairs[span.event], pairs);
+        if (most_repeats > 0)
+            hr_atomic_max(&index->most_repeats[span.event], most_repeats);
+    }
+}
+
+/* The loops are several times faster when they know their length. */
+HR_KERNEL(index_count_hits, struct lst_index, index)
+{
+    if (index->keys_per_row == LST_PLS_HITS)
+        count_hits(index, LST_PLS_HITS);
+    else if (index->keys_per_row == LST_T5_HITS)
+        count_hits(index, LST_T5_HITS);
+    else
+        count_hits(index, LST_PT5_HITS);
+}
+
+HR_KERNEL(index_count_positions, struct lst_index, index)
 {
     HR_EACH_EVENT (span, index->rows) {
         uint64_t pairs = 0;
         HR_EACH (row, span) {
             if (!is_indexed(index, row))
                 continue;
-            const size_t first = row * index->keys_per_row;
-            for (size_t key = first; key < first + index->keys_per_row; key++) {
-                const uint32_t bucket = bucket_of_row(index, span, row, key);
-                index->bucket_of[key] = bucket;
-                pairs += hr_atomic_add(&index->starts[bucket + 1], 1);
-            }
+            const uint32_t eta_cell = cell_along(index, index->eta[row], 0);
+            const uint32_t phi_cell = cell_along(index, index->phi[row], 0);
+            pairs += count_key(index, row, bucket_of_cell(index, span, eta_cell, phi_cell));
         }
         if (pairs > 0)
             hr_atomic_add64(&index->pairs[span.event], pairs);

@@ -5,6 +5,7 @@ lib_hetreco_pixel_so_SOURCES = \
     plugins/pixel/calibrate.kernel.h \
     plugins/pixel/charge_cut.c \
     plugins/pixel/charge_cut.kernel.h \
+    plugins/pixel/charge_cut_cpu.kernel.h \
     plugins/pixel/cluster.c \
     plugins/pixel/cluster.kernel.h \
     plugins/pixel/cluster_cpu.kernel.h \

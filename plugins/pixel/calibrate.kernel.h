@@ -20,41 +20,55 @@ struct calibrate {
     hr_problem bad_address;
 };
 
-HR_KERNEL(calibrate_phase1, struct calibrate, m)
+/* The one row of pixel_gain_scale, in registers. */
+struct gain_scale {
+    float least_gain, gain_step, least_pedestal, pedestal_step;
+    uint16_t dead_code, noisy_code;
+};
+
+HR_FUNCTION uint32_t phase1_electrons(const struct calibrate *m, const struct gain_scale *scale,
+                                      uint32_t module, uint32_t adc, uint32_t codes)
+{
+    const float gain = (float)(int32_t)(codes & 0xff) * scale->gain_step + scale->least_gain;
+    const float pedestal = (float)(int32_t)(codes >> 8) * scale->pedestal_step + scale->least_pedestal;
+    const float vcal = (float)(int32_t)adc * gain - pedestal * gain;
+    const float inner = vcal * m->vcal_gain_layer1 + m->vcal_offset_layer1;
+    const float outer = vcal * m->vcal_gain + m->vcal_offset;
+    return (uint32_t)(int32_t)hr_clamp(module < PIXEL_LAYER1_MODULES ? inner : outer, 100, UINT16_MAX);
+}
+
+HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_scale *scale, hr_span tile)
 {
     const pixel_digis *digis = &m->in.digis;
     const struct extent extent = extent_of(TOPOLOGY_PHASE1);
-    const float least_gain = *m->scale.least_gain, gain_step = *m->scale.gain_step;
-    const float least_pedestal = *m->scale.least_pedestal, pedestal_step = *m->scale.pedestal_step;
-    const uint32_t dead = *m->scale.dead_code, noisy = *m->scale.noisy_code;
-    const float inner_gain = m->vcal_gain_layer1, inner_offset = m->vcal_offset_layer1;
-    const float outer_gain = m->vcal_gain, outer_offset = m->vcal_offset;
-
-    HR_EACH_EVENT (span, digis->rows) {
-        uint32_t bad_addresses = 0;
-        HR_EACH_SIMD (i, span) {
-            const uint32_t module = digis->module_id[i], adc = digis->adc[i];
-            const uint32_t column =
-                hr_min(module * PIXEL_COLUMNS + digis->col[i], PIXEL_MODULES * PIXEL_COLUMNS - 1);
-            const uint32_t both = m->gains.codes[(int32_t)column];
-            const uint32_t codes = digis->row[i] < PIXEL_CHIP_ROWS ? both & 0xffff : both >> 16;
-
-            const float gain = (float)(int32_t)(codes & 0xff) * gain_step + least_gain;
-            const float pedestal = (float)(int32_t)(codes >> 8) * pedestal_step + least_pedestal;
-            const float vcal = (float)(int32_t)adc * gain - pedestal * gain;
-            const bool is_inner = module < PIXEL_LAYER1_MODULES;
-            const float electrons = vcal * (is_inner ? inner_gain : outer_gain) +
-                                    (is_inner ? inner_offset : outer_offset);
-            const uint32_t charge = (uint32_t)(int32_t)hr_clamp(electrons, 100, UINT16_MAX);
-
-            const bool is_masked = (codes >> 8 == dead) | (codes >> 8 == noisy);
-            const uint32_t calibrated = is_masked ? 0 : charge;
-            m->out.digis.module_id[i] = (uint16_t)(is_masked ? PIXEL_INVALID : module);
-            m->out.digis.adc[i] = (uint16_t)(module == PIXEL_INVALID ? adc : calibrated);
-            bad_addresses += (module != PIXEL_INVALID) & !is_within(&extent, digis, i);
-        }
-        hr_report(m->bad_address, span.event, bad_addresses);
+    uint32_t blocks[HR_TILE], bad_addresses = 0;
+    uint16_t codes[HR_TILE];
+    HR_EACH_LANE (i, k, tile) {
+        blocks[k] = hr_min(gain_block(digis->module_id[i], digis->row[i], digis->col[i]), PIXEL_GAIN_BLOCKS - 1);
+        bad_addresses += (digis->module_id[i] != PIXEL_INVALID) & !is_within(&extent, digis, i);
     }
+    HR_EACH_LOOK_UP (k, tile)
+        codes[k] = m->gains.codes[blocks[k]];
+    HR_EACH_LANE (i, k, tile) {
+        const uint16_t module = digis->module_id[i], adc = digis->adc[i], pedestal = codes[k] >> 8;
+        const uint16_t electrons = (uint16_t)phase1_electrons(m, scale, module, adc, codes[k]);
+        const bool is_masked = (pedestal == scale->dead_code) | (pedestal == scale->noisy_code);
+        const uint16_t calibrated = is_masked ? 0 : electrons;
+        m->out.digis.module_id[i] = is_masked ? (uint16_t)PIXEL_INVALID : module;
+        m->out.digis.adc[i] = module == PIXEL_INVALID ? adc : calibrated;
+    }
+    hr_report(m->bad_address, tile.event, bad_addresses);
+}
+
+HR_KERNEL(calibrate_phase1, struct calibrate, m)
+{
+    const struct gain_scale scale = {
+        *m->scale.least_gain, *m->scale.gain_step, *m->scale.least_pedestal,
+        *m->scale.pedestal_step, *m->scale.dead_code, *m->scale.noisy_code,
+    };
+    HR_EACH_EVENT (span, m->in.digis.rows)
+        HR_EACH_TILE (tile, span)
+            calibrate_tile(m, &scale, tile);
 }
 
 /* Above the kink, a count is worth several of those below it. */

@@ -1,12 +1,12 @@
 /* pixel.charge_cut: drops the clusters with too little charge, and renumbers the others. */
-#include "charge_cut.kernel.h"
+#include "charge_cut_cpu.kernel.h"
 #include "modules.h"
 
 #define HR_SELF struct charge_cut
 static const hr_field fields[] = {
     TOPOLOGY_FIELD,
-    HR_PARAM(threshold_layer1, "", .unit = "electrons", .help = "default: 2000; 4000 in Phase-2"),
-    HR_PARAM(threshold_other_layers, "4000", .unit = "electrons", .help = "outside barrel layer 1"),
+    HR_PARAM(threshold_layer1, "", .range = "0..", .unit = "electrons", .help = "default: 2000; 4000 in Phase-2"),
+    HR_PARAM(threshold_other_layers, "4000", .range = "0..", .unit = "electrons", .help = "outside barrel layer 1"),
     HR_PARAM(threshold_inclusive, "false", .help = "keep a charge that equals the threshold"),
     HR_PARAM(max_clusters_per_module, "", .help = "default: 1024; 2048 for hion. 0: no limit"),
     HR_INPUT(digis, pixel_digis, "pixel_digis_clustered"),
@@ -43,10 +43,27 @@ static void run(hr_batch *batch, void *self)
     cut_place_slots(batch, rows, m);
 
     m->charge = hr_scratch_filled(batch, slots, sizeof *m->charge, 0);
-    m->new_id = hr_scratch(batch, slots + 1, sizeof *m->new_id);
+    m->new_id = hr_scratch(batch, slots, sizeof *m->new_id);
     cut_sum_charges(batch, digis, m);
-    cut_renumber(batch, rows, m);
+    cut_modules(batch, rows, m);
     cut_digis(batch, digis, m);
+}
+
+static void run_cpu(hr_batch *batch, void *self)
+{
+    struct charge_cut *m = self;
+    m->charge = hr_scratch(batch, MOST_CLUSTERS_BY_RUN, sizeof *m->charge);
+    m->new_id = hr_scratch(batch, MOST_CLUSTERS_BY_RUN, sizeof *m->new_id);
+    const struct cut_by_runs by_runs = {
+        .cut = *m,
+        .seen_in = hr_scratch_filled(batch, m->extent.modules, sizeof(uint32_t), 0),
+        .gave_up = hr_scratch(batch, 1, sizeof(bool)),
+    };
+    bool gave_up;
+    cut_runs(batch, 1, &by_runs);
+    hr_fetch(batch, &gave_up, by_runs.gave_up, sizeof gave_up);
+    if (gave_up)
+        run(batch, self);
 }
 
 const hr_module pixel_charge_cut_module = {
@@ -56,4 +73,5 @@ const hr_module pixel_charge_cut_module = {
     .fields = HR_FIELDS(fields),
     .setup = setup,
     .run = run,
+    .run_cpu = run_cpu,
 };

@@ -46,19 +46,16 @@ static void run(hr_batch *batch, void *self)
     cluster_number_digis(batch, digis, m);
 }
 
-static void take_clean_grid(hr_batch *batch, struct painting *p, struct cluster_survey survey)
+static uint32_t *zeroed_counts(hr_batch *batch, size_t count)
 {
-    p->stride = survey.rows + 2;
-    p->grid =
-        hr_scratch_filled(batch, (size_t)p->stride * (survey.columns + 1), sizeof(uint32_t), 0);
-    p->seen_in = hr_scratch_filled(batch, p->cluster.extent.modules, sizeof(uint32_t), 0);
+    return hr_scratch_filled(batch, count, sizeof(uint32_t), 0);
 }
 
 /* Returns false, with nothing reported or sized, if the batch needs the portable kernels. */
-static bool paint_and_label(hr_batch *batch, struct painting *p)
+static bool paint_and_number(hr_batch *batch, struct painting *p)
 {
     const size_t digis = p->cluster.in.digis.rows.count, events = p->cluster.in.digis.rows.events;
-    const size_t most_modules = events * p->cluster.extent.modules;
+    const size_t modules = p->cluster.extent.modules;
     struct cluster_survey survey;
     p->survey = hr_scratch(batch, 1, sizeof survey);
     cluster_survey_digis(batch, 1, p);
@@ -66,17 +63,24 @@ static bool paint_and_label(hr_batch *batch, struct painting *p)
     if (survey.gave_up)
         return false;
 
-    p->module_counts = hr_scratch_filled(batch, events + 1, sizeof(uint32_t), 0);
-    p->duplicate_counts = hr_scratch_filled(batch, events, sizeof(uint32_t), 0);
+    p->stride = survey.rows + 1;
+    p->grid_cells = (survey.columns + 2) * p->stride + 1;
+    p->grid = hr_scratch(batch, p->grid_cells, sizeof *p->grid);
+    p->cell_of = hr_scratch(batch, digis + RUN_PADDING, sizeof *p->cell_of);
+    p->duplicate_counts = zeroed_counts(batch, events);
+    cluster_find_cells(batch, 1, p);
     if (p->cluster.remove_duplicates) {
-        take_clean_grid(batch, p, survey);
+        p->seen_in = zeroed_counts(batch, modules);
         cluster_remove_duplicates(batch, 1, p);
     }
-    take_clean_grid(batch, p, survey);
-    p->modules = hr_scratch(batch, digis < most_modules ? digis : most_modules, sizeof *p->modules);
-    p->pending = hr_scratch(batch, digis, sizeof(uint32_t));
-    p->merged = hr_scratch(batch, digis, sizeof(uint32_t));
-    cluster_paint_and_label(batch, 1, p);
+
+    p->seen_in = zeroed_counts(batch, modules);
+    p->module_counts = zeroed_counts(batch, events + 1);
+    p->modules = hr_scratch(batch, digis < events * modules ? digis : events * modules, sizeof *p->modules);
+    p->around = hr_scratch(batch, 1, sizeof *p->around);
+    p->parent = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->parent);
+    p->loose = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->loose);
+    cluster_paint_and_number(batch, 1, p);
     hr_fetch(batch, &survey, p->survey, sizeof survey);
     return !survey.gave_up;
 }
@@ -85,7 +89,7 @@ static void run_cpu(hr_batch *batch, void *self)
 {
     struct cluster *m = self;
     struct painting painting = {.cluster = *m};
-    if (!paint_and_label(batch, &painting)) {
+    if (!paint_and_number(batch, &painting)) {
         run(batch, self);
         return;
     }

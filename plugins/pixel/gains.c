@@ -1,7 +1,7 @@
 /* pixel.gains: a gain and a pedestal for each half column, from gain.bin. */
 #include "dump.h"
 #include "modules.h"
-#include "pixel.h"
+#include "topology.h"
 
 #include <hetreco/math.h>
 
@@ -17,7 +17,7 @@ enum {
     NOISY_CODE_OFFSET = 24044,
     PAYLOAD_SIZE_OFFSET = 24048,
     PAYLOAD_OFFSET = 24052,
-    MODULE_BYTES = PIXEL_COLUMNS * sizeof(uint32_t),
+    MODULE_BYTES = sizeof(uint16_t) * PIXEL_COLUMNS * 2,
 };
 
 struct gains {
@@ -49,14 +49,14 @@ static void read_scale(hr_batch *batch, const struct dump *file, const pixel_gai
     *scale->gain_step = read_finite(batch, file, GAIN_STEP_OFFSET, "gain step");
     *scale->least_pedestal = read_finite(batch, file, LEAST_PEDESTAL_OFFSET, "least pedestal");
     *scale->pedestal_step = read_finite(batch, file, PEDESTAL_STEP_OFFSET, "pedestal step");
-    *scale->dead_code = dump_u32(file, DEAD_CODE_OFFSET);
-    *scale->noisy_code = dump_u32(file, NOISY_CODE_OFFSET);
+    *scale->dead_code = (uint16_t)hr_min(dump_u32(file, DEAD_CODE_OFFSET), UINT16_MAX);
+    *scale->noisy_code = (uint16_t)hr_min(dump_u32(file, NOISY_CODE_OFFSET), UINT16_MAX);
     if (dump_u32(file, BLOCK_ROWS_OFFSET) != PIXEL_CHIP_ROWS)
         hr_fail(batch, "%s: gains are averaged over %u rows; only Phase-1's %d is supported",
                 file->path, dump_u32(file, BLOCK_ROWS_OFFSET), PIXEL_CHIP_ROWS);
 }
 
-static void read_module(hr_batch *batch, const struct dump *file, size_t module, uint32_t *codes)
+static void read_module(hr_batch *batch, const struct dump *file, size_t module, uint16_t *codes)
 {
     const size_t range = RANGES_OFFSET + RANGE_SIZE * module;
     const size_t begin = dump_u32(file, range), end = dump_u32(file, range + 4);
@@ -76,11 +76,11 @@ static void run(hr_batch *batch, void *self)
     struct dump file;
     if (!dump_read(&file, batch, m->file, "a gain file", PAYLOAD_SIZE_OFFSET, 1) ||
         !hr_add_rows(batch, &m->out.scale.rows, 0, 1) ||
-        !hr_add_rows(batch, &m->out.gains.rows, 0, (size_t)PIXEL_MODULES * PIXEL_COLUMNS))
+        !hr_add_rows(batch, &m->out.gains.rows, 0, PIXEL_GAIN_BLOCKS))
         return;
     read_scale(batch, &file, &m->out.scale);
-    for (size_t module = 0; module < PIXEL_MODULES; module++)
-        read_module(batch, &file, module, &m->out.gains.codes[module * PIXEL_COLUMNS]);
+    for (uint32_t module = 0; module < PIXEL_MODULES; module++)
+        read_module(batch, &file, module, &m->out.gains.codes[gain_block(module, 0, 0)]);
 }
 
 const hr_module pixel_gains_module = {

@@ -76,10 +76,8 @@ static void make_gains(const struct generated_conditions *m)
     *scale->dead_code = DEAD_CODE;
     *scale->noisy_code = NOISY_CODE;
     hr_random random = hr_random_stream(m->seed, UINT64_MAX);
-    for (uint32_t column = 0; column < m->out.gains.rows.count; column++) {
-        const uint32_t lower_rows = draw_codes(&random);
-        m->out.gains.codes[column] = lower_rows | draw_codes(&random) << 16;
-    }
+    for (uint32_t block = 0; block < PIXEL_GAIN_BLOCKS; block++)
+        m->out.gains.codes[block] = (uint16_t)draw_codes(&random);
 }
 
 static void run(hr_batch *batch, void *self)
@@ -87,7 +85,7 @@ static void run(hr_batch *batch, void *self)
     struct generated_conditions *m = self;
     if (!hr_add_rows(batch, &m->out.slots.rows, 0, PIXEL_SLOTS) ||
         !hr_add_rows(batch, &m->out.listed.rows, 0, make_cabling(&m->out.slots)) ||
-        !hr_add_rows(batch, &m->out.gains.rows, 0, (size_t)PIXEL_MODULES * PIXEL_COLUMNS) ||
+        !hr_add_rows(batch, &m->out.gains.rows, 0, PIXEL_GAIN_BLOCKS) ||
         !hr_add_rows(batch, &m->out.scale.rows, 0, 1))
         return;
     for (uint32_t fed = 0; fed < m->out.listed.rows.count; fed++)

@@ -1,6 +1,7 @@
 /* pixel.generator: synthetic Phase-1 raw data, for whatever cabling and gains the job has. */
 #include "modules.h"
 #include "raw_format.h"
+#include "topology.h"
 
 #include <hetreco/generator.h>
 
@@ -104,8 +105,7 @@ static void draw_cluster(hr_random *random, struct chip_hits *chip)
 static uint32_t adc_of(const struct generator *m, uint32_t chip, struct hit hit)
 {
     const struct pixel_place place = place_in_module(chip, hit.place);
-    const uint32_t both = m->gains.codes[(chip & 0xffff) * PIXEL_COLUMNS + place.col];
-    const uint32_t codes = place.row < PIXEL_CHIP_ROWS ? both & 0xffff : both >> 16;
+    const uint32_t codes = m->gains.codes[gain_block(chip & 0xffff, place.row, place.col)];
     const float gain = (float)(codes & 0xff) * *m->scale.gain_step + *m->scale.least_gain;
     const float pedestal = (float)(codes >> 8) * *m->scale.pedestal_step + *m->scale.least_pedestal;
     return (uint32_t)hr_clamp(hit.electrons / (ELECTRONS_PER_VCAL * gain) + pedestal, 1, 255);

@@ -19,6 +19,7 @@ enum {
     PIXEL_CHIPS = 16,
     PIXEL_CHIP_ROWS = 80,
     PIXEL_CHIP_COLUMNS = 52,
+    PIXEL_GAIN_BLOCKS = PIXEL_MODULES * PIXEL_COLUMNS * 2,
 
     PIXEL_FIRST_FED = 1200,
     PIXEL_FEDS = 150,
@@ -82,9 +83,8 @@ HR_PRODUCT(pixel_cabling, "pixel.cabling", PIXEL_CABLING);
 #define PIXEL_FED_LIST(X) X(uint16_t, fed_id, , "", "to unpack, in this order")
 HR_PRODUCT(pixel_fed_list, "pixel.fed_list", PIXEL_FED_LIST);
 
-/* One row for each column of each module. */
-#define PIXEL_GAINS(X) \
-    X(uint32_t, codes, , "", "bytes: gain and pedestal of rows 0-79, then of rows 80-159")
+/* PIXEL_GAIN_BLOCKS rows: by module, then column, then rows 0-79 and 80-159. */
+#define PIXEL_GAINS(X) X(uint16_t, codes, , "", "the gain's in the low byte, the pedestal's in the high")
 HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS);
 
 /* One row. A value is its code times the step, plus the least. */
@@ -93,8 +93,8 @@ HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS);
     X(float, gain_step, , "", "")                          \
     X(float, least_pedestal, , "count", "")                \
     X(float, pedestal_step, , "count", "")                 \
-    X(uint32_t, dead_code, , "", "in place of a pedestal") \
-    X(uint32_t, noisy_code, , "", "in place of a pedestal")
+    X(uint16_t, dead_code, , "", "in place of a pedestal") \
+    X(uint16_t, noisy_code, , "", "in place of a pedestal")
 HR_PRODUCT(pixel_gain_scale, "pixel.gain_scale", PIXEL_GAIN_SCALE);
 
 #endif

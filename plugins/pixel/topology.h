@@ -26,6 +26,12 @@ HR_FUNCTION struct extent extent_of(enum topology topology)
     return topology == TOPOLOGY_PHASE2 ? phase2 : phase1;
 }
 
+/* The row of pixel_gains that a Phase-1 pixel has. */
+HR_FUNCTION uint32_t gain_block(uint32_t module, uint32_t row, uint32_t column)
+{
+    return 2 * (module * PIXEL_COLUMNS + column) + (row >= PIXEL_CHIP_ROWS);
+}
+
 HR_FUNCTION bool is_within(const struct extent *extent, const pixel_digis *digis, size_t i)
 {
     return (digis->module_id[i] < extent->modules) & (digis->row[i] < extent->rows) &

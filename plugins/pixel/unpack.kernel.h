@@ -153,55 +153,73 @@ HR_FUNCTION struct fed_words words_of_part(const struct unpack *m, uint32_t part
     return fed;
 }
 
+/* Any word gives a slot of its FED, but only that of a word that has_slot is its own. */
+HR_FUNCTION uint32_t slot_of_word(uint32_t word)
+{
+    const uint32_t link = (word >> LINK_SHIFT) - 1, chip = (word >> CHIP_SHIFT & 31) - 1;
+    return hr_min(link * PIXEL_LINK_CHIPS + chip, PIXEL_FED_SLOTS - 1);
+}
+
+HR_FUNCTION bool has_slot(uint32_t word)
+{
+    return ((word >> LINK_SHIFT) - 1 < PIXEL_LINKS) & ((word >> CHIP_SHIFT & 31) - 1 < PIXEL_LINK_CHIPS);
+}
+
 struct decoded {
     uint32_t is_pixel, is_error; /* as wide as the rest, which keeps the loop's vectors simple */
-    uint32_t raw_id, module_id;
     struct pixel_place place;
 };
 
-HR_FUNCTION struct decoded decode(const struct fed_words *fed, uint32_t word)
+HR_FUNCTION struct decoded decode(const struct fed_words *fed, uint32_t word, uint32_t chip)
 {
-    const uint32_t link = (word >> LINK_SHIFT) - 1, chip_in_link = (word >> CHIP_SHIFT & 31) - 1;
-    const bool has_slot = (link < PIXEL_LINKS) & (chip_in_link < PIXEL_LINK_CHIPS);
-    const int32_t slot =
-        (int32_t)hr_min(link * PIXEL_LINK_CHIPS + chip_in_link, PIXEL_FED_SLOTS - 1);
-    const uint32_t chip = fed->chips[slot];
     const struct pixel_place in_chip = decode_address(word, chip & PIXEL_CHIP_IN_LAYER1);
-    const bool is_ignored = (word == 0) | (has_slot & ((chip & fed->ignored_chips) != 0));
+    const bool is_ignored = (word == 0) | (has_slot(word) & ((chip & fed->ignored_chips) != 0));
     const bool exists =
-        has_slot & (in_chip.row < PIXEL_CHIP_ROWS) & (in_chip.col < PIXEL_CHIP_COLUMNS);
+        has_slot(word) & (in_chip.row < PIXEL_CHIP_ROWS) & (in_chip.col < PIXEL_CHIP_COLUMNS);
     const struct decoded decoded = {
         .is_pixel = (uint32_t)(!is_ignored & exists),
         .is_error = (uint32_t)(!is_ignored & !exists),
-        .raw_id = fed->raw_ids[slot],
-        .module_id = chip & 0xffff,
         .place = place_in_module(chip, in_chip),
     };
     return decoded;
 }
 
+/* Unpacks a tile of a part's words into the rows from `first` on. Returns the number of errors. */
+HR_FUNCTION uint32_t unpack_tile(const pixel_digis_out *digis, size_t first,
+                                 const struct fed_words *fed, hr_span tile)
+{
+    uint32_t slots[HR_TILE], chips[HR_TILE], raw_ids[HR_TILE], errors = 0;
+    HR_EACH_LANE (i, k, tile)
+        slots[k] = slot_of_word(fed->words[i]);
+    HR_EACH_LOOK_UP (k, tile) {
+        chips[k] = fed->chips[slots[k]];
+        raw_ids[k] = fed->raw_ids[slots[k]];
+    }
+    HR_EACH_LANE (i, k, tile) {
+        const struct decoded pixel = decode(fed, fed->words[i], chips[k]);
+        const uint32_t keep = 0 - pixel.is_pixel;
+        const uint32_t row = pixel.place.row & keep, col = pixel.place.col & keep;
+        const uint32_t adc = fed->words[i] & 0xff & keep;
+        digis->module_id[first + i] = (uint16_t)((chips[k] & keep) | (PIXEL_INVALID & ~keep));
+        digis->row[first + i] = (uint16_t)row;
+        digis->col[first + i] = (uint16_t)col;
+        digis->adc[first + i] = (uint16_t)adc;
+        digis->raw_id[first + i] = raw_ids[k] & keep;
+        digis->packed[first + i] = row | col << 11 | adc << 22;
+        digis->cluster_id[first + i] = PIXEL_NO_CLUSTER;
+        errors += pixel.is_error;
+    }
+    return errors;
+}
+
 HR_KERNEL(unpack_digis, struct unpack, m)
 {
-    const pixel_digis_out *digis = &m->out.digis;
     HR_EACH_GROUP (part, m->parts) {
         const struct fed_words fed = words_of_part(m, part);
-        const size_t first = m->digi_starts[part];
+        const hr_span words = hr_range(0, fed.count);
         uint32_t errors = 0;
-        HR_EACH_SIMD (i, hr_range(0, fed.count)) {
-            const struct decoded pixel = decode(&fed, fed.words[i]);
-            const uint32_t keep = 0 - pixel.is_pixel;
-            const uint32_t row = pixel.place.row & keep, col = pixel.place.col & keep;
-            const uint32_t adc = fed.words[i] & 0xff & keep;
-            digis->module_id[first + i] =
-                (uint16_t)((pixel.module_id & keep) | (PIXEL_INVALID & ~keep));
-            digis->row[first + i] = (uint16_t)row;
-            digis->col[first + i] = (uint16_t)col;
-            digis->adc[first + i] = (uint16_t)adc;
-            digis->raw_id[first + i] = pixel.raw_id & keep;
-            digis->packed[first + i] = row | col << 11 | adc << 22;
-            digis->cluster_id[first + i] = PIXEL_NO_CLUSTER;
-            errors += pixel.is_error;
-        }
+        HR_EACH_TILE (tile, words)
+            errors += unpack_tile(&m->out.digis, m->digi_starts[part], &fed, tile);
         hr_report(m->error_word, fed.event, errors);
         if (errors > 0 && m->include_errors)
             hr_atomic_add(&m->error_starts[part], errors);
@@ -246,7 +264,7 @@ HR_KERNEL(unpack_errors, struct unpack, m)
         uint32_t next_row = m->error_starts[part];
         for (uint32_t first = 0; next_row < m->error_starts[part + 1]; first += HR_BLOCK_THREADS) {
             const uint32_t i = first + hr_thread(), word = i < fed.count ? fed.words[i] : 0;
-            const uint32_t is_error = decode(&fed, word).is_error;
+            const uint32_t is_error = decode(&fed, word, fed.chips[slot_of_word(word)]).is_error;
             const uint32_t row = hr_block_scan(is_error, &next_row);
             if (!is_error)
                 continue;

@@ -110,6 +110,33 @@ HR_FUNCTION hr_span hr_event_share(hr_rows rows, uint32_t event)
              hr_event_share(rows, hr_event_of(rows, hr_block_share((rows).count).begin)); \
          span.begin < span.end; span = hr_event_share(rows, span.event + 1))
 
+HR_FUNCTION hr_span hr_tile_from(hr_span span, uint32_t begin)
+{
+    span.begin = begin;
+    span.end = hr_min(begin + HR_TILE, span.end);
+    return span;
+}
+
+/* Gives each thread tiles of a span: up to HR_TILE rows, which on a GPU is one. A thread can take a
+ * tile through several loops, with arrays of HR_TILE values between them. That keeps table look-ups
+ * out of the loops that a CPU should vectorise: its gather instructions are slower than loads. */
+#define HR_EACH_TILE(tile, span) \
+    for (hr_span tile = hr_tile_from(span, (span).begin + hr_thread() * HR_TILE); \
+         tile.begin < tile.end; tile = hr_tile_from(span, tile.begin + HR_BLOCK_THREADS * HR_TILE))
+
+/* Row i of the batch is place k of the tile. No pass may touch what another writes. */
+#define HR_EACH_LANE(i, k, tile) \
+    HR_INDEPENDENT_ for (size_t k = 0, i = (tile).begin; k < hr_tile_length(tile); k++, i++)
+
+HR_FUNCTION size_t hr_tile_length(hr_span tile)
+{
+    return HR_TILE == 1 ? 1 : tile.end - tile.begin;
+}
+
+/* The loop for look-ups: found[k] = table[index[k]]. It is unrolled, and stays scalar. */
+#define HR_EACH_LOOK_UP(k, tile) \
+    HR_UNROLL_ for (size_t k = 0; k < hr_tile_length(tile); k++, hr_stay_scalar_())
+
 /* Gives each of `count` groups to a whole block, whose threads may then meet at barriers. */
 #define HR_EACH_GROUP(group, count) \
     for (uint32_t group = hr_block(); group < (count); group += hr_blocks())

@@ -52,7 +52,7 @@ HR_FUNCTION float hr_clamp(float x, float low, float high)
 HR_FUNCTION float hr_log(float x)
 {
     const bool subnormal = x < __FLT_MIN__;
-    const float normal = subnormal ? x * 0x1p24f : x;
+    const float normal = x * (subnormal ? 0x1p24f : 1);
 
     /* x = 2^exponent (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). */
     const uint32_t sqrt_half = 0x3f3504f3, one = 0x3f800000;

@@ -4,6 +4,7 @@
 
 #define HR_ON_CPU 1
 #define HR_BLOCK_THREADS 1
+#define HR_TILE 128
 #define HR_FUNCTION static inline __attribute__((always_inline, unused))
 #define HR_SHARED
 
@@ -33,6 +34,11 @@
         hr_launch(batch, "hr_kernel_" #name, items, self);                         \
     }
 #endif
+
+HR_FUNCTION void hr_stay_scalar_(void)
+{
+    __asm__("");
+}
 
 HR_FUNCTION uint32_t hr_thread(void)
 {

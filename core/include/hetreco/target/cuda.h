@@ -4,6 +4,7 @@
 
 #define HR_ON_CPU 0
 #define HR_BLOCK_THREADS HR_GPU_BLOCK_THREADS
+#define HR_TILE 1
 #define HR_FUNCTION static __device__ __forceinline__ __attribute__((unused))
 #define HR_SHARED __shared__
 #define HR_UNROLL_ _Pragma("unroll")
@@ -15,6 +16,10 @@
     {                                                              \
         name##_body(&self);                                        \
     }
+
+HR_FUNCTION void hr_stay_scalar_(void)
+{
+}
 
 HR_FUNCTION uint32_t hr_thread(void)
 {

@@ -4,6 +4,7 @@
 
 #define HR_ON_CPU 0
 #define HR_BLOCK_THREADS HR_GPU_BLOCK_THREADS
+#define HR_TILE 1
 #define HR_FUNCTION static inline __attribute__((device, always_inline, unused))
 #define HR_SHARED __attribute__((shared))
 #define HR_UNROLL_ _Pragma("unroll")
@@ -16,6 +17,10 @@
     {                                                                                            \
         name##_body(&self);                                                                      \
     }
+
+HR_FUNCTION void hr_stay_scalar_(void)
+{
+}
 
 HR_FUNCTION uint32_t hr_thread(void)
 {
