@@ -40,7 +40,7 @@ lib/hetreco/%/cpu-avx2.so: $(KERNEL_SOURCE) Makefile
 	$(CPU_IMAGE) -march=x86-64-v3
 
 lib/hetreco/%/cpu-avx512.so: $(KERNEL_SOURCE) Makefile
-	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=512
+	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=$(or $(vector_bits_of_$*),512)
 
 lib/hetreco/%/cuda.fatbin: $(KERNEL_SOURCE) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -x cu -fatbin $(NVCC_WARNINGS) --fmad=false \

@@ -32,13 +32,14 @@ HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
     return (float)(int32_t)(sample & ECAL_ADC_MASK) * (sample & ECAL_GAIN_BIT ? gain_1 : gain_10);
 }
 
-/* Stores all of a hit but its amplitude, and leaves the scaled samples `stride` apart. */
-HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *values, size_t stride)
+/* Stores a hit with the amplitude in f32; or, if `values` is given, leaves the amplitude to the
+ * caller and the scaled samples there, HR_TILE apart. */
+HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *values)
 {
     const sample_pair *pairs = (const sample_pair *)m->in.digis.samples + i * (ECAL_SAMPLES / 2);
     const uint32_t gain_bits = (uint32_t)ECAL_GAIN_BIT << 16 | ECAL_GAIN_BIT;
     const uint32_t flagging_bits = m->gain_flag == FLAG_ANY_SAMPLE ? gain_bits : 0;
-    float jitter = 0;
+    float amplitude = 0, jitter = 0;
     uint32_t seen = 0, pair = 0;
     HR_UNROLLED (p, ECAL_SAMPLES / 2) {
         pair = pairs[p];
@@ -46,11 +47,15 @@ HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *
         HR_UNROLLED (half, 2) {
             const int sample = 2 * p + half;
             const float value = weights_scaled(m, pair >> 16 * half);
-            values[(size_t)sample * stride] = value;
+            if (values)
+                values[(size_t)sample * HR_TILE] = value;
+            amplitude = hr_fma(value, m->rounded_weights[sample], amplitude);
             jitter = hr_fma(value, m->time_weights[sample], jitter);
         }
     }
     const uint32_t switched = (seen & flagging_bits) | (pair >> 16 & ECAL_GAIN_BIT);
+    if (!values)
+        m->out.hits.amplitude[i] = amplitude;
     m->out.hits.amplitude_error[i] = 1;
     m->out.hits.jitter[i] = jitter;
     m->out.hits.flags[i] = switched ? ECAL_GAIN_1_SEEN : 0;
@@ -58,13 +63,8 @@ HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *
 
 HR_KERNEL(weights_sum_f32, struct weights, m)
 {
-    HR_EACH_SIMD (i, hr_block_share(m->in.digis.rows.count)) {
-        float values[ECAL_SAMPLES], amplitude = 0;
-        weights_read_channel(m, i, values, 1);
-        HR_UNROLLED (sample, ECAL_SAMPLES)
-            amplitude = hr_fma(values[sample], m->rounded_weights[sample], amplitude);
-        m->out.hits.amplitude[i] = amplitude;
-    }
+    HR_EACH_SIMD (i, hr_block_share(m->in.digis.rows.count))
+        weights_read_channel(m, i, NULL);
 }
 
 /* The sum is rounded to f32 after each term. That chain is long and slow, so a CPU advances a
@@ -73,15 +73,15 @@ HR_KERNEL(weights_sum_f64, struct weights, m)
 {
     const hr_span share = hr_block_share(m->in.digis.rows.count);
     HR_EACH_TILE (tile, share) {
-        float values[ECAL_SAMPLES][HR_TILE];
+        float values[ECAL_SAMPLES * HR_TILE];
         float sums[HR_TILE];
         HR_EACH_LANE (i, k, tile) {
-            weights_read_channel(m, i, &values[0][0] + k, HR_TILE);
+            weights_read_channel(m, i, values + k);
             sums[k] = 0;
         }
-        for (int sample = 0; sample < ECAL_SAMPLES; sample++)
+        for (size_t sample = 0; sample < ECAL_SAMPLES; sample++)
             HR_EACH_LANE (i, k, tile)
-                                    sums[k] = (float)((double)sums[k] + values[sample][k] * m->weights[sample]);
+                sums[k] = (float)(sums[k] + values[sample * HR_TILE + k] * m->weights[sample]);
         HR_EACH_LANE (i, k, tile)
             m->out.hits.amplitude[i] = sums[k];
     }

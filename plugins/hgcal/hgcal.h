@@ -106,9 +106,9 @@ HR_PRODUCT(hgcal_cells, "hgcal.cells", HGCAL_CELLS);
 HR_PRODUCT(hgcal_calibration, "hgcal.calibration", HGCAL_CALIBRATION);
 
 /* One row for each channel; or none, if no channel's time needs a correction. */
-#define HGCAL_TIME_CALIBRATION(X) \
+#define HGCAL_TIME_CALIBRATION(X)                                           \
     X(uint8_t, coarse_codes, [32], "", "each code as TOA_CTDC corrects it") \
-    X(uint8_t, fine_codes, [8], "", "each code as TOA_FTDC corrects it") \
+    X(uint8_t, fine_codes, [8], "", "each code as TOA_FTDC corrects it")    \
     X(float, walk_offset, , "24.41 ps", "TOA_TW[0]")                        \
     X(float, walk_slope, , "24.41 ps", "TOA_TW[1]")                         \
     X(float, walk_threshold, , "MIP", "TOA_TW[2]")

@@ -71,28 +71,30 @@ HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silico
     const hgcal_uncalib_rechits *in = &m->in.hits;
     const hgcal_rechits_out *out = &m->out.hits;
     const uint32_t detector = HGCAL_DETECTOR_EE + (uint32_t)m->subdetector;
-    uint32_t kinds[HR_TILE], codes[HR_TILE];
+    uint32_t kinds[HR_TILE];
+    float ratios[HR_TILE];
     struct cell_constants cells[HR_TILE];
     HR_EACH_LANE (i, k, tile)
         kinds[k] = cell_kind(in->detid[i], is_silicon);
     HR_EACH_LOOK_UP (k, tile)
         cells[k] = m->cells[kinds[k]];
 
+    /* Each loop has one slow division, so that a CPU can overlap several passes of it. */
     uint32_t unknown_cells = 0, not_finite = 0;
     HR_EACH_LANE (i, k, tile) {
-        const float mev = in->amplitude[i] * cells[k].weight, jitter = in->jitter[i];
+        const float mev = in->amplitude[i] * cells[k].weight;
         const float energy = (mev * 0.001f) * wafer_scale(m, kinds[k] / HGCAL_LAYER_CODES);
-        const float ratio = energy / cells[k].noise, error = time_error(m, ratio);
+        ratios[k] = energy / cells[k].noise;
         out->energy[i] = energy;
-        out->time_error[i] = is_silicon && jitter >= 0 ? error : -1;
         out->flags[i] = HGCAL_RECHIT_GOOD;
-        codes[k] = encode_signal_over_noise(ratio);
         unknown_cells += (cells[k].noise == 0) | (in->detid[i] >> HGCAL_DETECTOR_SHIFT != detector);
-        not_finite += !(hr_is_finite(energy) & hr_is_finite(jitter));
+        not_finite += !(hr_is_finite(energy) & hr_is_finite(in->jitter[i]));
     }
-    /* With bytes in it, the loop above would take four vectors at a time and run out of registers. */
-    HR_EACH_LANE (i, k, tile)
-        out->signal_over_noise[i] = (uint8_t)codes[k];
+    HR_EACH_LANE (i, k, tile) {
+        const float error = time_error(m, ratios[k]);
+        out->time_error[i] = is_silicon && in->jitter[i] >= 0 ? error : -1;
+        out->signal_over_noise[i] = (uint8_t)encode_signal_over_noise(ratios[k]);
+    }
     hr_report(m->unknown_cell, tile.event, unknown_cells);
     hr_report(m->not_finite, tile.event, not_finite);
 }
@@ -100,13 +102,13 @@ HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silico
 HR_KERNEL(rechits_silicon, struct rechits, m)
 {
     HR_EACH_EVENT (span, m->in.hits.rows)
- HR_EACH_TILE (tile, span)
- make_tile(m, tile, true);
+        HR_EACH_TILE (tile, span)
+            make_tile(m, tile, true);
 }
 
 HR_KERNEL(rechits_scintillator, struct rechits, m)
 {
     HR_EACH_EVENT (span, m->in.hits.rows)
- HR_EACH_TILE (tile, span)
- make_tile(m, tile, false);
+        HR_EACH_TILE (tile, span)
+            make_tile(m, tile, false);
 }

@@ -17,4 +17,6 @@ pkginclude_HEADERS += plugins/lst/lst.h
 
 KERNEL_FOLDERS += lst
 kernels_of_lst = plugins/lst/kernels.c
+# These kernels are nearly all scalar, and a few 512-bit instructions slow the whole core down.
+vector_bits_of_lst = 256
 EXTRA_DIST += $(kernels_of_lst)

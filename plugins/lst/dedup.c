@@ -4,16 +4,10 @@ enum { MOST_PHI_CELLS = 1 << 20 };
 
 static void allocate(hr_batch *batch, struct lst_index *index)
 {
-    const size_t rows = index->rows.count, keys = rows * index->keys_per_row;
-    index->bucket_of = hr_scratch(batch, keys, sizeof(uint32_t));
-    index->members = hr_scratch(batch, keys, sizeof(uint32_t));
-    index->starts = hr_scratch_filled(batch, rows * index->buckets_per_row + 2, sizeof(uint32_t), 0);
-}
-
-static void fill(hr_batch *batch, const struct lst_index *index)
-{
-    hr_scan(batch, index->starts, (size_t)index->rows.count * index->buckets_per_row + 1);
-    index_fill(batch, index->rows.count, index);
+    const size_t rows = index->rows.count, events = index->rows.events;
+    const size_t buckets = rows * index->buckets_per_row + events * BUCKETS_TOGETHER;
+    index->buckets = hr_scratch_filled(batch, buckets, sizeof *index->buckets, 0);
+    index->links = hr_scratch(batch, rows * index->keys_per_row, sizeof *index->links);
 }
 
 void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void *hits,
@@ -30,8 +24,8 @@ void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void
         .pairs = hr_scratch_filled(batch, rows.events, sizeof(uint64_t), 0),
     };
     allocate(batch, &m->by_hit);
- index_count_hits(batch, rows.count, &m->by_hit);
- fill(batch, &m->by_hit);
+    index_hits(batch, rows.count, &m->by_hit);
+    index_close_rings(batch, rows.count, &m->by_hit);
 }
 
 void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, const float *phi)
@@ -54,6 +48,5 @@ void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, c
         .pairs = m->by_hit.pairs,
     };
     allocate(batch, &m->by_position);
- index_count_positions(batch, m->by_hit.rows.count, &m->by_position);
- fill(batch, &m->by_position);
+    index_positions(batch, m->by_hit.rows.count, &m->by_position);
 }

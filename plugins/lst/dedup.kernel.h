@@ -29,7 +29,7 @@ struct dedup {
     struct lst_index by_hit, by_position;
 };
 
-/* Whether row j, which may be i itself, beats row i. */
+/* Whether row j beats row i. */
 typedef bool dedup_rule(const struct dedup *m, uint32_t i, uint32_t j);
 
 HR_FUNCTION float delta_phi(float a, float b)
@@ -49,47 +49,68 @@ HR_FUNCTION bool are_near(const struct dedup *m, const float *eta, const float *
 
 /* How many of the slots of `counted` hold a hit of `other`. A repeated hit counts each time, so
  * this is not symmetric. */
-HR_FUNCTION uint32_t shared_hits(const uint32_t *counted, const uint32_t *other, int slots)
+HR_FUNCTION uint32_t shared_hits(const uint32_t *counted, const uint32_t *other, uint32_t slots)
 {
+    /* The first and the last few slots, which may overlap, are each a whole vector on a CPU. */
+    const uint32_t width = slots > 8 ? 8 : 4, last = slots - width;
     uint32_t shared = 0;
-    HR_UNROLLED (a, slots) {
-        uint32_t found = 0;
-        HR_UNROLLED (b, slots)
-            found |= counted[a] == other[b];
-        shared += found;
+    HR_VECTOR (a, width) {
+        uint32_t early = 0, late = 0;
+        HR_UNROLLED (b, (int)slots) {
+            early |= counted[a] == other[b] ? 1 : 0;
+            late |= counted[last + a] == other[b] ? 1 : 0;
+        }
+        shared += early + (last + a >= width ? late : 0);
     }
     return shared;
 }
 
-/* A quick test that most pairs fail: each bit that the other row lacks is a hit that it lacks. */
-HR_FUNCTION bool may_share_enough(const struct dedup *m, uint32_t counted, uint32_t other)
+/* Row i, and what the search needs to pass over most other rows at a glance. */
+struct contender {
+    uint32_t row;
+    const float *scores;
+    float worst_rival; /* no row with a higher score beats it; infinity if scores do not settle that
+                        */
+};
+
+HR_FUNCTION struct contender contender_of(size_t row, const float *scores, bool score_settles)
 {
-    const uint64_t *signatures = m->by_hit.signatures;
-    const uint32_t lacking = (uint32_t)__builtin_popcountll(signatures[counted] & ~signatures[other]);
-    return lacking <= m->by_hit.keys_per_row - m->min_shared_hits;
+    const struct contender contender = {(uint32_t)row, scores,
+                                        score_settles ? scores[row] : __builtin_inff()};
+    return contender;
 }
 
-HR_FUNCTION bool is_beaten_in_bucket(const struct dedup *m, const struct lst_index *index,
-                                     uint32_t bucket, uint32_t i, dedup_rule *beats)
+/* If k of a row's n slots are shared, at most n - k are not: so one of any n - k + 1 leads to the
+ * other row, and its signature lacks at most n - k of our bits. Where k is counted from the other
+ * row, it may include that row's repeats. */
+HR_FUNCTION bool is_beaten_on_hits(const struct dedup *m, hr_span event, struct contender i,
+                                   uint32_t slots, dedup_rule *beats)
 {
-    const uint32_t *end = index->members + index->starts[bucket + 1];
-    for (const uint32_t *j = index->members + index->starts[bucket]; j < end; j++)
-        if (beats(m, i, *j))
-            return true;
+    const struct lst_index *index = &m->by_hit;
+    const uint32_t most_unshared = slots - m->min_shared_hits + index->most_repeats[event.event];
+    const uint64_t signature = index->signatures[i.row];
+    const uint32_t first = i.row * slots + 1, last = first + hr_min(most_unshared, slots - 1);
+    for (uint32_t own = first; own <= last; own++) {
+        for (uint32_t link = index->links[own - 1]; link != own; link = index->links[link - 1]) {
+            const uint32_t j = (link - 1) / slots;
+            const uint32_t lacking =
+                (uint32_t)__builtin_popcountll(signature & ~index->signatures[j]);
+            /* One test, not two: each branch here is hard to predict. */
+            const uint32_t worse = i.scores[j] > i.worst_rival ? UINT32_MAX : 0;
+            if ((lacking | worse) <= most_unshared && j != i.row && beats(m, i.row, j))
+                return true;
+        }
+    }
     return false;
 }
 
-/* If k of a row's n slots are shared, then one of any n - k + 1 is. Counted from the other row, k
- * may include that row's repeats. */
-HR_FUNCTION bool is_beaten_on_hits(const struct dedup *m, hr_span event, uint32_t i,
+HR_FUNCTION bool is_beaten_in_cell(const struct dedup *m, const struct lst_bucket *cell, uint32_t i,
                                    dedup_rule *beats)
 {
-    const struct lst_index *index = &m->by_hit;
-    const uint32_t slots = index->keys_per_row;
-    const uint32_t enough = slots - m->min_shared_hits + 1 + index->most_repeats[event.event];
-    const uint32_t *buckets = &index->bucket_of[(size_t)i * slots];
-    for (uint32_t slot = 0; slot < hr_min(enough, slots); slot++)
-        if (is_beaten_in_bucket(m, index, buckets[slot], i, beats))
+    const struct lst_index *index = &m->by_position;
+    for (uint32_t link = cell->link; link > 0; link = index->links[link - 1])
+        if (link - 1 != i && are_near(m, index->eta, index->phi, i, link - 1) &&
+            beats(m, i, link - 1))
             return true;
     return false;
 }
@@ -105,7 +126,7 @@ HR_FUNCTION bool is_beaten_nearby(const struct dedup *m, hr_span event, uint32_t
     const uint32_t phi_end = cell_along(index, index->phi[i], index->reach) + 1;
     for (uint32_t eta = cell_along(index, index->eta[i], -index->reach); eta != eta_end; eta++)
         for (uint32_t phi = phi_begin; phi != phi_end; phi++)
-            if (is_beaten_in_bucket(m, index, bucket_of_cell(index, event, eta, phi), i, beats))
+            if (is_beaten_in_cell(m, bucket_of_cell(index, event, eta, phi), i, beats))
                 return true;
     return false;
 }

@@ -1,34 +1,22 @@
 #include "dedup.kernel.h"
 
 /* A triplet loses to a quad; else the higher score loses, and in a tie the lower row. */
-HR_FUNCTION bool pls_would_lose(const struct dedup *m, uint32_t i, uint32_t j)
+HR_FUNCTION bool pls_beats(const struct dedup *m, uint32_t i, uint32_t j)
 {
     const lst_pls *pls = &m->in.pls;
-    const uint32_t lower = hr_min(i, j), higher = hr_max(i, j);
-    const bool loses_on_score = (pls->score[lower] < pls->score[higher]) == (i == higher);
-    const bool loses = (pls->is_quad[i] < pls->is_quad[j]) |
-                       ((pls->is_quad[i] == pls->is_quad[j]) & loses_on_score);
-    return loses & (i != j);
-}
-
-HR_FUNCTION bool pls_in_window(const struct dedup *m, uint32_t i, uint32_t j)
-{
-    return !(hr_abs(m->in.pls.eta[i] - m->in.pls.eta[j]) > m->max_deta);
+    const bool i_is_quad = pls->is_quad[i], j_is_quad = pls->is_quad[j];
+    const bool loses_on_score = (pls->score[hr_min(i, j)] < pls->score[hr_max(i, j)]) == (i > j);
+    const bool loses = (!i_is_quad & j_is_quad) | ((i_is_quad == j_is_quad) & loses_on_score);
+    return loses & !(hr_abs(pls->eta[i] - pls->eta[j]) > m->max_deta);
 }
 
 /* Hits are counted from the lower row. */
 HR_FUNCTION bool pls_beats_on_hits(const struct dedup *m, uint32_t i, uint32_t j)
 {
     const lst_pls *pls = &m->in.pls;
-    const uint32_t lower = hr_min(i, j), higher = hr_max(i, j);
-    return (may_share_enough(m, lower, higher) & pls_would_lose(m, i, j)) && pls_in_window(m, i, j) &&
-           shared_hits(pls->hits[lower], pls->hits[higher], LST_PLS_HITS) >= m->min_shared_hits;
-}
-
-HR_FUNCTION bool pls_beats_nearby(const struct dedup *m, uint32_t i, uint32_t j)
-{
-    return i != j && are_near(m, m->in.pls.eta, m->in.pls.phi, i, j) && pls_would_lose(m, i, j) &&
-           pls_in_window(m, i, j);
+    const uint32_t shared =
+        shared_hits(pls->hits[hr_min(i, j)], pls->hits[hr_max(i, j)], LST_PLS_HITS);
+    return shared >= m->min_shared_hits && pls_beats(m, i, j);
 }
 
 HR_KERNEL(pls_flag_pass1, struct dedup, m)
@@ -37,7 +25,8 @@ HR_KERNEL(pls_flag_pass1, struct dedup, m)
         if (is_too_crowded(m, span))
             continue;
         HR_EACH (i, span) {
-            const bool lost = is_beaten_on_hits(m, span, (uint32_t)i, pls_beats_on_hits);
+            const struct contender row = contender_of(i, m->in.pls.score, m->in.pls.is_quad[i]);
+            const bool lost = is_beaten_on_hits(m, span, row, LST_PLS_HITS, pls_beats_on_hits);
             m->out.flags.is_dup[i] = m->in.pls.is_dup[i] | (lost ? LST_LOST_FIRST_PASS : 0);
         }
     }
@@ -56,9 +45,10 @@ HR_KERNEL(pls_flag_pass2, struct dedup, m)
         if (is_too_crowded(m, span))
             continue;
         HR_EACH (i, span) {
+            const struct contender row = contender_of(i, m->in.pls.score, true);
             const bool lost = m->takes_part[i] &&
-                              (is_beaten_on_hits(m, span, (uint32_t)i, pls_beats_on_hits) ||
-                               is_beaten_nearby(m, span, (uint32_t)i, pls_beats_nearby));
+                              (is_beaten_on_hits(m, span, row, LST_PLS_HITS, pls_beats_on_hits) ||
+                               is_beaten_nearby(m, span, (uint32_t)i, pls_beats));
             m->out.flags.is_dup[i] = m->in.flags.is_dup[i] | (lost ? LST_LOST_SECOND_PASS : 0);
         }
     }

@@ -9,7 +9,7 @@ HR_FUNCTION bool pt3_beats(const struct dedup *m, uint32_t i, uint32_t j)
         (pt3->score[i] > pt3->score[j]) | ((pt3->score[i] == pt3->score[j]) & (i < j));
     const bool loses = (pt3->first_layer[j] < pt3->first_layer[i]) |
                        ((pt3->first_layer[j] == pt3->first_layer[i]) & loses_on_score);
-    if (!(loses & may_share_enough(m, i, j)))
+    if (!loses)
         return false;
     const uint32_t *ours = pt3->hits[i], *theirs = pt3->hits[j];
     const uint32_t shared = shared_hits(ours, theirs, LST_PLS_HITS) +
@@ -22,9 +22,11 @@ HR_KERNEL(pt3_flag, struct dedup, m)
     HR_EACH_EVENT (span, m->in.pt3.rows) {
         if (is_too_crowded(m, span))
             continue;
-        HR_EACH (i, span)
-            m->out.flags.is_dup[i] =
-                m->in.pt3.is_dup[i] | is_beaten_on_hits(m, span, (uint32_t)i, pt3_beats);
+        HR_EACH (i, span) {
+            const struct contender row = contender_of(i, m->in.pt3.score, false);
+            const bool lost = is_beaten_on_hits(m, span, row, LST_PT3_HITS, pt3_beats);
+            m->out.flags.is_dup[i] = m->in.pt3.is_dup[i] | (lost ? LST_LOST_FIRST_PASS : 0);
+        }
     }
 }
 
@@ -34,7 +36,7 @@ HR_FUNCTION bool pt5_beats(const struct dedup *m, uint32_t i, uint32_t j)
     const lst_pt5 *pt5 = &m->in.pt5;
     const bool loses =
         (pt5->score[i] > pt5->score[j]) | ((pt5->score[i] == pt5->score[j]) & (i > j));
-    return (loses & may_share_enough(m, i, j)) && shared_hits(pt5->hits[i], pt5->hits[j], LST_PT5_HITS) >= m->min_shared_hits;
+    return loses && shared_hits(pt5->hits[i], pt5->hits[j], LST_PT5_HITS) >= m->min_shared_hits;
 }
 
 HR_KERNEL(pt5_flag, struct dedup, m)
@@ -42,8 +44,10 @@ HR_KERNEL(pt5_flag, struct dedup, m)
     HR_EACH_EVENT (span, m->in.pt5.rows) {
         if (is_too_crowded(m, span))
             continue;
-        HR_EACH (i, span)
-            m->out.flags.is_dup[i] =
-                m->in.pt5.is_dup[i] | is_beaten_on_hits(m, span, (uint32_t)i, pt5_beats);
+        HR_EACH (i, span) {
+            const struct contender row = contender_of(i, m->in.pt5.score, true);
+            const bool lost = is_beaten_on_hits(m, span, row, LST_PT5_HITS, pt5_beats);
+            m->out.flags.is_dup[i] = m->in.pt5.is_dup[i] | (lost ? LST_LOST_FIRST_PASS : 0);
+        }
     }
 }

@@ -10,7 +10,7 @@ HR_FUNCTION bool t5_in_window(const struct dedup *m, uint32_t i, uint32_t j)
 HR_FUNCTION bool t5_share_enough(const struct dedup *m, uint32_t counted, uint32_t other)
 {
     const lst_t5 *t5 = &m->in.t5;
-    return may_share_enough(m, counted, other) && shared_hits(t5->hits[counted], t5->hits[other], LST_T5_HITS) >= m->min_shared_hits;
+    return shared_hits(t5->hits[counted], t5->hits[other], LST_T5_HITS) >= m->min_shared_hits;
 }
 
 /* Within one module the higher score loses, and in a tie the lower row. */
@@ -19,8 +19,8 @@ HR_FUNCTION bool t5_beats_after_build(const struct dedup *m, uint32_t i, uint32_
     const lst_t5 *t5 = &m->in.t5;
     const uint32_t lower = hr_min(i, j), higher = hr_max(i, j);
     const bool loses = (t5->score[lower] >= t5->score[higher]) == (i == lower);
-    return (loses & (i != j) & may_share_enough(m, lower, higher)) && t5->module[i] == t5->module[j] &&
-           t5_in_window(m, i, j) && t5_share_enough(m, lower, higher);
+    return loses && t5->module[i] == t5->module[j] && t5_in_window(m, i, j) &&
+           t5_share_enough(m, lower, higher);
 }
 
 HR_KERNEL(t5_flag_after_build, struct dedup, m)
@@ -29,7 +29,8 @@ HR_KERNEL(t5_flag_after_build, struct dedup, m)
         if (is_too_crowded(m, span))
             continue;
         HR_EACH (i, span) {
-            const bool lost = is_beaten_on_hits(m, span, (uint32_t)i, t5_beats_after_build);
+            const struct contender row = contender_of(i, m->in.t5.score, true);
+            const bool lost = is_beaten_on_hits(m, span, row, LST_T5_HITS, t5_beats_after_build);
             m->out.flags.is_dup[i] = m->in.t5.is_dup[i] | (lost ? LST_LOST_FIRST_PASS : 0);
         }
     }
@@ -46,9 +47,7 @@ HR_KERNEL(t5_choose_survivors, struct dedup, m)
 HR_FUNCTION bool t5_beats_before_tc(const struct dedup *m, uint32_t i, uint32_t j)
 {
     const lst_t5 *t5 = &m->in.t5;
-    if (i == j)
- return false;
- const bool i_is_used = t5->part_of_pt5[i], j_is_used = t5->part_of_pt5[j];
+    const bool i_is_used = t5->part_of_pt5[i], j_is_used = t5->part_of_pt5[j];
     const bool is_worse = t5->score[i] > t5->score[j], is_better = t5->score[i] < t5->score[j];
     const bool may_lose = !i_is_used & !is_better;
     const bool loses_from_i =
@@ -67,9 +66,10 @@ HR_KERNEL(t5_flag_before_tc, struct dedup, m)
         if (is_too_crowded(m, span))
             continue;
         HR_EACH (i, span) {
+            const struct contender row = contender_of(i, m->in.t5.score, m->in.t5.part_of_pt5[i]);
             const bool lost = m->takes_part[i] &&
                               (is_beaten_nearby(m, span, (uint32_t)i, t5_beats_before_tc) ||
-                               is_beaten_on_hits(m, span, (uint32_t)i, t5_beats_before_tc));
+                               is_beaten_on_hits(m, span, row, LST_T5_HITS, t5_beats_before_tc));
             m->out.flags.is_dup[i] = m->in.flags.is_dup[i] | (lost ? LST_LOST_SECOND_PASS : 0);
         }
     }

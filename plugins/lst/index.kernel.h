@@ -1,6 +1,6 @@
 /* Finds the rows that share a hit, or a neighbourhood in eta and phi, without trying all pairs.
  *
- * Each row has some keys, each key hashes to a bucket of its event, and a bucket lists its rows. A
+ * Each row has some keys, each key hashes to a bucket of its event, and a bucket chains its keys. A
  * bucket may hold strangers, and in any order, so users test each row and only ask whether one
  * exists. Its size depends on the event alone. */
 #ifndef PLUGINS_LST_INDEX_KERNEL_H
@@ -9,6 +9,13 @@
 #include "lst.h"
 
 #include <hetreco/math.h>
+
+enum { BUCKETS_TOGETHER = 16 };
+
+/* Keys are numbered by row and then slot, in the batch. A link is 1 + a key, or 0 at the end. */
+struct lst_bucket {
+    uint32_t link, size;
+};
 
 struct lst_index {
     hr_rows rows;
@@ -24,17 +31,21 @@ struct lst_index {
     double cells_per_radian, reach;
     uint32_t phi_cells; /* a power of two */
 
-    uint32_t *bucket_of; /* by row and key */
-    uint32_t *starts;    /* by bucket: its first place in `members` */
-    uint32_t *members;
+    struct lst_bucket *buckets;
+    uint32_t *links; /* by key: to the next in its bucket */
     uint64_t *pairs; /* by event: how many pairs of keys share a bucket; a bound on the work */
 };
 
-HR_FUNCTION uint32_t bucket_of_key(const struct lst_index *index, hr_span event, uint32_t key)
+/* Neighbouring values get neighbouring buckets, since rows that follow each other have such hits.
+ */
+HR_FUNCTION struct lst_bucket *bucket_of(const struct lst_index *index, hr_span event,
+                                         uint32_t value)
 {
-    const uint32_t buckets = event.count * index->buckets_per_row;
-    const uint32_t hash = key * 0x9e3779b1;
-    return event.first * index->buckets_per_row + (uint32_t)((uint64_t)hash * buckets >> 32);
+    const uint32_t hash = value / BUCKETS_TOGETHER * 0x9e3779b1;
+    const size_t group = (size_t)((uint64_t)hash * (event.count * index->buckets_per_row) >> 32);
+    const size_t first =
+        (size_t)event.first * index->buckets_per_row + (size_t)event.event * BUCKETS_TOGETHER;
+    return &index->buckets[first + group + value % BUCKETS_TOGETHER];
 }
 
 /* Past 1e9, floats are so far apart that only equal ones are near, and they may share a cell. */
@@ -45,11 +56,16 @@ HR_FUNCTION uint32_t cell_along(const struct lst_index *index, float angle, doub
     return (uint32_t)(toward_zero - (cells < (double)toward_zero));
 }
 
-HR_FUNCTION uint32_t bucket_of_cell(const struct lst_index *index, hr_span event, uint32_t eta_cell,
-                                    uint32_t phi_cell)
+HR_FUNCTION struct lst_bucket *bucket_of_cell(const struct lst_index *index, hr_span event,
+                                              uint32_t eta_cell, uint32_t phi_cell)
 {
     const uint32_t mixed = eta_cell * 0x85ebca6b;
-    return bucket_of_key(index, event, (mixed ^ mixed >> 13) + (phi_cell & (index->phi_cells - 1)));
+    return bucket_of(index, event, (mixed ^ mixed >> 13) + (phi_cell & (index->phi_cells - 1)));
+}
+
+HR_FUNCTION bool takes_part(const struct lst_index *index, size_t row)
+{
+    return !index->takes_part || index->takes_part[row];
 }
 
 /* A row with a NaN or an infinity is near to none. */
@@ -58,18 +74,11 @@ HR_FUNCTION bool has_position(const struct lst_index *index, size_t row)
     return hr_is_finite(index->eta[row]) && hr_is_finite(index->phi[row]);
 }
 
-HR_FUNCTION bool is_indexed(const struct lst_index *index, size_t row)
+/* Returns the number of keys that were in the bucket before. */
+HR_FUNCTION uint32_t add_key(const struct lst_index *index, size_t key, struct lst_bucket *bucket)
 {
-    return (!index->takes_part || index->takes_part[row]) &&
-           (index->hits || has_position(index, row));
-}
-
-/* Sizes go one place up, so that after a scan and the filling, starts[b] is where b begins.
- * Returns the number of keys that were there before. */
-HR_FUNCTION uint32_t count_key(const struct lst_index *index, size_t key, uint32_t bucket)
-{
-    index->bucket_of[key] = bucket;
-    return hr_atomic_add(&index->starts[bucket + 1], 1);
+    index->links[key] = hr_atomic_swap(&bucket->link, (uint32_t)key + 1);
+    return hr_atomic_add(&bucket->size, 1);
 }
 
 HR_FUNCTION uint64_t signature_bit(uint32_t hit)
@@ -89,19 +98,19 @@ HR_FUNCTION uint32_t count_repeats(const uint32_t *hits, uint32_t slots)
     return repeats;
 }
 
-HR_FUNCTION void count_hits(const struct lst_index *index, uint32_t slots)
+HR_FUNCTION void add_hits(const struct lst_index *index, uint32_t slots)
 {
     HR_EACH_EVENT (span, index->rows) {
         uint64_t pairs = 0;
         uint32_t most_repeats = 0;
         HR_EACH (row, span) {
-            if (index->takes_part && !index->takes_part[row])
+            if (!takes_part(index, row))
                 continue;
             const size_t first = row * slots;
             uint64_t signature = 0;
             HR_UNROLLED (slot, (int)slots) {
                 const uint32_t hit = index->hits[first + (size_t)slot];
-                pairs += count_key(index, first + (size_t)slot, bucket_of_key(index, span, hit));
+                pairs += add_key(index, first + (size_t)slot, bucket_of(index, span, hit));
                 signature |= signature_bit(hit);
             }
             index->signatures[row] = signature;
@@ -116,41 +125,55 @@ HR_FUNCTION void count_hits(const struct lst_index *index, uint32_t slots)
 }
 
 /* The loops are several times faster when they know their length. */
-HR_KERNEL(index_count_hits, struct lst_index, index)
+HR_KERNEL(index_hits, struct lst_index, index)
 {
     if (index->keys_per_row == LST_PLS_HITS)
-        count_hits(index, LST_PLS_HITS);
+        add_hits(index, LST_PLS_HITS);
     else if (index->keys_per_row == LST_T5_HITS)
-        count_hits(index, LST_T5_HITS);
+        add_hits(index, LST_T5_HITS);
     else
-        count_hits(index, LST_PT5_HITS);
+        add_hits(index, LST_PT5_HITS);
 }
 
-HR_KERNEL(index_count_positions, struct lst_index, index)
+/* Joins the end of each chain to its start, so that any key leads to the others of its bucket. */
+HR_FUNCTION void close_rings(const struct lst_index *index, uint32_t slots)
+{
+    HR_EACH_EVENT (span, index->rows) {
+        HR_EACH (row, span) {
+            if (!takes_part(index, row))
+                continue;
+            HR_UNROLLED (slot, (int)slots) {
+                const size_t key = row * slots + (size_t)slot;
+                const uint32_t first = bucket_of(index, span, index->hits[key])->link;
+                index->links[key] |= index->links[key] == 0 ? first : 0;
+            }
+        }
+    }
+}
+
+HR_KERNEL(index_close_rings, struct lst_index, index)
+{
+    if (index->keys_per_row == LST_PLS_HITS)
+        close_rings(index, LST_PLS_HITS);
+    else if (index->keys_per_row == LST_T5_HITS)
+        close_rings(index, LST_T5_HITS);
+    else
+        close_rings(index, LST_PT5_HITS);
+}
+
+HR_KERNEL(index_positions, struct lst_index, index)
 {
     HR_EACH_EVENT (span, index->rows) {
         uint64_t pairs = 0;
         HR_EACH (row, span) {
-            if (!is_indexed(index, row))
+            if (!takes_part(index, row) || !has_position(index, row))
                 continue;
             const uint32_t eta_cell = cell_along(index, index->eta[row], 0);
             const uint32_t phi_cell = cell_along(index, index->phi[row], 0);
-            pairs += count_key(index, row, bucket_of_cell(index, span, eta_cell, phi_cell));
+            pairs += add_key(index, row, bucket_of_cell(index, span, eta_cell, phi_cell));
         }
         if (pairs > 0)
             hr_atomic_add64(&index->pairs[span.event], pairs);
-    }
-}
-
-HR_KERNEL(index_fill, struct lst_index, index)
-{
-    HR_EACH (row, hr_block_share(index->rows.count)) {
-        if (!is_indexed(index, row))
-            continue;
-        const size_t first = row * index->keys_per_row;
-        for (size_t key = first; key < first + index->keys_per_row; key++)
-            index->members[hr_atomic_add(&index->starts[index->bucket_of[key] + 1], 1)] =
-                (uint32_t)row;
     }
 }
 

@@ -35,8 +35,8 @@ static void read_slot(hr_batch *batch, const struct dump *map, const pixel_cabli
 {
     const size_t entry = slot + 1;
     const uint32_t raw_id = entry < PIXEL_SLOTS ? dump_u32(map, RAW_ID_OFFSET + 4 * entry) : 0;
-    out->raw_id[slot] = PIXEL_NO_RAW_ID;
-    out->chip[slot] = PIXEL_CHIP_SKIPPED;
+    out->slot[slot][PIXEL_SLOT_RAW_ID] = PIXEL_NO_RAW_ID;
+    out->slot[slot][PIXEL_SLOT_CHIP] = PIXEL_CHIP_SKIPPED;
     if (raw_id == 0 || raw_id == NOT_CONNECTED)
         return;
 
@@ -48,10 +48,11 @@ static void read_slot(hr_batch *batch, const struct dump *map, const pixel_cabli
         hr_fail(batch, "%s: not a Phase-1 cabling map: slot %zu has FED %u, module %u, chip %u",
                 map->path, entry, fed, module, index);
     const size_t skip = SKIP_COUNT_OFFSET + 4 + entry;
-    out->raw_id[slot] = raw_id;
-    out->chip[slot] = describe_chip(raw_id, module, index) |
-                      (map->bytes[BAD_OFFSET + entry] ? PIXEL_CHIP_BAD : 0) |
-                      (skip < map->size && map->bytes[skip] ? PIXEL_CHIP_SKIPPED : 0);
+    out->slot[slot][PIXEL_SLOT_RAW_ID] = raw_id;
+    out->slot[slot][PIXEL_SLOT_CHIP] =
+        describe_chip(raw_id, module, index) |
+        (map->bytes[BAD_OFFSET + entry] ? PIXEL_CHIP_BAD : 0) |
+        (skip < map->size && map->bytes[skip] ? PIXEL_CHIP_SKIPPED : 0);
 }
 
 static void read_fed_list(hr_batch *batch, struct cabling *m)

@@ -30,23 +30,31 @@ HR_FUNCTION uint32_t phase1_electrons(const struct calibrate *m, const struct ga
                                       uint32_t module, uint32_t adc, uint32_t codes)
 {
     const float gain = (float)(int32_t)(codes & 0xff) * scale->gain_step + scale->least_gain;
-    const float pedestal = (float)(int32_t)(codes >> 8) * scale->pedestal_step + scale->least_pedestal;
+    const float pedestal =
+        (float)(int32_t)(codes >> 8) * scale->pedestal_step + scale->least_pedestal;
     const float vcal = (float)(int32_t)adc * gain - pedestal * gain;
     const float inner = vcal * m->vcal_gain_layer1 + m->vcal_offset_layer1;
     const float outer = vcal * m->vcal_gain + m->vcal_offset;
-    return (uint32_t)(int32_t)hr_clamp(module < PIXEL_LAYER1_MODULES ? inner : outer, 100, UINT16_MAX);
+    return (uint32_t)(int32_t)hr_clamp(module < PIXEL_LAYER1_MODULES ? inner : outer, 100,
+                                       UINT16_MAX);
 }
 
-HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_scale *scale, hr_span tile)
+HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_scale *scale,
+                                hr_span tile)
 {
     const pixel_digis *digis = &m->in.digis;
     const struct extent extent = extent_of(TOPOLOGY_PHASE1);
     uint32_t blocks[HR_TILE], bad_addresses = 0;
     uint16_t codes[HR_TILE];
     HR_EACH_LANE (i, k, tile) {
-        blocks[k] = hr_min(gain_block(digis->module_id[i], digis->row[i], digis->col[i]), PIXEL_GAIN_BLOCKS - 1);
+        blocks[k] = hr_min(gain_block(digis->module_id[i], digis->row[i], digis->col[i]),
+                           PIXEL_GAIN_BLOCKS - 1);
         bad_addresses += (digis->module_id[i] != PIXEL_INVALID) & !is_within(&extent, digis, i);
     }
+    /* The table is larger than the cache. Unlike loads, many prefetches can be under way at once.
+     */
+    HR_EACH_LOOK_UP (k, tile)
+        hr_prefetch(&m->gains.codes[blocks[k]]);
     HR_EACH_LOOK_UP (k, tile)
         codes[k] = m->gains.codes[blocks[k]];
     HR_EACH_LANE (i, k, tile) {
@@ -63,7 +71,7 @@ HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_sca
 HR_KERNEL(calibrate_phase1, struct calibrate, m)
 {
     const struct gain_scale scale = {
-        *m->scale.least_gain, *m->scale.gain_step, *m->scale.least_pedestal,
+        *m->scale.least_gain,    *m->scale.gain_step, *m->scale.least_pedestal,
         *m->scale.pedestal_step, *m->scale.dead_code, *m->scale.noisy_code,
     };
     HR_EACH_EVENT (span, m->in.digis.rows)

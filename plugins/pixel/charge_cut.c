@@ -5,8 +5,10 @@
 #define HR_SELF struct charge_cut
 static const hr_field fields[] = {
     TOPOLOGY_FIELD,
-    HR_PARAM(threshold_layer1, "", .range = "0..", .unit = "electrons", .help = "default: 2000; 4000 in Phase-2"),
-    HR_PARAM(threshold_other_layers, "4000", .range = "0..", .unit = "electrons", .help = "outside barrel layer 1"),
+    HR_PARAM(threshold_layer1, "", .range = "0..", .unit = "electrons",
+             .help = "default: 2000; 4000 in Phase-2"),
+    HR_PARAM(threshold_other_layers, "4000", .range = "0..", .unit = "electrons",
+             .help = "outside barrel layer 1"),
     HR_PARAM(threshold_inclusive, "false", .help = "keep a charge that equals the threshold"),
     HR_PARAM(max_clusters_per_module, "", .help = "default: 1024; 2048 for hion. 0: no limit"),
     HR_INPUT(digis, pixel_digis, "pixel_digis_clustered"),

@@ -27,11 +27,11 @@ struct charge_cut {
     } out;
     hr_problem inconsistent, too_many_clusters;
 
-    uint32_t *first_slot; /* by row of in.clusters: counts, then scanned */
-    uint32_t *row_of; /* by event and module: 1 + its last row of in.clusters */
+    uint32_t *first_slot;          /* by row of in.clusters: counts, then scanned */
+    uint32_t *row_of;              /* by event and module: 1 + its last row of in.clusters */
     struct module_slots *slots_of; /* by event and module */
-    uint64_t *charge; /* by slot */
-    uint32_t *new_id; /* by slot; or CUT_CLUSTER */
+    uint64_t *charge;              /* by slot */
+    uint32_t *new_id;              /* by slot; or CUT_CLUSTER */
 };
 
 HR_FUNCTION int64_t least_charge(const struct charge_cut *m, uint32_t module)

@@ -36,7 +36,8 @@ HR_FUNCTION bool all_are_bright(const struct charge_cut *m, size_t row, hr_span 
     HR_EACH_SIMD (i, hr_range(run.begin, run.begin + padded)) {
         const uint32_t id = (uint32_t)digis->cluster_id[i], its_module = digis->module_id[i];
         const uint32_t own_bit = (digis->adc[i] > least ? 1U : 0U) << (id & (BRIGHT_BITS - 1));
-        const uint32_t bit = (its_module == module) & (id < count) ? own_bit : 1U << (BRIGHT_BITS - 1);
+        const uint32_t bit =
+            (its_module == module) & (id < count) ? own_bit : 1U << (BRIGHT_BITS - 1);
         bright |= (place++ < length) & (its_module != PIXEL_INVALID) ? bit : 0;
     }
     return bright == (1U << count) - 1;
@@ -73,7 +74,8 @@ HR_FUNCTION bool cut_event(const struct cut_by_runs *c, uint32_t event)
 {
     const struct charge_cut *m = &c->cut;
     const pixel_module_clusters *clusters = &m->in.clusters;
-    const uint32_t first = m->in.digis.rows.offsets[event], end = m->in.digis.rows.offsets[event + 1];
+    const uint32_t first = m->in.digis.rows.offsets[event],
+                   end = m->in.digis.rows.offsets[event + 1];
     const uint32_t most = hr_min(most_clusters(m), MOST_CLUSTERS_BY_RUN);
     const uint32_t end_row = clusters->rows.offsets[event + 1];
     hr_span run = hr_range(first, first);
@@ -100,7 +102,8 @@ HR_KERNEL(cut_runs, struct cut_by_runs, c)
     const size_t digis = m->in.digis.rows.count, rows = m->in.clusters.rows.count;
     __builtin_memcpy(m->out.digis.module_id, m->in.digis.module_id, digis * sizeof(uint16_t));
     __builtin_memcpy(m->out.digis.cluster_id, m->in.digis.cluster_id, digis * sizeof(int32_t));
-    __builtin_memcpy(m->out.clusters.n_clusters, m->in.clusters.n_clusters, rows * sizeof(uint32_t));
+    __builtin_memcpy(m->out.clusters.n_clusters, m->in.clusters.n_clusters,
+                     rows * sizeof(uint32_t));
     *c->gave_up = false;
     for (uint32_t event = 0; event < m->in.digis.rows.events && !*c->gave_up; event++)
         *c->gave_up = !cut_event(c, event);

@@ -76,7 +76,8 @@ static bool paint_and_number(hr_batch *batch, struct painting *p)
 
     p->seen_in = zeroed_counts(batch, modules);
     p->module_counts = zeroed_counts(batch, events + 1);
-    p->modules = hr_scratch(batch, digis < events * modules ? digis : events * modules, sizeof *p->modules);
+    p->modules =
+        hr_scratch(batch, digis < events * modules ? digis : events * modules, sizeof *p->modules);
     p->around = hr_scratch(batch, 1, sizeof *p->around);
     p->parent = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->parent);
     p->loose = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->loose);

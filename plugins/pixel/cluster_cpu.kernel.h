@@ -39,8 +39,8 @@ struct painting {
 
     /* By a digi's place in its run, counted from 1. Place 0 stands for "none". */
     struct surroundings *around; /* from 0 */
-    uint32_t *parent; /* an earlier place, or its own; and in the end its cluster */
-    uint32_t *loose;  /* two more places to join, in 16 bits each */
+    uint32_t *parent;            /* an earlier place, or its own; and in the end its cluster */
+    uint32_t *loose;             /* two more places to join, in 16 bits each */
 
     uint32_t *seen_in; /* by module: 1 + the last event that had it */
     struct module_row *modules;
@@ -249,7 +249,7 @@ HR_KERNEL(cluster_paint_and_number, struct painting, p)
             if (p->survey->gave_up)
                 return;
             look_around(p, run);
- if (link_run(p, run))
+            if (link_run(p, run))
                 join_loose_ends(p, run);
             *row++ = (struct module_row){module_id[i], i - span.first, number_run(p, run)};
             p->module_counts[span.event]++;

@@ -43,8 +43,8 @@ static uint32_t raw_id_of(const struct layer *layer, uint32_t index)
 static uint32_t make_cabling(const pixel_cabling_out *slots)
 {
     for (uint32_t slot = 0; slot < PIXEL_SLOTS; slot++) {
-        slots->raw_id[slot] = PIXEL_NO_RAW_ID;
-        slots->chip[slot] = PIXEL_CHIP_SKIPPED;
+        slots->slot[slot][PIXEL_SLOT_RAW_ID] = PIXEL_NO_RAW_ID;
+        slots->slot[slot][PIXEL_SLOT_CHIP] = PIXEL_CHIP_SKIPPED;
     }
     uint32_t module = 0, link = 0;
     for (const struct layer *layer = layers; layer < layers + HR_COUNT(layers); layer++) {
@@ -52,8 +52,9 @@ static uint32_t make_cabling(const pixel_cabling_out *slots)
             for (uint32_t chip = 0; chip < PIXEL_CHIPS; chip++) {
                 const uint32_t slot = (link + chip / layer->chips_per_link) * PIXEL_LINK_CHIPS +
                                       chip % layer->chips_per_link;
-                slots->raw_id[slot] = raw_id_of(layer, module - first);
-                slots->chip[slot] = describe_chip(slots->raw_id[slot], module, chip);
+                slots->slot[slot][PIXEL_SLOT_RAW_ID] = raw_id_of(layer, module - first);
+                slots->slot[slot][PIXEL_SLOT_CHIP] =
+                    describe_chip(slots->slot[slot][PIXEL_SLOT_RAW_ID], module, chip);
             }
             link += PIXEL_CHIPS / layer->chips_per_link;
         }

@@ -146,9 +146,10 @@ static void add_fragment(hr_batch *batch, struct generator *m, uint32_t event, u
                                                                        << TRAILER_LENGTH_SHIFT;
 }
 
-static const uint32_t *chips_of(const struct generator *m, size_t listed)
+static uint32_t chip_at(const struct generator *m, size_t listed, uint32_t slot)
 {
-    return &m->cabling.chip[(size_t)(m->listed.fed_id[listed] - PIXEL_FIRST_FED) * PIXEL_FED_SLOTS];
+    const size_t fed = (size_t)m->listed.fed_id[listed] - PIXEL_FIRST_FED;
+    return m->cabling.slot[fed * PIXEL_FED_SLOTS + slot][PIXEL_SLOT_CHIP];
 }
 
 static void run(hr_batch *batch, void *self)
@@ -157,7 +158,7 @@ static void run(hr_batch *batch, void *self)
     float total_weight = 0;
     for (size_t fed = 0; fed < m->listed.rows.count; fed++)
         for (uint32_t slot = 0; slot < PIXEL_FED_SLOTS; slot++)
-            total_weight += weight_of(chips_of(m, fed)[slot]);
+            total_weight += weight_of(chip_at(m, fed, slot));
     struct drawing drawing = {
         .clusters_per_weight = total_weight > 0 ? m->clusters / total_weight : 0,
         .payload = hr_scratch(batch, (size_t)PIXEL_FED_SLOTS * MAX_CHIP_HITS, sizeof(uint32_t)),
@@ -169,7 +170,7 @@ static void run(hr_batch *batch, void *self)
         for (size_t fed = 0; fed < m->listed.rows.count; fed++) {
             drawing.payload_words = 0;
             for (uint32_t slot = 0; slot < PIXEL_FED_SLOTS; slot++)
-                draw_chip(m, &drawing, chips_of(m, fed)[slot], slot);
+                draw_chip(m, &drawing, chip_at(m, fed, slot), slot);
             add_fragment(batch, m, event, m->listed.fed_id[fed], &drawing);
         }
     }

@@ -64,7 +64,12 @@ HR_PRODUCT(pixel_module_clusters, "pixel.module_clusters", PIXEL_MODULE_CLUSTERS
 
 /* Conditions --------------------------------------------------------------------------------- */
 
-/* The bits of pixel_cabling.chip. The low 16 are the module id. */
+enum {
+    PIXEL_SLOT_CHIP,   /* where the chip is: see PIXEL_CHIP_* */
+    PIXEL_SLOT_RAW_ID, /* its module's DetId, or PIXEL_NO_RAW_ID */
+};
+
+/* The bits of a slot's chip. The low 16 are the module id. */
 enum {
     PIXEL_CHIP_COLUMN_SHIFT = 16, /* 9 bits: the module's column of the chip's column 0 */
     PIXEL_CHIP_COLUMNS_FALL = 1 << 25,
@@ -75,16 +80,16 @@ enum {
 };
 
 /* PIXEL_SLOTS rows: by FED, then link, then chip, each counted from 0. */
-#define PIXEL_CABLING(X)                              \
-    X(uint32_t, raw_id, , "", "DetId, or 0xffffffff") \
-    X(uint32_t, chip, , "", "where it is: see PIXEL_CHIP_*")
+#define PIXEL_CABLING(X) \
+    X(uint32_t, slot, [2], "", "side by side, for one look-up: see PIXEL_SLOT_*")
 HR_PRODUCT(pixel_cabling, "pixel.cabling", PIXEL_CABLING);
 
 #define PIXEL_FED_LIST(X) X(uint16_t, fed_id, , "", "to unpack, in this order")
 HR_PRODUCT(pixel_fed_list, "pixel.fed_list", PIXEL_FED_LIST);
 
 /* PIXEL_GAIN_BLOCKS rows: by module, then column, then rows 0-79 and 80-159. */
-#define PIXEL_GAINS(X) X(uint16_t, codes, , "", "the gain's in the low byte, the pedestal's in the high")
+#define PIXEL_GAINS(X) \
+    X(uint16_t, codes, , "", "the gain's in the low byte, the pedestal's in the high")
 HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS);
 
 /* One row. A value is its code times the step, plus the least. */

@@ -52,7 +52,7 @@ HR_FUNCTION struct pixel_place place_in_module(uint32_t chip, struct pixel_place
     return place;
 }
 
-/* The value of pixel_cabling.chip for one of the 16 chips of a module. */
+/* PIXEL_SLOT_CHIP for one of the 16 chips of a module. */
 HR_FUNCTION uint32_t describe_chip(uint32_t raw_id, uint32_t module_id, uint32_t index)
 {
     const bool in_barrel = (raw_id >> 25 & 7) == 1;

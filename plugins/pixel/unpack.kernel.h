@@ -133,7 +133,7 @@ HR_KERNEL(unpack_frame, struct unpack, m)
 struct fed_words {
     uint32_t event, fed_id, count;
     const payload_word *words;
-    const uint32_t *raw_ids, *chips;
+    const uint32_t (*slots)[2];
     uint32_t ignored_chips;
 };
 
@@ -146,8 +146,7 @@ HR_FUNCTION struct fed_words words_of_part(const struct unpack *m, uint32_t part
         .fed_id = fed_id,
         .count = m->digi_starts[part + 1] - m->digi_starts[part],
         .words = (const payload_word *)m->in.words.word + m->payload[part],
-        .raw_ids = m->cabling.raw_id + first_slot,
-        .chips = m->cabling.chip + first_slot,
+        .slots = m->cabling.slot + first_slot,
         .ignored_chips = (uint32_t)PIXEL_CHIP_SKIPPED | (m->use_quality ? PIXEL_CHIP_BAD : 0),
     };
     return fed;
@@ -162,7 +161,8 @@ HR_FUNCTION uint32_t slot_of_word(uint32_t word)
 
 HR_FUNCTION bool has_slot(uint32_t word)
 {
-    return ((word >> LINK_SHIFT) - 1 < PIXEL_LINKS) & ((word >> CHIP_SHIFT & 31) - 1 < PIXEL_LINK_CHIPS);
+    return ((word >> LINK_SHIFT) - 1 < PIXEL_LINKS) &
+           ((word >> CHIP_SHIFT & 31) - 1 < PIXEL_LINK_CHIPS);
 }
 
 struct decoded {
@@ -188,23 +188,22 @@ HR_FUNCTION struct decoded decode(const struct fed_words *fed, uint32_t word, ui
 HR_FUNCTION uint32_t unpack_tile(const pixel_digis_out *digis, size_t first,
                                  const struct fed_words *fed, hr_span tile)
 {
-    uint32_t slots[HR_TILE], chips[HR_TILE], raw_ids[HR_TILE], errors = 0;
+    uint32_t slots[HR_TILE], found[HR_TILE][2], errors = 0;
     HR_EACH_LANE (i, k, tile)
         slots[k] = slot_of_word(fed->words[i]);
-    HR_EACH_LOOK_UP (k, tile) {
-        chips[k] = fed->chips[slots[k]];
-        raw_ids[k] = fed->raw_ids[slots[k]];
-    }
+    HR_EACH_LOOK_UP (k, tile)
+        __builtin_memcpy(found[k], fed->slots[slots[k]], sizeof found[k]);
     HR_EACH_LANE (i, k, tile) {
-        const struct decoded pixel = decode(fed, fed->words[i], chips[k]);
+        const uint32_t chip = found[k][PIXEL_SLOT_CHIP];
+        const struct decoded pixel = decode(fed, fed->words[i], chip);
         const uint32_t keep = 0 - pixel.is_pixel;
         const uint32_t row = pixel.place.row & keep, col = pixel.place.col & keep;
         const uint32_t adc = fed->words[i] & 0xff & keep;
-        digis->module_id[first + i] = (uint16_t)((chips[k] & keep) | (PIXEL_INVALID & ~keep));
+        digis->module_id[first + i] = (uint16_t)((chip & keep) | (PIXEL_INVALID & ~keep));
         digis->row[first + i] = (uint16_t)row;
         digis->col[first + i] = (uint16_t)col;
         digis->adc[first + i] = (uint16_t)adc;
-        digis->raw_id[first + i] = raw_ids[k] & keep;
+        digis->raw_id[first + i] = found[k][PIXEL_SLOT_RAW_ID] & keep;
         digis->packed[first + i] = row | col << 11 | adc << 22;
         digis->cluster_id[first + i] = PIXEL_NO_CLUSTER;
         errors += pixel.is_error;
@@ -254,7 +253,7 @@ HR_FUNCTION uint32_t error_raw_id(const struct fed_words *fed, uint32_t word, ui
     if (link < 1 || link > PIXEL_LINKS || (type >= ERROR_GAP && type <= ERROR_FIFO_NEARLY_FULL))
         return PIXEL_NO_RAW_ID;
     const uint32_t chip = type == ERROR_NO_SUCH_PIXEL ? word >> CHIP_SHIFT & 31 : 1;
-    return fed->raw_ids[(link - 1) * PIXEL_LINK_CHIPS + chip - 1];
+    return fed->slots[(link - 1) * PIXEL_LINK_CHIPS + chip - 1][PIXEL_SLOT_RAW_ID];
 }
 
 HR_KERNEL(unpack_errors, struct unpack, m)
@@ -264,7 +263,8 @@ HR_KERNEL(unpack_errors, struct unpack, m)
         uint32_t next_row = m->error_starts[part];
         for (uint32_t first = 0; next_row < m->error_starts[part + 1]; first += HR_BLOCK_THREADS) {
             const uint32_t i = first + hr_thread(), word = i < fed.count ? fed.words[i] : 0;
-            const uint32_t is_error = decode(&fed, word, fed.chips[slot_of_word(word)]).is_error;
+            const uint32_t chip = fed.slots[slot_of_word(word)][PIXEL_SLOT_CHIP];
+            const uint32_t is_error = decode(&fed, word, chip).is_error;
             const uint32_t row = hr_block_scan(is_error, &next_row);
             if (!is_error)
                 continue;

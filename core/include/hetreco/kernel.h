@@ -7,7 +7,8 @@
  *     HR_SHARED       stands before a variable that the threads of a block share
  *     HR_ON_CPU       1 or 0; guards kernels that only a module's `run_cpu` launches
  *     hr_thread(), hr_block(), hr_blocks(), hr_barrier()
- *     hr_atomic_load, _add, _add64, _min, _max, _cas     unordered; each returns the old value
+ *     hr_atomic_load, _add, _add64, _min, _max, _swap, _cas    unordered; each returns the old
+ * value hr_prefetch(address)    a hint
  */
 #ifndef HETRECO_KERNEL_H
 #define HETRECO_KERNEL_H
@@ -120,9 +121,10 @@ HR_FUNCTION hr_span hr_tile_from(hr_span span, uint32_t begin)
 /* Gives each thread tiles of a span: up to HR_TILE rows, which on a GPU is one. A thread can take a
  * tile through several loops, with arrays of HR_TILE values between them. That keeps table look-ups
  * out of the loops that a CPU should vectorise: its gather instructions are slower than loads. */
-#define HR_EACH_TILE(tile, span) \
+#define HR_EACH_TILE(tile, span)                                                  \
     for (hr_span tile = hr_tile_from(span, (span).begin + hr_thread() * HR_TILE); \
-         tile.begin < tile.end; tile = hr_tile_from(span, tile.begin + HR_BLOCK_THREADS * HR_TILE))
+         tile.begin < tile.end;                                                   \
+         tile = hr_tile_from(span, tile.begin + HR_BLOCK_THREADS * HR_TILE))
 
 /* Row i of the batch is place k of the tile. No pass may touch what another writes. */
 #define HR_EACH_LANE(i, k, tile) \
@@ -143,6 +145,9 @@ HR_FUNCTION size_t hr_tile_length(hr_span tile)
 
 /* A loop of a constant, small length in one thread. */
 #define HR_UNROLLED(i, count) HR_UNROLL_ for (int i = 0; i < (count); i++)
+
+/* The same for a loop that a CPU should do as one vector: unrolling it first would prevent that. */
+#define HR_VECTOR(i, count) HR_WHOLE_ for (uint32_t i = 0; i < (count); i++)
 
 /* Every thread of the block calls this. Returns *running plus the values of the threads before
  * the caller, and adds the values of all threads to *running. */

@@ -10,9 +10,11 @@
 
 #ifdef __clang__
 #define HR_UNROLL_ _Pragma("unroll")
+#define HR_WHOLE_ _Pragma("nounroll")
 #define HR_INDEPENDENT_ _Pragma("clang loop vectorize(assume_safety)")
 #else
 #define HR_UNROLL_ _Pragma("GCC unroll 16")
+#define HR_WHOLE_ _Pragma("GCC unroll 1")
 #define HR_INDEPENDENT_ _Pragma("GCC ivdep")
 #endif
 
@@ -38,6 +40,11 @@
 HR_FUNCTION void hr_stay_scalar_(void)
 {
     __asm__("");
+}
+
+HR_FUNCTION void hr_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
 }
 
 HR_FUNCTION uint32_t hr_thread(void)
@@ -89,6 +96,13 @@ HR_FUNCTION uint32_t hr_atomic_max(uint32_t *word, uint32_t value)
 {
     const uint32_t old = *word;
     *word = value > old ? value : old;
+    return old;
+}
+
+HR_FUNCTION uint32_t hr_atomic_swap(uint32_t *word, uint32_t value)
+{
+    const uint32_t old = *word;
+    *word = value;
     return old;
 }
 

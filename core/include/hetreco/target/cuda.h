@@ -8,6 +8,7 @@
 #define HR_FUNCTION static __device__ __forceinline__ __attribute__((unused))
 #define HR_SHARED __shared__
 #define HR_UNROLL_ _Pragma("unroll")
+#define HR_WHOLE_ _Pragma("unroll")
 #define HR_INDEPENDENT_
 
 #define HR_ENTRY_(name, type)                                      \
@@ -19,6 +20,11 @@
 
 HR_FUNCTION void hr_stay_scalar_(void)
 {
+}
+
+HR_FUNCTION void hr_prefetch(const void *address)
+{
+    (void)address;
 }
 
 HR_FUNCTION uint32_t hr_thread(void)
@@ -64,6 +70,11 @@ HR_FUNCTION uint32_t hr_atomic_min(uint32_t *word, uint32_t value)
 HR_FUNCTION uint32_t hr_atomic_max(uint32_t *word, uint32_t value)
 {
     return atomicMax(word, value);
+}
+
+HR_FUNCTION uint32_t hr_atomic_swap(uint32_t *word, uint32_t value)
+{
+    return atomicExch(word, value);
 }
 
 HR_FUNCTION uint32_t hr_atomic_cas(uint32_t *word, uint32_t expected, uint32_t value)

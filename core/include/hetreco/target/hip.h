@@ -8,6 +8,7 @@
 #define HR_FUNCTION static inline __attribute__((device, always_inline, unused))
 #define HR_SHARED __attribute__((shared))
 #define HR_UNROLL_ _Pragma("unroll")
+#define HR_WHOLE_ _Pragma("unroll")
 #define HR_INDEPENDENT_
 
 #define HR_ENTRY_(name, type)                                                                    \
@@ -20,6 +21,11 @@
 
 HR_FUNCTION void hr_stay_scalar_(void)
 {
+}
+
+HR_FUNCTION void hr_prefetch(const void *address)
+{
+    (void)address;
 }
 
 HR_FUNCTION uint32_t hr_thread(void)
@@ -67,6 +73,11 @@ HR_FUNCTION uint32_t hr_atomic_min(uint32_t *word, uint32_t value)
 HR_FUNCTION uint32_t hr_atomic_max(uint32_t *word, uint32_t value)
 {
     return __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+HR_FUNCTION uint32_t hr_atomic_swap(uint32_t *word, uint32_t value)
+{
+    return __hip_atomic_exchange(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 HR_FUNCTION uint32_t hr_atomic_cas(uint32_t *word, uint32_t expected, uint32_t value)
