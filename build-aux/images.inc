@@ -30,24 +30,24 @@ HIP_WARNINGS = -Werror
 endif
 
 .SECONDEXPANSION:
-KERNEL_SOURCE = $$(kernels_of_$$*)
+KERNEL_SOURCE = $$(kernels_of_$$(*F))
 
 # Without a fused multiply-add in hardware, hr_fma is a call to libm.
-lib/hetreco/%/cpu-generic.so: $(KERNEL_SOURCE) Makefile
+%/cpu-generic.so: $(KERNEL_SOURCE) Makefile
 	$(CPU_IMAGE) -lm
 
-lib/hetreco/%/cpu-avx2.so: $(KERNEL_SOURCE) Makefile
+%/cpu-avx2.so: $(KERNEL_SOURCE) Makefile
 	$(CPU_IMAGE) -march=x86-64-v3
 
-lib/hetreco/%/cpu-avx512.so: $(KERNEL_SOURCE) Makefile
-	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=$(or $(vector_bits_of_$*),512)
+%/cpu-avx512.so: $(KERNEL_SOURCE) Makefile
+	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
 
-lib/hetreco/%/cuda.fatbin: $(KERNEL_SOURCE) Makefile
+%/cuda.fatbin: $(KERNEL_SOURCE) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -x cu -fatbin $(NVCC_WARNINGS) --fmad=false \
 	    --prec-div=true --prec-sqrt=true --ftz=false \
 	    -gencode 'arch=compute_75,code=[$(CUDA_ARCHITECTURES)]' $(IMAGE_FLAGS)
 
-lib/hetreco/%/hip.bundle: $(KERNEL_SOURCE) Makefile
+%/hip.bundle: $(KERNEL_SOURCE) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_CLANG) -x hip --offload-device-only -nogpulib -nogpuinc \
 	    -O3 -Wall -Wextra $(HIP_WARNINGS) $(EXACT_ARITHMETIC) \
 	    --offload-arch=$(HIP_ARCHITECTURES) $(IMAGE_FLAGS)

@@ -1,0 +1,46 @@
+TEST_EXTENSIONS = .py
+TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+LOG_DRIVER = $(TAP_DRIVER)
+PY_LOG_DRIVER = $(TAP_DRIVER)
+PY_LOG_COMPILER = $(PYTHON) -B $(srcdir)/tests/tap.py
+AM_TESTS_ENVIRONMENT = export HETRECO_BUILD='$(abs_builddir)';
+
+python_tests = \
+    tests/backends/test_kernel_versions.py \
+    tests/core/test_command.py \
+    tests/core/test_job_files.py \
+    tests/core/test_scheduler.py \
+    tests/plugins/test_ecal.py \
+    tests/plugins/test_hdf5.py \
+    tests/plugins/test_hgcal.py \
+    tests/plugins/test_lst.py \
+    tests/plugins/test_pixel_clusters.py \
+    tests/plugins/test_pixel_raw.py
+TESTS = $(python_tests) tests/core/units
+EXTRA_DIST += $(python_tests) tests/tap.py tests/data tests/probe/kernels.c \
+    tests/support/__init__.py \
+    tests/support/ecal.py \
+    tests/support/events.py \
+    tests/support/extremes.py \
+    tests/support/hgcal.py \
+    tests/support/lst.py \
+    tests/support/pixel.py
+
+check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
+    tests/lib/backends/backend-distant.so
+
+tests_core_units_SOURCES = tests/core/units.c core/data/arena.c
+tests_core_units_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+tests_core_units_LDFLAGS =
+tests_core_units_LDADD = -lm
+
+tests_lib_plugins_probe_so_SOURCES = tests/probe/probe.c tests/probe/probe.kernel.h
+tests_lib_plugins_future_so_SOURCES = tests/probe/future.c
+tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c
+tests_lib_backends_backend_distant_so_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+tests_lib_backends_backend_distant_so_LDADD = $(LDADD) -ldl
+
+check_DATA = $(CPU_LEVELS:%=tests/lib/plugins/probe/cpu-%.so)
+kernels_of_probe = tests/probe/kernels.c
+CLEANFILES += $(check_DATA) $(check_DATA:=.d)
+-include $(check_DATA:=.d)

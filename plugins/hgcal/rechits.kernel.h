@@ -82,13 +82,13 @@ HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silico
     /* Each loop has one slow division, so that a CPU can overlap several passes of it. */
     uint32_t unknown_cells = 0, not_finite = 0;
     HR_EACH_LANE (i, k, tile) {
-        const float mev = in->amplitude[i] * cells[k].weight;
+        const float mev = in->amplitude[i] * cells[k].weight, jitter = in->jitter[i];
         const float energy = (mev * 0.001f) * wafer_scale(m, kinds[k] / HGCAL_LAYER_CODES);
         ratios[k] = energy / cells[k].noise;
         out->energy[i] = energy;
         out->flags[i] = HGCAL_RECHIT_GOOD;
         unknown_cells += (cells[k].noise == 0) | (in->detid[i] >> HGCAL_DETECTOR_SHIFT != detector);
-        not_finite += !(hr_is_finite(energy) & hr_is_finite(in->jitter[i]));
+        not_finite += !(hr_is_finite(energy) && hr_is_finite(jitter));
     }
     HR_EACH_LANE (i, k, tile) {
         const float error = time_error(m, ratios[k]);

@@ -1,0 +1,2 @@
+/* The kernel image of the probe plugin. */
+#include "probe.kernel.h"

@@ -1,0 +1,97 @@
+/* A plugin for testing the core, with no physics in it. */
+#include "probe.kernel.h"
+
+#include <hetreco/generator.h>
+
+struct counter {
+    hr_generator generator;
+    struct {
+        probe_numbers_out numbers;
+    } out;
+};
+
+#define HR_SELF struct counter
+static const hr_field counter_fields[] = {
+    HR_GENERATOR_FIELDS,
+    HR_OUTPUT(numbers, probe_numbers, "numbers"),
+};
+
+/* Event n, from 0, has the one number n modulo 5. */
+static void run_counter(hr_batch *batch, void *self)
+{
+    struct counter *m = self;
+    const hr_events events = hr_batch_events(batch);
+    for (uint32_t e = 0; e < events.count && hr_add_rows(batch, &m->out.numbers.rows, e, 1); e++)
+        m->out.numbers.value[e] = (uint32_t)((events.first_index + e) % 5);
+}
+
+static const hr_module counter = {
+    .size = sizeof(hr_module),
+    .kind = HR_KIND_SOURCE,
+    .name = "counter",
+    .fields = HR_FIELDS(counter_fields),
+    .next = hr_generator_next,
+    .run = run_counter,
+    .concurrent = true,
+};
+
+#undef HR_SELF
+#define HR_SELF struct repeat
+static const hr_field repeat_fields[] = {
+    HR_PARAM(rejected_value, "1000"),
+    HR_PARAM(noted_value, "1000"),
+    HR_INPUT(numbers, probe_numbers, "numbers"),
+    HR_OUTPUT(numbers, probe_numbers, "repeated"),
+    HR_PROBLEM(rejected, "has the rejected value", .rejects = true),
+    HR_PROBLEM(noted, "has the noted value"),
+};
+
+/* Repeats each number as many times as it says. */
+static void run_repeat(hr_batch *batch, void *self)
+{
+    struct repeat *m = self;
+    const size_t rows = m->in.numbers.rows.count;
+    m->starts = hr_scratch(batch, rows + 1, sizeof *m->starts);
+    repeat_count(batch, rows, m);
+    hr_size_output(batch, &m->out.numbers.rows, m->in.numbers.rows, m->starts);
+    repeat_fill(batch, rows, m);
+}
+
+static const hr_module repeat = {
+    .size = sizeof(hr_module),
+    .name = "repeat",
+    .fields = HR_FIELDS(repeat_fields),
+    .run = run_repeat,
+};
+
+static void do_nothing(hr_batch *batch, void *self)
+{
+    (void)batch, (void)self;
+}
+
+static const hr_module forgetful = {
+    .size = sizeof(hr_module),
+    .name = "forgetful",
+    .fields = HR_FIELDS(repeat_fields),
+    .run = do_nothing,
+};
+
+static const hr_field nothing_fields[] = {
+    HR_INPUT(numbers, probe_numbers, "numbers"),
+    HR_OUTPUT(numbers, probe_numbers, "same", .rows_of = "in.numbers", .shares = "value"),
+};
+
+static const hr_module nothing = {
+    .size = sizeof(hr_module),
+    .name = "nothing",
+    .fields = HR_FIELDS(nothing_fields),
+    .run = do_nothing,
+};
+
+const hr_plugin hetreco_plugin = {
+    .abi_version = HR_ABI_VERSION,
+    .size = sizeof(hr_plugin),
+    .name = "probe",
+    .version = "1",
+    .modules = (const hr_module *const[]){&counter, &repeat, &forgetful, &nothing, NULL},
+};
