@@ -23,7 +23,7 @@ pkginclude_HEADERS =
 # The plugins that have kernels, each with a line `kernels_of_NAME = FILE`.
 KERNEL_FOLDERS =
 CLEANFILES =
-EXTRA_DIST = LICENSE NOTICE README.md docs examples quickstart build-aux/install-packages
+EXTRA_DIST = LICENSE NOTICE README.md bench docs examples quickstart build-aux/install-packages
 
 include core/Makefile.inc
 include backends/cpu/Makefile.inc

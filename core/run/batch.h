@@ -115,10 +115,10 @@ struct product *product_drop_events(hr_batch *batch, struct product *product, co
 struct product *product_restore_events(hr_batch *batch, struct product *product, const bool *flags,
                                        uint32_t events);
 
-/* call.c */
-void call_bind(hr_batch *batch, size_t binding);
-/* The binding of the output whose view has these rows, or NULL after failing the batch. */
-struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *binding);
+/* call.c. An index is that of a binding of the node in hand. */
+void call_bind(hr_batch *batch, size_t index);
+/* The output whose view has these rows, or NULL after failing the batch. */
+struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *index);
 void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self);
 
 /* step.c: runs one source, conditions or algorithm, and publishes its outputs. */

@@ -186,16 +186,6 @@ static bool next(hr_batch *batch, void *self, hr_event *event)
     return true;
 }
 
-static void read_columns(struct input_file *file, struct input_product *product,
-                         const uint64_t *window, uint32_t events, void *const *values)
-{
-    hdf5_lock();
-    for (uint32_t c = 0; c < product->type.column_count; c++)
-        input_column_read(&product->columns[c], &file->fault, window[0], window[events] - window[0],
-                          values[c]);
-    hdf5_unlock();
-}
-
 static void read_product(hr_batch *batch, struct input_file *file, struct input_product *product,
                          const uint64_t *window)
 {
@@ -206,8 +196,11 @@ static void read_product(hr_batch *batch, struct input_file *file, struct input_
     for (uint32_t event = 0; event <= events; event++)
         offsets[event] = (uint32_t)(window[event] - window[0]);
     void *const *values = hr_provide(batch, product->label, offsets);
-    if (values)
-        read_columns(file, product, window, events, values);
+    hdf5_lock();
+    for (uint32_t c = 0; values && c < product->type.column_count; c++)
+        input_column_read(&product->columns[c], &file->fault, window[0], offsets[events],
+                          values[c]);
+    hdf5_unlock();
 }
 
 static void read_problems(hr_batch *batch, struct reading *reading, const uint64_t *window)
@@ -220,8 +213,10 @@ static void read_problems(hr_batch *batch, struct reading *reading, const uint64
     if (!counts)
         return;
     struct fault *fault = &reading->file.fault;
-    read_columns(&reading->file, &reading->problems, window, events,
-                 (void *const[]){codes, counts});
+    hdf5_lock();
+    input_column_read(&reading->problems.columns[0], fault, window[0], rows, codes);
+    input_column_read(&reading->problems.columns[1], fault, window[0], rows, counts);
+    hdf5_unlock();
     for (uint32_t event = 0; event < events && !fault->is_set; event++) {
         for (uint64_t row = window[event] - window[0]; row < window[event + 1] - window[0]; row++) {
             if (codes[row] < known->count)

@@ -36,9 +36,10 @@ HR_FUNCTION bool all_are_bright(const struct charge_cut *m, size_t row, hr_span 
     HR_EACH_SIMD (i, hr_range(run.begin, run.begin + padded)) {
         const uint32_t id = (uint32_t)digis->cluster_id[i], its_module = digis->module_id[i];
         const uint32_t own_bit = (digis->adc[i] > least ? 1U : 0U) << (id & (BRIGHT_BITS - 1));
-        const uint32_t bit =
-            (its_module == module) & (id < count) ? own_bit : 1U << (BRIGHT_BITS - 1);
-        bright |= (place++ < length) & (its_module != PIXEL_INVALID) ? bit : 0;
+        const bool belongs = (its_module == module) & (id < count);
+        const bool counts = (place++ < length) & (its_module != PIXEL_INVALID);
+        const uint32_t bit = belongs ? own_bit : 1U << (BRIGHT_BITS - 1);
+        bright |= counts ? bit : 0;
     }
     return bright == (1U << count) - 1;
 }

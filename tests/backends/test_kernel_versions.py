@@ -24,7 +24,10 @@ def isas_of_this_machine():
 def versions():
     for isa in isas_of_this_machine():
         for kernels in ("portable", "tuned"):
-            yield f"{isa} {kernels}", ["job.backend=cpu", f"cpu.isa={isa}", f"cpu.kernels={kernels}"]
+            yield (
+                f"{isa} {kernels}",
+                ["job.backend=cpu", f"cpu.isa={isa}", f"cpu.kernels={kernels}"],
+            )
     yield "distant", ["job.backend=distant", f"job.plugin_path={PROBES / 'backends'}"]
     for backend in os.environ.get("HETRECO_TEST_BACKENDS", "").split():
         yield backend, [f"job.backend={backend}"]
@@ -123,5 +126,8 @@ class Versions(JobTest):
         for name in ("pixel", "hgcal", "ecal", "lst"):
             text = (SOURCE / f"examples/{name}.ini").read_text()
             sections, output = text.split("[output out]")
-            self.compare(sections, output.split("keep =")[1].replace(", pixel_digi_errors", ""),
-                         settings=["job.max_events=3"])
+            self.compare(
+                sections,
+                output.split("keep =")[1].replace(", pixel_digi_errors", ""),
+                settings=["job.max_events=3"],
+            )

@@ -65,7 +65,9 @@ class CommandLine(JobTest):
 class Outputs(JobTest):
     def test_an_output_that_cannot_be_written(self):
         self.prepare("", "numbers", FEW)
-        self.assert_fails(1, "cannot write", "no/out.h5: No such file", settings=["out.file=no/out.h5"])
+        self.assert_fails(
+            1, "cannot write", "no/out.h5: No such file", settings=["out.file=no/out.h5"]
+        )
         self.assert_fails(1, "not a regular file", settings=["out.file=."])
 
     def test_an_input_is_never_replaced(self):
@@ -74,11 +76,15 @@ class Outputs(JobTest):
         os.link(self.folder / "in.h5", self.folder / "hard.h5")
         for name in ("in.h5", "./link.h5", "hard.h5", "job.ini"):
             self.assert_fails(2, "is also an input of the job", settings=[f"out.file={name}"])
-        self.assertEqual(read_events(self.folder / "in.h5")["numbers"].lists("value"), [[1, 2], [3]])
+        self.assertEqual(
+            read_events(self.folder / "in.h5")["numbers"].lists("value"), [[1, 2], [3]]
+        )
 
     def test_a_failed_job_leaves_the_old_output(self):
         old = self.process(module("probe.repeat"), "repeated", FEW)
-        self.assert_fails(1, "is bad", settings=["repeat.rejected_value=3", "job.on_bad_event=stop"])
+        self.assert_fails(
+            1, "is bad", settings=["repeat.rejected_value=3", "job.on_bad_event=stop"]
+        )
         self.assert_same_events(read_events(self.folder / "out.h5"), old)
 
     def test_several_outputs(self):
@@ -109,12 +115,16 @@ class LongJobs(JobTest):
 
     def test_a_log_gets_lines_and_sigterm_leaves_a_valid_partial_file(self):
         job, shown = self.start(os.pipe(), b"left\n")
-        self.assertRegex(shown, r"^hetreco: \d+ of 1000000000000 events, \d+/s, \d+:\d\d:\d\d left\n")
+        self.assertRegex(
+            shown, r"^hetreco: \d+ of 1000000000000 events, \d+/s, \d+:\d\d:\d\d left\n"
+        )
         job.terminate()
         self.assertEqual(job.wait(60), 128 + signal.SIGTERM)
         self.assertEqual(sorted(os.listdir(self.folder)), ["job.ini", "out.h5.partial"])
         settings = ["events.files=out.h5.partial", "job.max_events=5"]
-        self.assertEqual(self.process(READER, "*", None, *settings)["repeated"].counts(), [0, 1, 2, 3, 4])
+        self.assertEqual(
+            self.process(READER, "*", None, *settings)["repeated"].counts(), [0, 1, 2, 3, 4]
+        )
         self.assertIn("out.h5.partial is from a job that was stopped early", self.stderr)
 
     def test_a_terminal_gets_a_bar_and_sigkill_leaves_nothing_that_passes_for_whole(self):

@@ -89,7 +89,10 @@ class Syntax(JobTest):
         self.assertEqual(self.repeated(CLEAN, *settings), [[2, 2], [3] * 3, []])
         for setting, phrase in [
             ("repaet.x=1", "--set repaet.x: the job has no section named 'repaet'; the nearest"),
-            ("repeat.in.number=a", "has no key 'in.number'; the nearest valid name is 'in.numbers'"),
+            (
+                "repeat.in.number=a",
+                "has no key 'in.number'; the nearest valid name is 'in.numbers'",
+            ),
             ("threads=1", "expected NAME.KEY=VALUE"),
             ("events.seed=18446744073709551616", "is not a whole number"),
             ("cpu.isa=sse", "isa: 'sse' is not one of"),
@@ -111,8 +114,10 @@ class Includes(JobTest):
     def test_the_including_file_reopens_sections_and_paths_follow_their_own_file(self):
         self.write("sub/base.ini", CLEAN.replace("out.h5", "../out.h5"))
         self.write("sub/middle.ini", "[job]\ninclude = base.ini\n[source events]\nevents = 4\n")
-        self.write("job.ini", "[module repeat]\nrejected_value = 1\n"
-                   "[job]\ninclude = sub/middle.ini, sub/base.ini\n")
+        self.write(
+            "job.ini",
+            "[module repeat]\nrejected_value = 1\n[job]\ninclude = sub/middle.ini, sub/base.ini\n",
+        )
         self.assertEqual(self.run_job()["repeated"].lists("value"), [[], [], [2, 2], [3] * 3])
 
     def test_installed_chains_are_found_on_the_plugin_path(self):
@@ -130,7 +135,9 @@ class Includes(JobTest):
         self.assert_fails(2, "at most 16 deep")
         self.write("a.ini", CLEAN)
         self.write("b.ini", module("probe.nothing", "repeat"))
-        self.assert_fails(2, "b.ini:2: repeat.type is also set at", settings=["job.include=a.ini,b.ini"])
+        self.assert_fails(
+            2, "b.ini:2: repeat.type is also set at", settings=["job.include=a.ini,b.ini"]
+        )
 
 
 class Graph(JobTest):
@@ -152,7 +159,11 @@ class Graph(JobTest):
         repeat = module("probe.repeat")
         for sections, keep, phrase in [
             (repeat, "repeatd", "keep: no source or module provides 'repeatd'; the nearest valid"),
-            (repeat + module("probe.repeat", "again"), "*", "both 'again' and 'repeat' make repeated"),
+            (
+                repeat + module("probe.repeat", "again"),
+                "*",
+                "both 'again' and 'repeat' make repeated",
+            ),
             (module("probe.repeat", in_numbers="repeated"), "*", "the labels form a cycle"),
             (module("probe.repeat", out_numbers="a/b"), "*", "the label 'a/b' must be made of"),
             (module("probe.repeat", out_numbers="problems"), "*", "'problems' is reserved"),
@@ -168,7 +179,9 @@ class Graph(JobTest):
     def test_sources_side_by_side_must_agree(self):
         self.prepare(COUNTER.replace("events]", "made]"), "*", {"read": numbers(*[[9]] * 5)})
         output = self.run_job()
-        self.assertEqual((output["read"]["value"].sum(), output["numbers"]["value"].sum()), (45, 10))
+        self.assertEqual(
+            (output["read"]["value"].sum(), output["numbers"]["value"].sum()), (45, 10)
+        )
         self.assert_fails(1, "'made' ends after 4 events", settings=["made.events=4"])
         self.assert_fails(1, "disagree on event index 0", "2:1:1", settings=["made.run=2"])
 
@@ -183,7 +196,10 @@ class Plugins(JobTest):
             (probe[: len(probe) // 8], "the file is truncated"),
             (image, "is not a hetreco plugin: it has no symbol hetreco_plugin"),
             (probe, "holds the plugin 'probe', not 'other'"),
-            ((PROBES / "plugins/future.so").read_bytes(), "ABI version 2; this hetreco has version 1"),
+            (
+                (PROBES / "plugins/future.so").read_bytes(),
+                "ABI version 2; this hetreco has version 1",
+            ),
         ]:
             self.write("other.so", content)
             self.assert_fails(2, "job.ini:7:", "other.so", phrase)
@@ -205,8 +221,11 @@ class Plugins(JobTest):
         absent = [distant, "distant.is_present=no"]
         self.assert_fails(2, "there is no backend-tpu.so", settings=["job.backend=tpu"])
         self.assert_fails(1, "no GPU backend", settings=[*absent, "job.backend=gpu"])
-        self.assert_fails(1, "the distant backend cannot start: it is pretending",
-                          settings=[*absent, "job.backend=distant"])
+        self.assert_fails(
+            1,
+            "the distant backend cannot start: it is pretending",
+            settings=[*absent, "job.backend=distant"],
+        )
         self.assertEqual(self.run_job(distant).provenance["backend"], "distant")
         self.assertEqual(self.run_job(*absent).provenance["backend"], "cpu")
         self.assertIn("of cpu:", self.stderr)

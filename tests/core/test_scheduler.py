@@ -26,7 +26,9 @@ class Scheduler(JobTest):
         once = [[] if 5 in event else repeat(event) for event in self.events]
         self.assertEqual(output["numbers"].lists("value"), self.events)
         self.assertEqual(output["once"].lists("value"), once)
-        self.assertEqual(output["twice"].lists("value"), [[] if 4 in e else repeat(e) for e in once])
+        self.assertEqual(
+            output["twice"].lists("value"), [[] if 4 in e else repeat(e) for e in once]
+        )
         for event, passed_on, problems in zip(self.events, once, output.problems, strict=True):
             counts = {"first.rejected": event.count(5), "first.noted": event.count(1)}
             counts["second.rejected"] = passed_on.count(4)
@@ -77,7 +79,9 @@ class Scheduler(JobTest):
         self.assertEqual(self.stderr.count("warning"), 1)
 
     def test_an_event_past_the_row_limit_is_named(self):
-        self.prepare(module("probe.repeat"), "repeated", {"numbers": numbers([1], [2**31] * 2, [1])})
+        self.prepare(
+            module("probe.repeat"), "repeated", {"numbers": numbers([1], [2**31] * 2, [1])}
+        )
         for kernels in ("tuned", "portable"):
             phrase = "event 2: repeat would make 4294967296 rows; the limit is 268435456"
             self.assert_fails(1, phrase, settings=[f"cpu.kernels={kernels}"])
@@ -98,6 +102,8 @@ class Scheduler(JobTest):
                 self.assert_same_events(other, reference)
 
     def test_bench_replays_whole_copies_on_several_threads(self):
-        report = self.hetreco("bench", "job.ini", "--seconds", "0.05", "--set", "job.threads=4").stdout
+        report = self.hetreco(
+            "bench", "job.ini", "--seconds", "0.05", "--set", "job.threads=4"
+        ).stdout
         self.assertEqual(int(report.split()[0]) % len(self.events), 0)
         self.assertIn("on 4 threads", report)

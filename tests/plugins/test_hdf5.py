@@ -52,14 +52,25 @@ class Reader(JobTest):
     def test_rounds_f64_with_a_note(self):
         hits = product("hgcal.uncalib_rechits", [{"detid": [hgcal.detid("ee", 1)]}])
         hits.columns["jitter"] = np.array([0.1])
-        output = self.process(module("hgcal.rechits"), "hgcal_rechits", {"hgcal_uncalib_rechits": hits})
+        output = self.process(
+            module("hgcal.rechits"), "hgcal_rechits", {"hgcal_uncalib_rechits": hits}
+        )
         self.assertEqual(output["hgcal_rechits"]["time"][0], np.float32(0.1))
         self.assertIn("jitter is f64, and is rounded to f32", self.stderr)
 
     def test_refuses_values_that_would_change(self):
         self.prepare(module("probe.nothing"), "same", {"numbers": NUMBERS})
-        for dtype, value in [("i4", -1), (">i2", -1), ("u8", 2**32), ("f4", 1.5), ("f8", np.nan),
-                             ("f4", 2**32), (">f8", 0.5), (">f8", -1), ("f2", np.inf)]:
+        for dtype, value in [
+            ("i4", -1),
+            (">i2", -1),
+            ("u8", 2**32),
+            ("f4", 1.5),
+            ("f8", np.nan),
+            ("f4", 2**32),
+            (">f8", 0.5),
+            (">f8", -1),
+            ("f2", np.inf),
+        ]:
             with self.subTest(dtype=dtype, value=value):
                 self.replace("products/numbers/value", np.array([1, value, 3], dtype))
                 self.assert_fails(1, "in.h5: /products/numbers/value", "would change")
@@ -95,7 +106,10 @@ class Reader(JobTest):
                 self.write("in.h5", whole)
                 self.replace(path, values)
                 self.assert_fails(1, "in.h5", phrase)
-        for key, value, phrase in [("format", "x", "not an event file"), ("format_version", 2, "is 2")]:
+        for key, value, phrase in [
+            ("format", "x", "not an event file"),
+            ("format_version", 2, "is 2"),
+        ]:
             self.write("in.h5", whole)
             with self.edit() as file:
                 file.attrs[key] = value
@@ -113,7 +127,10 @@ class Reader(JobTest):
         self.prepare(module("probe.nothing"), "same", {"numbers": NUMBERS})
         for products, phrase in [
             ({"other": NUMBERS}, "the product numbers is missing"),
-            ({"numbers": Product("a.b", NUMBERS.offsets, {})}, "has the type a.b, not probe.numbers"),
+            (
+                {"numbers": Product("a.b", NUMBERS.offsets, {})},
+                "has the type a.b, not probe.numbers",
+            ),
             ({"numbers": Product(NUMBERS.type, NUMBERS.offsets, {})}, "value is missing"),
         ]:
             write_events(self.folder / "later.h5", products)
@@ -134,8 +151,10 @@ class Reader(JobTest):
 
 class Writer(JobTest):
     def test_long_and_short_columns_come_back_with_and_without_gzip(self):
-        events = [{"id": np.arange(n), "samples": np.arange(16 * n).reshape(n, 16) % 4096}
-                  for n in (5, 8187, 0, 70000, 1)]
+        events = [
+            {"id": np.arange(n), "samples": np.arange(16 * n).reshape(n, 16) % 4096}
+            for n in (5, 8187, 0, 70000, 1)
+        ]
         products = {"ecal_digis": product("ecal.digis", events), "none": numbers(*[[]] * 5)}
         sizes = []
         for compression in ("none", "gzip"):
@@ -154,8 +173,13 @@ class Writer(JobTest):
     def test_provenance_has_the_hardware_the_checksums_and_a_job_that_runs(self):
         hgcal.write_conditions(self, {"*": hgcal.entry()})
         sections = hgcal.CONDITIONS + module("hgcal.calibrate") + module("ecal.weights")
-        output = self.process(sections, "hgcal_channel_hits", hgcal.random_digis(self.random),
-                              "job.max_events=5", "cpu.isa=generic")
+        output = self.process(
+            sections,
+            "hgcal_channel_hits",
+            hgcal.random_digis(self.random),
+            "job.max_events=5",
+            "cpu.isa=generic",
+        )
         wanted = {"format": "hetreco-events", "format_version": 1, "complete": 1}
         self.assertEqual(output.attributes, wanted)
         facts = output.provenance
@@ -166,7 +190,9 @@ class Writer(JobTest):
         self.assertEqual(f"hetreco {facts['hetreco']}\n", self.hetreco("--version").stdout)
         self.assertNotIn("ecal.weights", facts["job"])
         (self.folder / "out.h5").unlink()
-        self.assert_same_events(self.run_job(job=self.write("else/where.ini", facts["job"])), output)
+        self.assert_same_events(
+            self.run_job(job=self.write("else/where.ini", facts["job"])), output
+        )
 
     def test_a_full_disk_is_an_error_and_the_old_output_stays(self):
         self.prepare("[source events]\ntype = ecal.generator\nevents = 2\n", "ecal_digis")

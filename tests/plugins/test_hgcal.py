@@ -168,7 +168,9 @@ class Rechits(JobTest):
         for part, weight, thickness in (("hef", 60.7, 0.84), ("heb", 60.7, 0.69)):
             event = {"detid": [detid(part, 2, 2)], "amplitude": [100]}
             for corrects, factor in ((False, 1), (True, 1 / thickness)):
-                hits = self.hits([event], subdetector=part, constants="v16", apply_corrections=corrects)
+                hits = self.hits(
+                    [event], subdetector=part, constants="v16", apply_corrections=corrects
+                )
                 self.assertAlmostEqual(hits["energy"][0], 0.1 * weight * factor, places=5)
 
     def test_negative_signal_over_noise_is_zero(self):
@@ -193,7 +195,9 @@ class Rechits(JobTest):
         self.assertAlmostEqual(hits["energy"][0], 4, places=5)
 
     def test_short_lists_and_zero_noise_are_refused(self):
-        self.prepare(module("hgcal.rechits"), "hgcal_rechits", hgcal.random_uncalib(self.random, "ee"))
+        self.prepare(
+            module("hgcal.rechits"), "hgcal_rechits", hgcal.random_uncalib(self.random, "ee")
+        )
         self.assert_fails(2, "cce: needs 3 values", "but has 2", settings=["rechits.cce=1,1"])
         self.assert_fails(2, "noise_fc: needs 4 values", settings=["rechits.cce=1,1,1,1"])
         self.assert_fails(2, "'0' is not in the range", settings=["rechits.noise_fc=1,0,1"])

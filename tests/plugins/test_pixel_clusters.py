@@ -50,7 +50,9 @@ def cut(event):
 def lattice(module_id, count, step):
     places = np.arange(count)
     per_column = 160 // step
-    return np.stack([np.full(count, module_id), places % per_column * step, places // per_column * step])
+    return np.stack(
+        [np.full(count, module_id), places % per_column * step, places // per_column * step]
+    )
 
 
 def event_of(*parts, adc=5000):
@@ -119,7 +121,9 @@ class Clusters(JobTest):
 
     def test_charge_exactly_at_the_threshold(self):
         charges = [1999, 2000, 2001, 3999, 4000, 4001] + [0] * 64
-        events = [event_of(lattice(95, 3, 2), lattice(96, 3, 2), lattice(INVALID, 64, 1), adc=charges)]
+        events = [
+            event_of(lattice(95, 3, 2), lattice(96, 3, 2), lattice(INVALID, 64, 1), adc=charges)
+        ]
         ids = self.chain(events)["pixel_digis"]["cluster_id"][:6].tolist()
         self.assertEqual(ids, [INVALID, INVALID, 0] * 2)
         ids = self.chain(events, "cut.threshold_inclusive=true")["pixel_digis"]["cluster_id"]
@@ -159,11 +163,17 @@ class ChargeCut(JobTest):
         ]
         padding = {"module_id": [INVALID] * 64}
         products = {
-            "pixel_digis_clustered": product("pixel.digis", [e for d, _ in cases for e in (d, padding)]),
-            "pixel_clusters_uncut": product("pixel.module_clusters", [e for _, t in cases for e in (t, {})]),
+            "pixel_digis_clustered": product(
+                "pixel.digis", [e for d, _ in cases for e in (d, padding)]
+            ),
+            "pixel_clusters_uncut": product(
+                "pixel.module_clusters", [e for _, t in cases for e in (t, {})]
+            ),
         }
         section = module("pixel.charge_cut", "cut")
         output = self.process(section, "pixel_digis", products, "job.batch_events=2")
         self.assertEqual(output["pixel_digis"].counts()[::2], [40] + [0] * 7 + [40])
         names = [list(problems) for problems in output.problems[2:16:2]]
-        self.assertEqual(names, [["cut.inconsistent"]] * 6 + [["events.invalid_pixel_clusters_uncut"]])
+        self.assertEqual(
+            names, [["cut.inconsistent"]] * 6 + [["events.invalid_pixel_clusters_uncut"]]
+        )

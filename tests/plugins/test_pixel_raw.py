@@ -77,7 +77,9 @@ def unpack(event):
             hit, error = decode(fed, word)
             module_id, row, col, raw_id = hit or (INVALID, 0, 0, 0)
             adc = word & 255 if hit else 0
-            digis.append((module_id, row, col, adc, raw_id, row | col << 11 | adc << 22, NO_CLUSTER))
+            digis.append(
+                (module_id, row, col, adc, raw_id, row | col << 11 | adc << 22, NO_CLUSTER)
+            )
             if error:
                 errors.append((error[0], word, error[1], fed))
     return digis, errors
@@ -223,8 +225,11 @@ class Calibrate(JobTest):
 
     def test_bad_gain_files_are_refused(self):
         codes = pixel.random_codes(self.random)
-        self.prepare(pixel.GAINS + module("pixel.calibrate"), "pixel_digis_calibrated",
-                     {DIGIS: product("pixel.digis", [{}])})
+        self.prepare(
+            pixel.GAINS + module("pixel.calibrate"),
+            "pixel_digis_calibrated",
+            {DIGIS: product("pixel.digis", [{}])},
+        )
         for content, phrase in [
             (pixel.gain_file(codes)[:100000], "truncated, or not a gain file"),
             (pixel.cabling_file(), "truncated, or not a gain file"),

@@ -37,16 +37,17 @@ typedef enum hr_field_kind {
 /* One member of `self`. Write it with the macros below. Members are only ever added at the end. */
 typedef struct hr_field {
     hr_field_kind kind;
+    bool is_list;     /* the array may be filled in part */
+    bool rejects;     /* an event with this problem is a bad event, and the outputs lose its rows */
     const char *name; /* the key in the job file */
     size_t offset, size;
+    size_t count_offset;  /* of the uint32_t that receives a list's length */
     const char *fallback; /* default value or label. NULL: required; "": may stay zero */
     const char *help;
 
     const char *unit;    /* with "bytes", a value may end in K, M or G */
     const char *range;   /* "LOW..HIGH", inclusive; either end may be left out */
     const char *choices; /* "a, b, c": the member is an enum that counts them from 0 */
-    bool is_list;        /* the array may be filled in part... */
-    size_t count_offset; /* ...and this uint32_t receives its length */
 
     const hr_product_type *type;
     /* Names an input or conditions field. An output gets that one's rows before `run`. An input
@@ -55,8 +56,6 @@ typedef struct hr_field {
     /* Columns that an output takes from its `rows_of` without a copy: "id, time=jitter". Their
      * pointers in the output's view are NULL. */
     const char *shares;
-
-    bool rejects; /* an event with this problem is a bad event, and the outputs lose its rows */
 } hr_field;
 
 /* Absolute paths, with shell patterns expanded. The core owns them, as it does all text. */

@@ -82,7 +82,7 @@ typedef struct hr_rows {
 #endif
 
 #define HR_COLUMN_(element, name, shape, unit, help) \
-    {#name, HR_ELEMENT_(element), sizeof(element shape) / sizeof(element), unit, help},
+    {#name, HR_ELEMENT_(element), sizeof(char shape), unit, help},
 
 #define HR_ELEMENT_(element)                \
     _Generic((element)0,                    \
