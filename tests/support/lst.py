@@ -19,7 +19,7 @@ KEEP = ", ".join(LABELS.values())
 
 
 def random_pieces(random, rows, slots, has_repeats, is_odd):
-    """Families of rows that share most hits and lie near each other, many of them across phi = pi."""
+    """Families of rows that share most hits and lie close together, many across phi = pi."""
     families = max(rows // 4, 1)
     family = random.integers(0, families, rows)
     hits = family[:, None] * 64 + np.arange(slots) * 2 + (random.random((rows, slots)) < 0.1)

@@ -67,53 +67,33 @@ typedef struct hr_files {
 /* Define HR_SELF as the type of `self` first. In each macro the default comes first among the
  * remaining arguments, and any named members of hr_field may follow. */
 
+/* clang-format off */
+
 /* A bool, number, enum or string, or an array of numbers that must be given whole. */
-#define HR_PARAM(member, ...)                                         \
-    {                                                                 \
-        HR_MEMBER_(HR_KIND_(member), member), .fallback = __VA_ARGS__ \
-    }
+#define HR_PARAM(member, ...) {HR_MEMBER_(member), .fallback = __VA_ARGS__}
 
 /* An array of numbers that may be shorter than the member. */
-#define HR_LIST(member, count, ...)                                                               \
-    {                                                                                             \
-        HR_MEMBER_(HR_KIND_(member), member),                                                     \
-            .is_list = true, .count_offset = HR_OFFSET_(count, uint32_t), .fallback = __VA_ARGS__ \
-    }
+#define HR_LIST(member, count, ...) \
+    {HR_MEMBER_(member), .is_list = true, .count_offset = HR_OFFSET_(count, uint32_t), \
+     .fallback = __VA_ARGS__}
 
 /* A file name, as a `const char *`; or a list of them, as hr_files. */
-#define HR_PATH(member, ...)                                                    \
-    {                                                                           \
-        HR_TYPED_(HR_FIELD_PATH, member, const char *), .fallback = __VA_ARGS__ \
-    }
-#define HR_FILES(member, ...)                                                \
-    {                                                                        \
-        HR_TYPED_(HR_FIELD_FILES, member, hr_files), .fallback = __VA_ARGS__ \
-    }
+#define HR_PATH(member, ...) {HR_TYPED_(PATH, member, const char *), .fallback = __VA_ARGS__}
+#define HR_FILES(member, ...) {HR_TYPED_(FILES, member, hr_files), .fallback = __VA_ARGS__}
 
 /* The view self->in.PORT or self->out.PORT, which the job file rewires under the same name. The
  * outputs of conditions are found by type, and have the label "". */
-#define HR_INPUT(port, product, ...)                                          \
-    {                                                                         \
-        HR_TYPED_(HR_FIELD_INPUT, in.port, product), .type = &product##_type, \
-                                                     .fallback = __VA_ARGS__  \
-    }
-#define HR_OUTPUT(port, product, ...)                                                 \
-    {                                                                                 \
-        HR_TYPED_(HR_FIELD_OUTPUT, out.port, product##_out), .type = &product##_type, \
-                                                             .fallback = __VA_ARGS__  \
-    }
+#define HR_INPUT(port, product, ...) \
+    {HR_TYPED_(INPUT, in.port, product), .type = &product##_type, .fallback = __VA_ARGS__}
+#define HR_OUTPUT(port, product, ...) \
+    {HR_TYPED_(OUTPUT, out.port, product##_out), .type = &product##_type, .fallback = __VA_ARGS__}
 
 /* A view of conditions: a product of one event, which holds for the whole batch. */
-#define HR_CONDITIONS(member, product)                                           \
-    {                                                                            \
-        HR_TYPED_(HR_FIELD_CONDITIONS, member, product), .type = &product##_type \
-    }
+#define HR_CONDITIONS(member, product) \
+    {HR_TYPED_(CONDITIONS, member, product), .type = &product##_type}
 
 /* An hr_problem. Its help comes first. */
-#define HR_PROBLEM(member, ...)                                              \
-    {                                                                        \
-        HR_TYPED_(HR_FIELD_PROBLEM, member, hr_problem), .help = __VA_ARGS__ \
-    }
+#define HR_PROBLEM(member, ...) {HR_TYPED_(PROBLEM, member, hr_problem), .help = __VA_ARGS__}
 
 typedef struct hr_fields {
     const hr_field *table;
@@ -122,19 +102,17 @@ typedef struct hr_fields {
     size_t self_size;
 } hr_fields;
 
-#define HR_FIELDS(table)                                          \
-    {                                                             \
-        table, HR_COUNT(table), sizeof(hr_field), sizeof(HR_SELF) \
-    }
+#define HR_FIELDS(table) {table, HR_COUNT(table), sizeof(hr_field), sizeof(HR_SELF)}
 
-/* clang-format off */
+/* A member of the wrong type does not compile. */
 #define HR_OF_SELF_(member) (((HR_SELF *)0)->member)
 #define HR_OFFSET_(member, type) _Generic(HR_OF_SELF_(member), type: offsetof(HR_SELF, member))
-#define HR_MEMBER_(field_kind, member)                                        \
-    .kind = (field_kind), .name = #member, .offset = offsetof(HR_SELF, member), \
+#define HR_MEMBER_(member) \
+    .kind = HR_KIND_(member), .name = #member, .offset = offsetof(HR_SELF, member), \
     .size = sizeof HR_OF_SELF_(member)
 #define HR_TYPED_(field_kind, member, type) \
-    .kind = (field_kind), .name = #member, .offset = HR_OFFSET_(member, type), .size = sizeof(type)
+    .kind = HR_FIELD_##field_kind, .name = #member, .offset = HR_OFFSET_(member, type), \
+    .size = sizeof(type)
 #define HR_KIND_(member)                                  \
     _Generic(HR_OF_SELF_(member),                         \
         bool: HR_FIELD_BOOL,    const char *: HR_FIELD_TEXT, \
