@@ -57,6 +57,10 @@ static bool write_json(const char *path, const hr_summary *summary)
 static hr_status bench_job(void *context, hr_job *job)
 {
     const struct bench *bench = context;
+    if (bench->json_path && hr_job_reads(job, bench->json_path)) {
+        console_error("--json: %s is an input of the job", bench->json_path);
+        return HR_BAD_JOB;
+    }
     const hr_status status = hr_job_bench(job, bench->seconds, bench->working_set_bytes);
     if (status != HR_OK)
         return status;

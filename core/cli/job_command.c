@@ -20,13 +20,17 @@ static void stop_job(int signal_number)
 
 static void handle_signals(void)
 {
-    /* A second Ctrl-C ends the program at once. Batch systems may repeat SIGTERM, so it does not.
-     */
-    struct sigaction action = {.sa_handler = stop_job, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
-    action.sa_flags |= (int)SA_RESETHAND;
-    sigaction(SIGINT, &action, NULL);
-    /* Past a file size limit, a write should fail with a message like any other. */
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
+    for (size_t i = 0; i < HR_COUNT(stopping); i++) {
+        /* A second Ctrl-C ends the program at once. Batch systems repeat the other signals. */
+        const unsigned flags = SA_RESTART | (stopping[i] == SIGINT ? SA_RESETHAND : 0);
+        const struct sigaction action = {.sa_handler = stop_job, .sa_flags = (int)flags};
+        struct sigaction inherited;
+        if (sigaction(stopping[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(stopping[i], &action, NULL);
+    }
+    /* A closed log or a limit on file size should make a write fail, not end the job. */
+    signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
 

@@ -32,8 +32,9 @@ static void need_label(struct plan *plan, hr_label *label, struct origin origin)
                     label->producer->name, label->name);
         return;
     }
-    if (label->index == NOT_NEEDED)
+    if (!label->is_wanted)
         check_single_source(plan, label);
+    label->is_wanted = true;
     give_index(plan, label);
     need_node(plan, label->producer);
 }

@@ -29,9 +29,6 @@ hr_label *label_add(struct node *producer, const char *name, const hr_product_ty
     if (rival && kind != SECTION_SOURCE && !comes_from_source(rival))
         log_mistake(&plan->log, origin, "both '%s' and '%s' make %s", rival->producer->name,
                     producer->name, name);
-    if (kind == SECTION_MODULE && !is_plain_name(name))
-        log_mistake(&plan->log, origin, "the label '%s' must be made of letters, digits, _ and -",
-                    name);
     if (strcmp(name, HR_PROBLEMS_LABEL) == 0)
         log_mistake(&plan->log, origin, "the label '%s' is reserved", name);
 

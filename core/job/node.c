@@ -205,6 +205,9 @@ static void add_outputs(struct node *node)
         const char *name = node->section->kind == SECTION_CONDITIONS
                                ? binding->field.type->name
                                : slice_keep(region, slice_unquote(slice_of(binding->setting.text)));
+        if (name && *name && node->section->kind != SECTION_CONDITIONS && !is_plain_name(name))
+            log_mistake(region->log, binding->setting.origin,
+                        "the label '%s' must be made of letters, digits, _ and -", name);
         if (name && *name)
             binding->label = label_add(node, name, binding->field.type, binding->setting.origin);
     }

@@ -16,7 +16,8 @@ struct hr_label {
     struct node *producer;
     bool is_conditions;
 
-    int index; /* among the products of a batch, or NOT_NEEDED */
+    int index;      /* among the products of a batch, or NOT_NEEDED */
+    bool is_wanted; /* by a module or an output, and not only made beside one that is */
     bool is_kept;
     const struct node *last_user; /* in the order of work */
 
@@ -143,6 +144,7 @@ void provenance_add(struct plan *plan, const char *key, const char *value);
 void provenance_finish(struct plan *plan);
 
 /* staging.c */
+bool plan_reads(const struct plan *plan, const char *path);
 void staging_publish(struct plan *plan, bool complete);
 void staging_discard(struct plan *plan);
 

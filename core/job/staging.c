@@ -43,7 +43,7 @@ static bool node_reads(const struct node *node, const char *path)
     return false;
 }
 
-static bool job_reads(const struct plan *plan, const char *path)
+bool plan_reads(const struct plan *plan, const char *path)
 {
     if (access(path, F_OK) != 0)
         return false;
@@ -66,7 +66,7 @@ static bool may_replace(struct plan *plan, const char *path, struct origin origi
 
     if (rival)
         log_mistake(&plan->log, origin, "two outputs write %s", path);
-    else if (job_reads(plan, path))
+    else if (plan_reads(plan, path))
         log_mistake(&plan->log, origin, "the output %s is also an input of the job", path);
     else if (exists && !S_ISREG(status.st_mode))
         log_failure(&plan->log, "cannot write %s: it is not a regular file", path);
@@ -90,8 +90,20 @@ static const char *create_temporary(struct plan *plan, const char *path)
         log_failure(&plan->log, "cannot write %s: %s", path, strerror(errno));
         return NULL;
     }
+    struct stat old;
+    if (stat(path, &old) == 0)
+        fchmod(descriptor, old.st_mode & 0777);
     close(descriptor);
     return temporary;
+}
+
+/* A job may well read what an earlier attempt left. */
+static const char *partial_name(struct plan *plan, const char *path)
+{
+    do
+        path = region_format(&plan->region, "%s.partial", path);
+    while (path && plan_reads(plan, path));
+    return path;
 }
 
 const char *hr_stage_file(hr_setup *setup, const char *key)
@@ -106,7 +118,7 @@ const char *hr_stage_file(hr_setup *setup, const char *key)
     }
     struct staged_file *file = region_alloc(&plan->region, 1, sizeof *file);
     if (!file || !(file->path = real_path(&plan->region, named.paths[0])) ||
-        !(file->partial_path = region_format(&plan->region, "%s.partial", file->path)) ||
+        !(file->partial_path = partial_name(plan, file->path)) ||
         !may_replace(plan, file->path, binding->setting.origin))
         return NULL;
     file->temporary_path = create_temporary(plan, file->path);
@@ -131,7 +143,7 @@ void staging_publish(struct plan *plan, bool complete)
         flush_to_disk(plan, file);
     for (struct staged_file *file = plan->staged_files; file; file = file->next) {
         const char *path = complete ? file->path : file->partial_path;
-        if (plan->log.status != HR_OK || (!complete && !may_replace(plan, path, NOWHERE)))
+        if (plan->log.status != HR_OK)
             return;
         if (rename(file->temporary_path, path) != 0) {
             log_failure(&plan->log, "cannot write %s: %s", path, strerror(errno));

@@ -66,6 +66,8 @@ struct hr_batch {
     bool *bad;                 /* NULL, or a flag for each event */
     uint32_t *problems;        /* by code, then by event */
     struct buffer **uncounted; /* by step: its problem counters, if not yet in `problems` */
+    hr_skipped_problem *skipped;
+    size_t skipped_count;
     struct call call;
 };
 

@@ -43,15 +43,26 @@ static void add_to_summary(hr_job *job, const hr_batch *work)
     }
 }
 
-static void drop_bad_ids(hr_batch *work)
+/* The products have already lost the bad events; this moves their ids to batch->skipped. */
+static void skip_bad_ids(hr_batch *work)
 {
-    hr_event_id *ids = batch_take(work, ON_HOST, work->events.count * sizeof *ids);
-    uint32_t count = 0;
-    for (uint32_t event = 0; ids && event < work->events.count; event++)
+    const uint32_t events = work->events.count, codes = work->plan->problem_count;
+    hr_event_id *ids = batch_take(work, ON_HOST, events * sizeof *ids);
+    work->skipped = batch_take(work, ON_HOST, (size_t)events * codes * sizeof *work->skipped);
+    if (!work->skipped)
+        return;
+    uint32_t kept = 0;
+    for (uint32_t event = 0; event < events; event++) {
+        const hr_event_id id = work->events.ids[event];
         if (!work->bad[event])
-            ids[count++] = work->events.ids[event];
+            ids[kept++] = id;
+        for (uint32_t code = 0; work->bad[event] && code < codes; code++)
+            if (problem_count(work, code, event) > 0)
+                work->skipped[work->skipped_count++] =
+                    (hr_skipped_problem){id, code, problem_count(work, code, event)};
+    }
     work->events.ids = ids;
-    work->events.count = count;
+    work->events.count = kept;
 }
 
 static bool write_batch(hr_job *job, hr_batch *work)
@@ -67,8 +78,8 @@ static bool write_batch(hr_job *job, hr_batch *work)
 
     work->memory_limit = 0;
     if (work->bad && plan->settings.on_bad_event == BAD_EVENT_SKIP)
-        drop_bad_ids(work);
-    for (size_t i = 0; i < plan->step_count && work->events.count > 0; i++)
+        skip_bad_ids(work);
+    for (size_t i = 0; i < plan->step_count && !hr_failed(work); i++)
         if (plan->steps[i]->section->kind == SECTION_OUTPUT)
             step_write(work, plan->steps[i]);
     if (hr_failed(work)) {
@@ -120,6 +131,9 @@ static bool deliver_events(hr_job *job, struct slot *slot, uint32_t first, uint3
 
 bool deliver_slot(hr_job *job, struct slot *slot)
 {
+    /* Batches that a split made smaller grow back slowly. */
+    const uint32_t larger = job->batch_events + job->batch_events / 16 + 1;
+    job->batch_events = larger < job->most_batch_events ? larger : job->most_batch_events;
     if (!hr_failed(slot->sources))
         return deliver_events(job, slot, 0, slot->input.events.count);
     log_failure(&job->plan.log, "%s", slot->sources->message);

@@ -5,13 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Even a batch of a fixed number of events ends here. */
-static const uint64_t MAX_BATCH_BYTES = (uint64_t)1 << 28;
-
 bool feed_batch_is_full(const hr_job *job, uint32_t events, uint64_t bytes)
 {
-    return events >= job->batch_events ||
-           bytes >= (job->batch_bytes > 0 ? job->batch_bytes : MAX_BATCH_BYTES);
+    return events >= job->batch_events || bytes >= job->batch_bytes;
 }
 
 static bool is_source(const struct node *node)
@@ -90,7 +86,7 @@ static uint32_t plan_batch(hr_job *job, hr_batch *batch)
             break;
         feed->ids[count++] = event.id;
         bytes += event.bytes > 0 ? event.bytes : usual_bytes;
-        const bool size_is_unknown = job->batch_bytes > 0 && bytes == 0;
+        const bool size_is_unknown = bytes == 0;
         if (event.ends_batch || size_is_unknown)
             break;
     }

@@ -117,3 +117,9 @@ const void *hr_table_column(hr_batch *batch, size_t table, size_t column)
 {
     return table_product(batch, table)->columns[column]->at[ON_HOST];
 }
+
+const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count)
+{
+    *count = batch->skipped_count;
+    return batch->skipped;
+}

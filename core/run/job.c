@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 4096 };
+enum { MAX_THREADS = 4096, MAX_BATCH_BYTES = 1 << 28 };
 
 const char *hr_version(void)
 {
@@ -33,10 +33,15 @@ static void choose_sizes(hr_job *job)
     job->threads = settings->threads > 0 ? settings->threads : default_threads();
     /* The spare slots let threads go on while a slow batch holds up the delivery. */
     job->slot_count = job->threads + job->threads / 2;
-    job->batch_events = settings->batch_events > 0 ? settings->batch_events : device->batch_events;
-    job->batch_bytes = settings->batch_events > 0 ? 0 : device->batch_bytes;
-    if (settings->memory_limit > 0)
-        job->batch_memory = settings->memory_limit / job->slot_count + 1;
+    const bool is_fixed = settings->batch_events > 0;
+    job->batch_events = job->most_batch_events =
+        is_fixed ? settings->batch_events : device->batch_events;
+    job->batch_bytes = is_fixed ? MAX_BATCH_BYTES : device->batch_bytes;
+    if (settings->memory_limit == 0)
+        return;
+    job->batch_memory = settings->memory_limit / job->slot_count + 1;
+    if (job->batch_memory < job->batch_bytes)
+        job->batch_bytes = job->batch_memory;
 }
 
 static bool open_steps(hr_job *job, enum section_kind kind)
@@ -181,6 +186,11 @@ hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
     }
     replay_destroy(&replay);
     return job->plan.log.status == HR_OK && job->is_stopping ? HR_STOPPED : job->plan.log.status;
+}
+
+bool hr_job_reads(const hr_job *job, const char *path)
+{
+    return plan_reads(&job->plan, path);
 }
 
 void hr_job_stop(hr_job *job)

@@ -50,7 +50,8 @@ struct hr_job {
     size_t slot_count;
 
     uint32_t threads;
-    size_t batch_bytes;  /* of input; 0 if the job file fixes the number of events */
+    uint32_t most_batch_events;
+    size_t batch_bytes;  /* of input */
     size_t batch_memory; /* a batch's share of memory_limit, or 0 */
     _Atomic uint32_t batch_events;
     _Atomic uint64_t measured_event_bytes, expected_events;

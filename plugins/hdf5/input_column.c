@@ -1,7 +1,9 @@
 #include "input_column.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_WIDTH = 1 << 16, CACHE_SLOTS = 1009 };
 
@@ -88,6 +90,28 @@ static bool is_float(hr_element element)
     return element == HR_F32 || element == HR_F64;
 }
 
+/* Data in other files could be missing without HDF5 saying so, or be replaced by the job's output.
+ */
+static bool check_storage(const struct input_column *column, struct fault *fault, hid_t file)
+{
+    char ours[PATH_MAX] = "", theirs[PATH_MAX] = "", filter[NAME_SIZE] = "";
+    H5Fget_name(file, ours, sizeof ours);
+    H5Fget_name(column->dataset, theirs, sizeof theirs);
+    hid_t creation = H5Dget_create_plist(column->dataset);
+    if (strcmp(ours, theirs) != 0 || H5Pget_layout(creation) == H5D_VIRTUAL ||
+        H5Pget_external_count(creation) > 0)
+        fault_set(fault, "%s is virtual or in another file; copy it into this one", column->path);
+    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+        const H5Z_filter_t id =
+            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof filter, filter, NULL);
+        if (H5Zfilter_avail(id) <= 0)
+            fault_set(fault, "%s needs the filter %s, which this HDF5 lacks; use gzip",
+                      column->path, filter);
+    }
+    hdf5_close(&creation);
+    return !fault->is_set;
+}
+
 bool input_column_open(struct input_column *column, struct fault *fault, hid_t file,
                        const char *group, const hr_column *wanted)
 {
@@ -103,7 +127,9 @@ bool input_column_open(struct input_column *column, struct fault *fault, hid_t f
     hr_column stored;
     if (!describe(column->dataset, &stored, &column->rows))
         return fault_set(fault, "%s is not a table of numbers", column->path);
-    if (stored.width != wanted->width)
+    if (!check_storage(column, fault, file))
+        return false;
+    if (stored.width != wanted->width && column->rows > 0)
         return fault_set(fault, "%s has %u values a row, not %u", column->path, stored.width,
                          wanted->width);
 
@@ -113,10 +139,23 @@ bool input_column_open(struct input_column *column, struct fault *fault, hid_t f
     column->file_space = H5Dget_space(column->dataset);
     column->memory_space = H5Screate(H5S_SIMPLE);
     column->transfer = H5Pcreate(H5P_DATASET_XFER);
+    column->changes_sign = !is_float(stored.element) && !is_float(wanted->element) &&
+                           stored.element != wanted->element &&
+                           hr_row_bytes(&stored) == hr_row_bytes(wanted);
+    column->read_as = column->changes_sign ? stored.element : wanted->element;
     column->is_rounded = stored.element == HR_F64 && wanted->element == HR_F32;
     if (!is_float(stored.element) || !is_float(wanted->element))
         H5Pset_type_conv_cb(column->transfer, refuse_change, &column->has_changed);
     return true;
+}
+
+static bool has_top_bit(const struct input_column *column, const uint8_t *values, uint64_t rows)
+{
+    const size_t row_bytes = hr_row_bytes(&column->wanted), size = row_bytes / column->wanted.width;
+    for (size_t top = size - 1; top < rows * row_bytes; top += size)
+        if (values[top] & 0x80)
+            return true;
+    return false;
 }
 
 bool input_column_read(struct input_column *column, struct fault *fault, uint64_t first,
@@ -126,17 +165,19 @@ bool input_column_read(struct input_column *column, struct fault *fault, uint64_
         return !fault->is_set;
     const hsize_t start[2] = {first, 0}, shape[2] = {count, column->wanted.width};
     const int rank = H5Sget_simple_extent_ndims(column->file_space);
-    if (H5Sselect_hyperslab(column->file_space, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
+    const bool is_read =
+        H5Sselect_hyperslab(column->file_space, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
         H5Sset_extent_simple(column->memory_space, rank, shape, NULL) >= 0 &&
-        H5Dread(column->dataset, hdf5_native_type(column->wanted.element), column->memory_space,
-                column->file_space, column->transfer, values) >= 0)
-        return true;
+        H5Dread(column->dataset, hdf5_native_type(column->read_as), column->memory_space,
+                column->file_space, column->transfer, values) >= 0;
+    if (is_read && column->changes_sign)
+        column->has_changed = has_top_bit(column, values, count);
     if (column->has_changed)
         return fault_set(fault,
                          "%s: a value in rows %" PRIu64 " to %" PRIu64
                          " would change if it were stored in the column's own type",
                          column->path, first, first + count - 1);
-    return fault_from_hdf5(fault, "cannot read %s", column->path);
+    return is_read || fault_from_hdf5(fault, "cannot read %s", column->path);
 }
 
 void input_column_close(struct input_column *column)

@@ -9,8 +9,10 @@ struct input_column {
     hid_t dataset, file_space, memory_space, transfer;
     hr_column wanted;
     uint64_t rows;
-    bool is_rounded;  /* from f64 to f32 */
-    bool has_changed; /* a read was given up because a value did not fit */
+    hr_element read_as;
+    bool changes_sign; /* and nothing else; we check that, since HDF5 does not if it swaps bytes */
+    bool is_rounded;   /* from f64 to f32 */
+    bool has_changed;  /* a read was given up because a value did not fit */
 };
 
 /* The element and width that a dataset has, and its rows. False if it is no table of numbers. */

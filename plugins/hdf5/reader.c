@@ -50,6 +50,7 @@ static bool prepare_product(hr_setup *setup, struct input_product *product)
 {
     for (uint32_t c = 0; c < product->type.column_count; c++)
         product->row_bytes += hr_row_bytes(&product->type.columns[c]);
+    product->row_bytes += product->row_bytes == 0; /* so that rows alone can fill a batch */
     product->columns = hr_setup_memory(setup, product->type.column_count, sizeof *product->columns);
     product->window = hr_setup_memory(setup, WINDOW_EVENTS + 1, sizeof *product->window);
     return product->columns && product->window;

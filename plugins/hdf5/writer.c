@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum compression { COMPRESSION_NONE, COMPRESSION_GZIP };
-enum { RUN, LUMI, NUMBER, ID_COLUMNS };
+enum { RUN, LUMI, NUMBER, ID_COLUMNS, CODE = ID_COLUMNS, COUNT, SKIPPED_COLUMNS };
 
 struct output_table {
     hid_t group;
@@ -16,9 +16,9 @@ struct output_table {
 struct writing {
     struct fault fault;
     const hr_contents *contents;
-    hid_t file, events_group;
+    hid_t file, events_group, skipped_group;
     struct output_table *tables;
-    struct output_column *columns; /* the ids first */
+    struct output_column *columns; /* the ids first, then those of /skipped */
     size_t column_count;
 };
 
@@ -36,10 +36,12 @@ static const hr_field fields[] = {
     HR_PARAM(compression_level, "1", .range = "1..9", .help = "of gzip"),
 };
 
-static const hr_column id_formats[ID_COLUMNS] = {
+static const hr_column event_formats[SKIPPED_COLUMNS] = {
     [RUN] = {.name = "run", .element = HR_U32, .width = 1},
     [LUMI] = {.name = "lumi", .element = HR_U32, .width = 1},
     [NUMBER] = {.name = "event", .element = HR_U64, .width = 1},
+    [CODE] = {.name = "code", .element = HR_U32, .width = 1},
+    [COUNT] = {.name = "count", .element = HR_U32, .width = 1},
 };
 static const hr_column offsets_format = {.name = "offsets", .element = HR_U64, .width = 1};
 
@@ -72,6 +74,7 @@ static void create_groups(struct writing *w, const char *path)
     hdf5_close(&access);
 
     w->events_group = create_group(&w->fault, w->file, "events");
+    w->skipped_group = create_group(&w->fault, w->file, "skipped");
     hid_t products = create_group(&w->fault, w->file, "products");
     for (size_t t = 0; t < contents->table_count; t++) {
         const hr_table *table = &contents->tables[t];
@@ -100,7 +103,9 @@ static void create_columns(hr_setup *setup, const struct writer *m)
 {
     struct writing *w = m->writing;
     for (size_t i = 0; i < ID_COLUMNS; i++)
-        add_column(setup, m, w->events_group, &id_formats[i]);
+        add_column(setup, m, w->events_group, &event_formats[i]);
+    for (size_t i = 0; i < SKIPPED_COLUMNS; i++)
+        add_column(setup, m, w->skipped_group, &event_formats[i]);
     for (size_t t = 0; t < w->contents->table_count; t++) {
         struct output_table *table = &w->tables[t];
         const hr_product_type *type = w->contents->tables[t].type;
@@ -115,7 +120,7 @@ static void open_writer(hr_setup *setup, void *self)
 {
     struct writer *m = self;
     const hr_contents *contents = hr_output_contents(setup);
-    size_t column_count = ID_COLUMNS;
+    size_t column_count = ID_COLUMNS + SKIPPED_COLUMNS;
     for (size_t t = 0; t < contents->table_count; t++)
         column_count += 1 + contents->tables[t].type->column_count;
 
@@ -152,6 +157,18 @@ static void append_ids(hr_batch *batch, struct writing *w, uint64_t *wide)
     output_column_append(&w->columns[NUMBER], &w->fault, wide, events.count);
 }
 
+static void append_skipped(const hr_batch *batch, struct writing *w)
+{
+    size_t count;
+    const hr_skipped_problem *row = hr_skipped_problems(batch, &count);
+    for (; count > 0; count--, row++) {
+        const void *values[] = {&row->id.run, &row->id.lumi, &row->id.event, &row->code,
+                                &row->count};
+        for (size_t c = 0; c < SKIPPED_COLUMNS; c++)
+            output_column_append(&w->columns[ID_COLUMNS + c], &w->fault, values[c], 1);
+    }
+}
+
 static void append_table(hr_batch *batch, struct writing *w, size_t t, uint64_t *wide)
 {
     struct output_table *table = &w->tables[t];
@@ -172,6 +189,7 @@ static void run(hr_batch *batch, void *self)
     if (!wide)
         return;
     append_ids(batch, w, wide);
+    append_skipped(batch, w);
     for (size_t t = 0; t < w->contents->table_count; t++)
         append_table(batch, w, t, wide);
     if (w->fault.is_set)
@@ -199,6 +217,7 @@ static void close_file(struct writing *w, bool complete)
     for (size_t t = 0; t < w->contents->table_count; t++)
         hdf5_close(&w->tables[t].group);
     hdf5_close(&w->events_group);
+    hdf5_close(&w->skipped_group);
     seal(w, complete);
     if (w->file > 0 && H5Fclose(w->file) < 0)
         fault_from_hdf5(&w->fault, "cannot write");

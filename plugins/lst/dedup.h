@@ -17,7 +17,7 @@
 #define MIN_SHARED_HITS_FIELD(value, allowed) \
     HR_PARAM(min_shared_hits, value, .range = (allowed), .help = "so many make rows duplicates")
 #define WORK_LIMIT_FIELDS                                                                        \
-    HR_PARAM(max_pairs, "4e9", .help = "the most pairs of rows that an event's index may hold"), \
+    HR_PARAM(max_pairs, "1e9", .help = "the most pairs of rows that an event's index may hold"), \
         HR_PROBLEM(too_crowded, "the event has more candidate pairs than max_pairs",             \
                    .rejects = true)
 

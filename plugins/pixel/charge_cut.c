@@ -17,10 +17,8 @@ static const hr_field fields[] = {
               .shares = "row, col, adc, raw_id, packed"),
     HR_OUTPUT(clusters, pixel_module_clusters, "pixel_clusters", .rows_of = "in.clusters",
               .shares = "module_id, first_digi"),
-    HR_PROBLEM(
-        inconsistent,
-        "a module is listed twice or is not in the topology, or a digi's cluster is not listed",
-        .rejects = true),
+    HR_PROBLEM(inconsistent, "the modules and clusters do not fit the digis or the topology",
+               .rejects = true),
     HR_PROBLEM(too_many_clusters, "a cluster was lost to max_clusters_per_module"),
 };
 

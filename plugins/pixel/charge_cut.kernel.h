@@ -67,14 +67,22 @@ HR_FUNCTION void renumber_digi(const struct charge_cut *m, size_t i, uint32_t ne
     m->out.digis.cluster_id[i] = is_cut ? (int32_t)PIXEL_INVALID : (int32_t)new_id;
 }
 
+/* This also keeps a few rows from claiming gigabytes of slots. */
+HR_FUNCTION bool is_possible(const struct charge_cut *m, uint32_t event, size_t row)
+{
+    const uint32_t digis = m->in.digis.rows.offsets[event + 1] - m->in.digis.rows.offsets[event];
+    return m->in.clusters.module_id[row] < m->extent.modules &&
+           m->in.clusters.n_clusters[row] <= digis;
+}
+
 HR_KERNEL(cut_count_slots, struct charge_cut, m)
 {
     const pixel_module_clusters *clusters = &m->in.clusters;
     HR_EACH_EVENT (span, clusters->rows) {
         uint32_t *row_of = m->row_of + (size_t)span.event * m->extent.modules;
         HR_EACH (row, span) {
-            m->first_slot[row] = clusters->n_clusters[row];
-            if (clusters->module_id[row] < m->extent.modules)
+            m->first_slot[row] = is_possible(m, span.event, row) ? clusters->n_clusters[row] : 0;
+            if (is_possible(m, span.event, row))
                 hr_atomic_max(&row_of[clusters->module_id[row]], (uint32_t)row + 1);
         }
     }
@@ -86,7 +94,7 @@ HR_KERNEL(cut_place_slots, struct charge_cut, m)
     HR_EACH_EVENT (span, clusters->rows) {
         HR_EACH (row, span) {
             const size_t module = (size_t)span.event * m->extent.modules + clusters->module_id[row];
-            if (clusters->module_id[row] >= m->extent.modules || m->row_of[module] != row + 1) {
+            if (!is_possible(m, span.event, row) || m->row_of[module] != row + 1) {
                 hr_report(m->inconsistent, span.event, 1);
                 continue;
             }
@@ -123,6 +131,8 @@ HR_KERNEL(cut_modules, struct charge_cut, m)
     HR_EACH_EVENT (span, m->in.clusters.rows) {
         HR_EACH (row, span) {
             const uint32_t count = m->in.clusters.n_clusters[row];
+            if (!is_possible(m, span.event, row))
+                continue;
             cut_module(m, row, m->first_slot[row]);
             hr_report(m->too_many_clusters, span.event, count - hr_min(count, most_clusters(m)));
         }

@@ -83,7 +83,7 @@ HR_FUNCTION bool cut_event(const struct cut_by_runs *c, uint32_t event)
     for (uint32_t row = clusters->rows.offsets[event]; row < end_row; row++) {
         const uint32_t module = clusters->module_id[row];
         const uint32_t next = row + 1 < end_row ? clusters->first_digi[row + 1] : end - first;
-        if (module >= m->extent.modules || c->seen_in[module] == event + 1 ||
+        if (!is_possible(m, event, row) || c->seen_in[module] == event + 1 ||
             clusters->n_clusters[row] > most || next > end - first || first + next < run.end)
             return false;
         c->seen_in[module] = event + 1;

@@ -76,6 +76,7 @@ class Outputs(JobTest):
         os.link(self.folder / "in.h5", self.folder / "hard.h5")
         for name in ("in.h5", "./link.h5", "hard.h5", "job.ini"):
             self.assert_fails(2, "is also an input of the job", settings=[f"out.file={name}"])
+            self.hetreco("bench", "job.ini", "--json", name, status=2)
         self.assertEqual(
             read_events(self.folder / "in.h5")["numbers"].lists("value"), [[1, 2], [3]]
         )
@@ -87,6 +88,11 @@ class Outputs(JobTest):
         )
         self.assert_same_events(read_events(self.folder / "out.h5"), old)
 
+    def test_a_replaced_output_keeps_its_permissions(self):
+        self.write("out.h5", "old").chmod(0o600)
+        self.process("", "numbers", FEW)
+        self.assertEqual((self.folder / "out.h5").stat().st_mode & 0o777, 0o600)
+
     def test_several_outputs(self):
         second = WRITER.format(keep="numbers").replace("out]", "second]")
         self.prepare(module("probe.repeat") + second, "repeated", FEW)
@@ -96,13 +102,19 @@ class Outputs(JobTest):
 
 
 class LongJobs(JobTest):
-    def start(self, stderr, awaited):
+    def start(self, stderr, awaited, unused_sections=""):
         """Starts an endless job, and returns once its progress shows these bytes."""
-        self.prepare(ENDLESS, "repeated")
+        self.prepare(ENDLESS + unused_sections, "repeated")
         reading, writing = stderr
         self.addCleanup(os.close, reading)
         command = [*HETRECO, "run", "job.ini", "--set", "job.batch_events=1"]
-        job = subprocess.Popen(command, cwd=self.folder, env=self.environment, stderr=writing)
+        job = subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            stderr=writing,
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+        )
         os.close(writing)
         self.addCleanup(job.wait)
         self.addCleanup(job.kill)
@@ -126,6 +138,16 @@ class LongJobs(JobTest):
             self.process(READER, "*", None, *settings)["repeated"].counts(), [0, 1, 2, 3, 4]
         )
         self.assertIn("out.h5.partial is from a job that was stopped early", self.stderr)
+
+    def test_a_hang_up_never_replaces_a_partial_file_that_the_job_reads(self):
+        earlier = self.write("out.h5.partial", "an input")
+        section = "[conditions gains]\ntype = pixel.gains\nfile = out.h5.partial\n"
+        job, _ = self.start(pty.openpty(), b"left", section)
+        job.send_signal(signal.SIGHUP)
+        self.assertEqual(job.wait(60), 128 + signal.SIGHUP)
+        self.assertEqual(earlier.read_text(), "an input")
+        attributes = read_events(self.folder / "out.h5.partial.partial").attributes
+        self.assertEqual(attributes["complete"], 0)
 
     def test_a_terminal_gets_a_bar_and_sigkill_leaves_nothing_that_passes_for_whole(self):
         job, shown = self.start(pty.openpty(), b"left")

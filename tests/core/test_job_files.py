@@ -3,7 +3,7 @@
 import shutil
 
 from support import BUILD, PROBES, READER, WRITER, JobTest, module
-from support.events import numbers
+from support.events import numbers, product, write_events
 
 COUNTER = "[source events]\ntype = probe.counter\nevents = 5\n"
 CLEAN = COUNTER + module("probe.repeat", rejected_value=2) + WRITER.format(keep="repeated")
@@ -175,6 +175,14 @@ class Graph(JobTest):
             with self.subTest(phrase):
                 self.prepare(COUNTER + sections, keep)
                 self.assert_fails(2, phrase)
+
+    def test_a_label_from_two_sources_is_refused_whatever_their_names(self):
+        write_events(self.folder / "in.h5", {"lst_pls": product("lst.pls", [{}])})
+        for name in ("a", "z"):
+            source = f"[source {name}]\ntype = lst.generator\nevents = 1\n"
+            self.prepare(READER + source, "lst_t5, lst_pls")
+            self.assert_fails(2, "provide lst_pls")
+        self.assert_fails(2, "the label '/t5' must be", settings=["z.out.t5=/t5"])
 
     def test_sources_side_by_side_must_agree(self):
         self.prepare(COUNTER.replace("events]", "made]"), "*", {"read": numbers(*[[9]] * 5)})

@@ -1,5 +1,6 @@
 """Threads, batches, memory and bad events. CI also runs this file under ThreadSanitizer."""
 
+import h5py
 from support import PROBES, SOURCE, JobTest, module
 from support.events import numbers
 
@@ -41,12 +42,21 @@ class Scheduler(JobTest):
 
     def test_skip_leaves_bad_events_out(self):
         good = [(n, e) for n, e in enumerate(self.events, 1) if 4 not in e and 5 not in e]
+        bad = [(n, p) for n, p in enumerate(self.run_job().problems, 1) if n not in dict(good)]
         for batch_events in (1, 50):
             output = self.run_job("job.on_bad_event=skip", f"job.batch_events={batch_events}")
             self.assertEqual([number for _, _, number in output.ids], [n for n, _ in good])
             self.assertEqual(output["twice"].lists("value"), [repeat(repeat(e)) for _, e in good])
             noted = [problems.get("first.noted", 0) for problems in output.problems]
             self.assertEqual(noted, [e.count(1) for _, e in good])
+            with h5py.File(self.folder / "out.h5") as file:
+                names = file["products/problems"].attrs["names"]
+                columns = (file[f"skipped/{name}"][:] for name in ("event", "code", "count"))
+                skipped = {(n, names[code]): count for n, code, count in zip(*columns, strict=True)}
+            self.assertEqual(
+                skipped,
+                {(n, name): count for n, problems in bad for name, count in problems.items()},
+            )
 
     def test_stop_names_the_earliest_bad_event(self):
         self.prepare(CHAIN, KEEP, {"numbers": numbers(*[[1]] * 40, [4], *[[5]] * 40)})

@@ -46,6 +46,7 @@ class Reader(JobTest):
             file.create_group("products/unfinished")
         self.replace("products/ecal_digis/id", products["ecal_digis"]["id"].astype("f8"))
         self.replace("products/ecal_digis/offsets", products["ecal_digis"].offsets.astype("i4"))
+        self.replace("events/lumi", np.ones(len(clean.ids), ">i4"))
         self.replace("events/run", np.ones(len(clean.ids), bool))
         self.assert_same_events(self.run_job(), clean)
 
@@ -63,6 +64,7 @@ class Reader(JobTest):
         for dtype, value in [
             ("i4", -1),
             (">i2", -1),
+            (">i4", -1),
             ("u8", 2**32),
             ("f4", 1.5),
             ("f8", np.nan),
@@ -74,6 +76,30 @@ class Reader(JobTest):
             with self.subTest(dtype=dtype, value=value):
                 self.replace("products/numbers/value", np.array([1, value, 3], dtype))
                 self.assert_fails(1, "in.h5: /products/numbers/value", "would change")
+
+    def test_refuses_data_that_it_cannot_vouch_for(self):
+        self.prepare(module("probe.nothing"), "same", {"numbers": NUMBERS})
+        path = "products/numbers/value"
+        write_events(self.folder / "other.h5", {"numbers": NUMBERS})
+        self.replace(path, h5py.ExternalLink("other.h5", path))
+        self.assert_fails(1, "in.h5: /products/numbers/value is virtual or in another file")
+        layout = h5py.VirtualLayout((3,), "u4")
+        layout[:] = h5py.VirtualSource("gone.h5", "value", (3,))
+        with self.edit() as file:
+            del file[path]
+            file.create_virtual_dataset(path, layout)
+        self.assert_fails(1, "is virtual or in another file")
+        with self.edit() as file:
+            del file[path]
+            file.create_dataset(path, (3,), "u4", compression=40000, allow_unknown_filter=True)
+        self.assert_fails(1, "needs the filter")
+
+    def test_an_empty_column_may_have_any_shape(self):
+        self.prepare(
+            module("ecal.weights"), "ecal_uncalib", {"ecal_digis": product("ecal.digis", [{}])}
+        )
+        self.replace("products/ecal_digis/samples", np.array([]))
+        self.assertEqual(self.run_job()["ecal_uncalib"].counts(), [0])
 
     def test_keeps_unknown_types_and_extra_columns(self):
         columns = {"a": np.array([[1, -2], [3, 4], [5, 6]], "i2"), "b": np.array([0.1, 0.2, 0.3])}

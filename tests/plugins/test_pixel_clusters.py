@@ -153,6 +153,7 @@ class ChargeCut(JobTest):
         cases = [
             (digis, table),
             (digis, table | {"n_clusters": 1}),
+            (digis, table | {"n_clusters": 41}),
             (digis | {"cluster_id": [0, 1] + [NO_CLUSTER] * 38}, table),
             (digis | {"module_id": [7] * 20 + [8] + [7] * 19}, table),
             (digis, {}),
@@ -172,8 +173,8 @@ class ChargeCut(JobTest):
         }
         section = module("pixel.charge_cut", "cut")
         output = self.process(section, "pixel_digis", products, "job.batch_events=2")
-        self.assertEqual(output["pixel_digis"].counts()[::2], [40] + [0] * 7 + [40])
-        names = [list(problems) for problems in output.problems[2:16:2]]
+        self.assertEqual(output["pixel_digis"].counts()[::2], [40] + [0] * 8 + [40])
+        names = [list(problems) for problems in output.problems[2:18:2]]
         self.assertEqual(
-            names, [["cut.inconsistent"]] * 6 + [["events.invalid_pixel_clusters_uncut"]]
+            names, [["cut.inconsistent"]] * 7 + [["events.invalid_pixel_clusters_uncut"]]
         )

@@ -115,6 +115,15 @@ HR_API const hr_contents *hr_output_contents(hr_setup *setup);
 HR_API hr_rows hr_table_rows(hr_batch *batch, size_t table);
 HR_API const void *hr_table_column(hr_batch *batch, size_t table, size_t column);
 
+/* With on_bad_event = skip: the problems of the events that were left out of this batch, which may
+ * be all of them. */
+typedef struct hr_skipped_problem {
+    hr_event_id id;
+    uint32_t code, count;
+} hr_skipped_problem;
+
+HR_API const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count);
+
 /* In an output's `open`: makes an empty file to write in place of the HR_PATH parameter `key`, and
  * returns its path, or NULL. The core gives it its name once every output has finished, and
  * removes it if the job fails. */

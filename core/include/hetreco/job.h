@@ -65,6 +65,9 @@ HR_API hr_status hr_job_run(hr_job *job);
  * replays them whole for at least `seconds`. Writes nothing. */
 HR_API hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes);
 
+/* Whether this is one of the job's files, inputs or conditions, under any name. */
+HR_API bool hr_job_reads(const hr_job *job, const char *path);
+
 /* Asks a job to finish the events in hand and return. Safe in a signal handler. */
 HR_API void hr_job_stop(hr_job *job);
 
