@@ -18,6 +18,7 @@ void diagnostics_destroy(struct diagnostics *log)
     pthread_mutex_destroy(&log->lock);
 }
 
+HR_PRINTF(3, 0)
 static void compose(char *message, struct origin origin, const char *format, va_list arguments)
 {
     message[0] = '\0';

@@ -57,7 +57,7 @@ static void draw_bar(const char *text, uint64_t events, uint64_t expected)
     const double done = expected >= events && expected > 0 ? (double)events / (double)expected : 0;
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++)
-        bar[i] = i < (int)(done * BAR_WIDTH) ? '#' : '.';
+        bar[i] = i < (int)(done * (double)BAR_WIDTH) ? '#' : '.';
     fprintf(stderr, "\r[%s] %s\033[K", bar, text);
     progress.bar_is_shown = true;
 }

@@ -79,9 +79,7 @@ hr_events hr_batch_events(const hr_batch *batch)
     return batch->events;
 }
 
-static void give_up(hr_batch *batch, enum batch_status status, const char *format,
-                    va_list arguments) HR_PRINTF(3, 0);
-
+HR_PRINTF(3, 0)
 static void give_up(hr_batch *batch, enum batch_status status, const char *format,
                     va_list arguments)
 {

@@ -73,7 +73,7 @@ static void digitise(const struct generator *m, hr_random *random, float gev, ui
 
     bool overflows = false;
     for (int sample = 0; sample < ECAL_SAMPLES; sample++)
-        overflows |= PEDESTAL + counts[sample] > ECAL_ADC_MASK;
+        overflows |= PEDESTAL + counts[sample] > (float)ECAL_ADC_MASK;
     float noise = hr_random_bell(random, NOISE);
     for (int sample = 0; sample < ECAL_SAMPLES; sample++) {
         noise = 0.7f * noise + hr_random_bell(random, 0.7f * NOISE);

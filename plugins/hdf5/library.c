@@ -26,9 +26,7 @@ void hdf5_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void start_message(struct fault *fault, const char *format, va_list arguments)
-    HR_PRINTF(2, 0);
-
+HR_PRINTF(2, 0)
 static void start_message(struct fault *fault, const char *format, va_list arguments)
 {
     fault->is_set = true;

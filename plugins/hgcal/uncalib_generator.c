@@ -82,7 +82,7 @@ static void add_layer(struct filling *filling, hgcal_uncalib_rechits_out *hits,
     const float on_axis = shower->peak_mip / (1 + past_peak * past_peak);
     for (uint32_t cell = 0; cell < SHOWER_SIDE * SHOWER_SIDE; cell++) {
         const uint32_t u = cell % SHOWER_SIDE, v = cell / SHOWER_SIDE;
-        const float du = (float)u - SHOWER_REACH, dv = (float)v - SHOWER_REACH;
+        const float du = (float)u - (float)SHOWER_REACH, dv = (float)v - (float)SHOWER_REACH;
         const float spread = 1 + du * du + dv * dv;
         const float mip = hr_random_exponential(&filling->random, on_axis / (spread * spread));
         const uint32_t row = hits->rows.count;

@@ -74,9 +74,10 @@ static void draw_particles(const struct generator *m, hr_random *random, struct 
             p->eta = p[-1].eta + hr_random_bell(random, 0.02f);
             p->phi = wrapped(p[-1].phi + hr_random_bell(random, 0.02f));
         }
-        const float eta_step = hr_clamp((p->eta / ETA_RANGE + 1) * ETA_STEPS / 2, 0, ETA_STEPS - 1);
+        const float eta_step =
+            hr_clamp((p->eta / ETA_RANGE + 1) * (float)ETA_STEPS / 2, 0, ETA_STEPS - 1);
         const float phi_step =
-            hr_clamp((p->phi / (float)HR_PI + 1) * PHI_STEPS / 2, 0, PHI_STEPS - 1);
+            hr_clamp((p->phi / (float)HR_PI + 1) * (float)PHI_STEPS / 2, 0, PHI_STEPS - 1);
         p->module = (uint32_t)eta_step * PHI_STEPS + (uint32_t)phi_step;
     }
 }
