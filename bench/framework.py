@@ -118,8 +118,14 @@ class Lab:
 
 def measure_overheads(lab: Lab) -> None:
     job = lab.write_job(IDLE_JOB)
-    (idle,) = best(lambda: lab.bench(job, "job.threads=1"))
-    print(f"a job whose one module does nothing: {1e6 * idle:.3f} us an event")
+    usual, single = best(
+        partial(lab.bench, job, "job.threads=1"),
+        partial(lab.bench, job, "job.threads=1", "job.batch_events=1"),
+    )
+    print(
+        f"a job whose one module does nothing: {1e6 * usual:.3f} us an event, "
+        f"and {1e6 * single:.2f} us in batches of one"
+    )
     for example in ALL:
         (start,) = best(partial(lab.run, example.job, "job.max_events=1"))
         print(f"{example.name}: a job of one event takes {1e3 * start:.0f} ms")
