@@ -64,7 +64,7 @@ static bool paint_and_number(hr_batch *batch, struct painting *p)
         return false;
 
     p->stride = survey.rows + 1;
-    p->grid_cells = (survey.columns + 2) * p->stride + 1;
+    p->grid_cells = (survey.columns + 4) * p->stride + 3;
     p->grid = hr_scratch(batch, p->grid_cells, sizeof *p->grid);
     p->cell_of = hr_scratch(batch, digis + RUN_PADDING, sizeof *p->cell_of);
     p->duplicate_counts = zeroed_counts(batch, events);
@@ -78,9 +78,10 @@ static bool paint_and_number(hr_batch *batch, struct painting *p)
     p->module_counts = zeroed_counts(batch, events + 1);
     p->modules =
         hr_scratch(batch, digis < events * modules ? digis : events * modules, sizeof *p->modules);
-    p->around = hr_scratch(batch, 1, sizeof *p->around);
+    for (int column = LEFT; column <= RIGHT; column++)
+        p->around[column] = hr_scratch(batch, LONGEST_RUN, sizeof(cell_pairs));
     p->parent = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->parent);
-    p->loose = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->loose);
+    p->is_loose = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->is_loose);
     cluster_paint_and_number(batch, 1, p);
     hr_fetch(batch, &survey, p->survey, sizeof survey);
     return !survey.gave_up;

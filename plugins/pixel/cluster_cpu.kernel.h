@@ -8,7 +8,7 @@
 
 enum {
     LONGEST_RUN = 1 << 14,
-    LOOKS_AT_ONCE = 8,
+    DIGIS_AT_ONCE = 8,
     RUN_PADDING = 16, /* a run is linked in whole vectors, which costs less than a scalar tail */
 };
 
@@ -21,11 +21,11 @@ struct module_row {
     uint32_t module_id, first_digi, n_clusters;
 };
 
-/* The stamps around a digi, in pairs of cells with the upper one in the low half. */
-struct surroundings {
-    uint32_t own[LONGEST_RUN];     /* above, and its own */
-    uint32_t left[LONGEST_RUN][2]; /* above left, and left; below left, and one further */
-};
+enum { LEFT, MIDDLE, RIGHT };
+enum { ABOVE, LEVEL, BELOW };
+
+/* The stamps of four cells of a column, from the row above a digi's, in two pairs. */
+typedef uint32_t cell_pairs[2];
 
 struct painting {
     struct cluster cluster;
@@ -37,10 +37,10 @@ struct painting {
     uint32_t stride, grid_cells;
     int32_t *cell_of; /* by digi; for an invalid one 0, a cell of the border */
 
-    /* By a digi's place in its run, counted from 1. Place 0 stands for "none". */
-    struct surroundings *around; /* from 0 */
-    uint32_t *parent;            /* an earlier place, or its own; and in the end its cluster */
-    uint32_t *loose;             /* two more places to join, in 16 bits each */
+    /* Of the run in hand. A digi's place in it counts from 1, and place 0 stands for "none". */
+    cell_pairs *around[3]; /* by column, then by place less one */
+    uint32_t *parent;      /* by place: an earlier place, or its own; and in the end its cluster */
+    uint32_t *is_loose;    /* by place: its parent is not all that it must join */
 
     uint32_t *seen_in; /* by module: 1 + the last event that had it */
     struct module_row *modules;
@@ -75,14 +75,14 @@ HR_KERNEL(cluster_find_cells, struct painting, p)
 {
     const pixel_digis *digis = &p->cluster.in.digis;
     HR_EACH_SIMD (i, hr_range(0, digis->rows.count)) {
-        const uint32_t cell = (digis->col[i] + 1U) * p->stride + digis->row[i];
+        const uint32_t cell = (digis->col[i] + 2U) * p->stride + digis->row[i];
         p->cell_of[i] = digis->module_id[i] == PIXEL_INVALID ? 0 : (int32_t)cell;
     }
     for (size_t i = 0; i < RUN_PADDING; i++)
         p->cell_of[digis->rows.count + i] = 0;
 }
 
-/* Even this cell has all its neighbours within the grid. */
+/* The neighbours of this cell are within the grid, and never painted. */
 HR_FUNCTION uint16_t *cell_zero(const struct painting *p)
 {
     return p->grid + p->stride + 1;
@@ -153,83 +153,125 @@ HR_KERNEL(cluster_remove_duplicates, struct painting, p)
     }
 }
 
-HR_FUNCTION uint32_t place_of_stamp(struct run run, uint32_t stamp)
-{
-    return hr_max(stamp, run.stamp) - run.stamp;
-}
-
-HR_FUNCTION size_t padded_length(struct run run)
-{
-    return (size_t)(run.length + RUN_PADDING - 1) / RUN_PADDING * RUN_PADDING;
-}
-
-HR_FUNCTION void look_around(const struct painting *p, struct run run)
+/* In a run that is sorted by column, as simulation is, no earlier digi lies to the right. */
+HR_FUNCTION void look_around(const struct painting *p, struct run run, bool is_sorted)
 {
     const int32_t *cells = p->cell_of + run.begin;
-    const uint16_t *above = cell_zero(p) - 1, *above_left = above - p->stride;
-    for (size_t first = 0; first < run.length; first += LOOKS_AT_ONCE) {
-        HR_UNROLLED (next, LOOKS_AT_ONCE) {
+    const uint16_t *middle = cell_zero(p) - 1, *left = middle - p->stride,
+                   *right = middle + p->stride;
+    const size_t bytes = sizeof(cell_pairs);
+    for (size_t first = 0; first < run.length; first += DIGIS_AT_ONCE) {
+        HR_UNROLLED (next, DIGIS_AT_ONCE) {
             const size_t k = first + (size_t)next;
             const ptrdiff_t cell = cells[k];
-            __builtin_memcpy(&p->around->own[k], above + cell, sizeof p->around->own[k]);
-            __builtin_memcpy(p->around->left[k], above_left + cell, sizeof p->around->left[k]);
+            __builtin_memcpy(p->around[LEFT][k], left + cell, bytes);
+            __builtin_memcpy(p->around[MIDDLE][k], middle + cell, bytes);
+            if (!is_sorted)
+                __builtin_memcpy(p->around[RIGHT][k], right + cell, bytes);
         }
     }
 }
 
-/* Of the four neighbours before a digi on the grid, two are enough, since those that touch each
- * other are joined anyway. An earlier digi becomes its parent, and what is left is loose. Returns
- * whether anything is. */
-HR_FUNCTION bool link_run(const struct painting *p, struct run run)
+/* The place, less one, of the digi in a cell around digi k. It is negative, and so very large, for
+ * a cell that is empty or not looked at. */
+HR_FUNCTION uint32_t neighbour(const struct painting *p, struct run run, bool is_sorted, size_t k,
+                               int column, int row)
 {
-    uint32_t any_loose = 0, place = 0;
-    HR_EACH_SIMD (k, hr_range(0, (uint32_t)padded_length(run))) {
-        const uint32_t own_pair = p->around->own[k], left_pair = p->around->left[k][0];
-        const uint32_t below_left = p->around->left[k][1] & 0xffff;
-        place++;
-
-        const uint32_t holder = place_of_stamp(run, own_pair >> 16);
-        const uint32_t left = place_of_stamp(run, left_pair >> 16);
-        const uint32_t upper = place_of_stamp(run, hr_max(own_pair & 0xffff, left_pair & 0xffff));
-        const uint32_t lower = place_of_stamp(run, below_left) & (left > 0 ? 0 : UINT32_MAX);
-        const uint32_t side = hr_max(left, upper);
-
-        /* A repeated pixel only joins the copy that holds the cell. */
-        const uint32_t first = holder == place ? hr_max(side, lower) : holder;
-        const uint32_t second = holder == place ? hr_min(side, lower) : 0;
-        const uint32_t is_earlier = first - 1 < place - 1 ? UINT32_MAX : 0;
-        const uint32_t loose = place <= run.length ? (first & ~is_earlier) | second << 16 : 0;
-        p->parent[k + 1] = is_earlier ? first : hr_min(holder, place);
-        p->loose[k + 1] = loose;
-        any_loose |= loose;
-    }
-    return any_loose != 0;
+    if (is_sorted && column == RIGHT)
+        return UINT32_MAX;
+    return (p->around[column][k][row / 2] >> row % 2 * 16 & 0xffff) - run.stamp - 1;
 }
 
-HR_FUNCTION void join_loose_ends(const struct painting *p, struct run run)
+HR_FUNCTION uint32_t padded(uint32_t length)
 {
-    for (uint32_t place = 1; place <= run.length; place++)
-        for (uint32_t loose = p->loose[place]; __builtin_expect(loose != 0, 0); loose >>= 16)
-            if (loose & 0xffff)
-                unite(p->parent, place, loose & 0xffff);
+    return (length + RUN_PADDING - 1) / RUN_PADDING * RUN_PADDING;
+}
+
+enum { SOME_ARE_LOOSE = 1, NOT_SORTED = 2 };
+
+/* A digi's earliest neighbour becomes its parent. Earlier neighbours that touch each other are
+ * joined already, so that is enough unless they form two groups, or a later copy holds the digi's
+ * cell. */
+HR_FUNCTION uint32_t link_run(const struct painting *p, struct run run, bool is_sorted)
+{
+    static const int ring[8][2] = {
+        {MIDDLE, ABOVE}, {RIGHT, ABOVE}, {RIGHT, LEVEL}, {RIGHT, BELOW},
+        {MIDDLE, BELOW}, {LEFT, BELOW},  {LEFT, LEVEL},  {LEFT, ABOVE},
+    };
+    uint32_t findings = 0, own = 0;
+    HR_EACH_SIMD (k, hr_range(0, padded(run.length))) {
+        uint32_t around[8], earliest = own, groups = 0;
+        int32_t latest_left = -1;
+        HR_UNROLLED (n, 8) {
+            around[n] = neighbour(p, run, is_sorted, k, ring[n][0], ring[n][1]);
+            earliest = hr_min(earliest, around[n]);
+            if (ring[n][0] == LEFT)
+                latest_left = (int32_t)around[n] > latest_left ? (int32_t)around[n] : latest_left;
+        }
+        /* Going round, a group starts after each side that has no earlier digi. */
+        HR_UNROLLED (side, 4) {
+            const uint32_t onward = hr_min(around[2 * side + 1], around[(2 * side + 2) % 8]);
+            groups += (around[2 * side] >= own) & (onward < own);
+        }
+        const int32_t holder = (int32_t)neighbour(p, run, is_sorted, k, MIDDLE, LEVEL);
+        const uint32_t is_loose = (groups > 1) | (holder > (int32_t)own);
+        const uint32_t disorder = is_sorted && latest_left > (int32_t)own ? NOT_SORTED : 0;
+        const bool is_digi = (holder >= 0) & (own < run.length);
+        p->parent[k + 1] = is_digi ? earliest + 1 : 0;
+        p->is_loose[k + 1] = is_loose;
+        findings |= is_digi ? is_loose | disorder : 0;
+        own++;
+    }
+    return findings;
+}
+
+HR_FUNCTION void join_loose_digi(const struct painting *p, struct run run, bool is_sorted,
+                                 uint32_t k)
+{
+    HR_UNROLLED (column, 3) {
+        HR_UNROLLED (row, 3) {
+            const uint32_t other = neighbour(p, run, is_sorted, k, column, row);
+            if (other < k || (column == MIDDLE && row == LEVEL && other != k))
+                unite(p->parent, k + 1, other + 1);
+        }
+    }
+}
+
+/* Returns false, with nothing done that matters, if the run is not as sorted as was hoped. */
+HR_FUNCTION bool join_run(const struct painting *p, struct run run, bool is_sorted)
+{
+    look_around(p, run, is_sorted);
+    const uint32_t findings = link_run(p, run, is_sorted);
+    for (uint32_t k = 0; findings == SOME_ARE_LOOSE && k < run.length; k++)
+        if (__builtin_expect(p->is_loose[k + 1], 0))
+            join_loose_digi(p, run, is_sorted, k);
+    return !(findings & NOT_SORTED);
 }
 
 /* A parent comes before its children, so one pass numbers the clusters by their first digi. A root
  * reads back the number that was just stored, which spares an unpredictable branch. */
 HR_FUNCTION uint32_t number_run(const struct painting *p, struct run run)
 {
-    int32_t *cluster_id = p->cluster.out.digis.cluster_id + run.begin;
     uint32_t *parent = p->parent, clusters = 0;
     parent[0] = (uint32_t)PIXEL_NO_CLUSTER;
-    for (size_t place = 1; place <= run.length; place++) {
-        const size_t above = parent[place];
-        parent[place] = clusters;
-        const uint32_t cluster = parent[above];
-        parent[place] = cluster;
-        cluster_id[place - 1] = (int32_t)cluster;
-        clusters += above >= place;
+    for (size_t first = 1; first <= run.length; first += DIGIS_AT_ONCE) {
+        HR_UNROLLED (next, DIGIS_AT_ONCE) {
+            const size_t place = first + (size_t)next, above = parent[place];
+            parent[place] = clusters;
+            parent[place] = parent[above];
+            clusters += above >= place;
+        }
     }
     return clusters;
+}
+
+/* Whole vectors spill into the next run, which has yet to be written. */
+HR_FUNCTION void store_cluster_ids(const struct painting *p, struct run run)
+{
+    const pixel_digis_out *digis = &p->cluster.out.digis;
+    const uint32_t length = hr_min(padded(run.length), digis->rows.count - run.begin);
+    HR_EACH_SIMD (k, hr_range(0, length))
+        digis->cluster_id[run.begin + k] = (int32_t)p->parent[k + 1];
 }
 
 HR_KERNEL(cluster_paint_and_number, struct painting, p)
@@ -240,6 +282,7 @@ HR_KERNEL(cluster_paint_and_number, struct painting, p)
     struct module_row *row = p->modules;
     struct run run = run_before_all();
     HR_EACH_EVENT (span, m->in.digis.rows) {
+        bool is_sorted = true;
         for (uint32_t i = span.begin; i < span.end;) {
             if (module_id[i] == PIXEL_INVALID) {
                 m->out.digis.cluster_id[i++] = PIXEL_NO_CLUSTER;
@@ -248,10 +291,11 @@ HR_KERNEL(cluster_paint_and_number, struct painting, p)
             run = paint_run(p, module_id, span, run, i);
             if (p->survey->gave_up)
                 return;
-            look_around(p, run);
-            if (link_run(p, run))
-                join_loose_ends(p, run);
+            is_sorted = is_sorted && join_run(p, run, true);
+            if (!is_sorted)
+                join_run(p, run, false);
             *row++ = (struct module_row){module_id[i], i - span.first, number_run(p, run)};
+            store_cluster_ids(p, run);
             p->module_counts[span.event]++;
             i += run.length;
         }
