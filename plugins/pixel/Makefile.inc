@@ -8,7 +8,9 @@ lib_hetreco_pixel_so_SOURCES = \
     plugins/pixel/charge_cut_cpu.kernel.h \
     plugins/pixel/cluster.c \
     plugins/pixel/cluster.kernel.h \
-    plugins/pixel/cluster_cpu.kernel.h \
+    plugins/pixel/cluster_grid.kernel.h \
+    plugins/pixel/cluster_runs.kernel.h \
+    plugins/pixel/cluster_sweep.kernel.h \
     plugins/pixel/dump.h \
     plugins/pixel/gains.c \
     plugins/pixel/generated_conditions.c \
@@ -24,4 +26,6 @@ pkginclude_HEADERS += plugins/pixel/pixel.h
 
 KERNEL_FOLDERS += pixel
 kernels_of_pixel = plugins/pixel/kernels.c
+# Half the time is in scalar loops, which 512-bit instructions nearby slow down.
+vector_bits_of_pixel = 256
 EXTRA_DIST += $(kernels_of_pixel)

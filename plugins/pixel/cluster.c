@@ -1,5 +1,6 @@
 /* pixel.cluster: connected pixels of a module, numbered by their first digi. */
-#include "cluster_cpu.kernel.h"
+#include "cluster_grid.kernel.h"
+#include "cluster_sweep.kernel.h"
 #include "modules.h"
 
 #define HR_SELF struct cluster
@@ -51,54 +52,94 @@ static uint32_t *zeroed_counts(hr_batch *batch, size_t count)
     return hr_scratch_filled(batch, count, sizeof(uint32_t), 0);
 }
 
-/* Returns false, with nothing reported or sized, if the batch needs the portable kernels. */
-static bool paint_and_number(hr_batch *batch, struct painting *p)
+static struct cluster_survey fetch_survey(hr_batch *batch, const struct runs *runs)
 {
-    const size_t digis = p->cluster.in.digis.rows.count, events = p->cluster.in.digis.rows.events;
-    const size_t modules = p->cluster.extent.modules;
     struct cluster_survey survey;
-    p->survey = hr_scratch(batch, 1, sizeof survey);
-    cluster_survey_digis(batch, 1, p);
-    hr_fetch(batch, &survey, p->survey, sizeof survey);
-    if (survey.gave_up)
-        return false;
-
-    p->stride = survey.rows + 1;
-    p->grid_cells = (survey.columns + 4) * p->stride + 3;
-    p->grid = hr_scratch(batch, p->grid_cells, sizeof *p->grid);
-    p->cell_of = hr_scratch(batch, digis + RUN_PADDING, sizeof *p->cell_of);
-    p->duplicate_counts = zeroed_counts(batch, events);
-    cluster_find_cells(batch, 1, p);
-    if (p->cluster.remove_duplicates) {
-        p->seen_in = zeroed_counts(batch, modules);
-        cluster_remove_duplicates(batch, 1, p);
-    }
-
-    p->seen_in = zeroed_counts(batch, modules);
-    p->module_counts = zeroed_counts(batch, events + 1);
-    p->modules =
-        hr_scratch(batch, digis < events * modules ? digis : events * modules, sizeof *p->modules);
-    for (int column = LEFT; column <= RIGHT; column++)
-        p->around[column] = hr_scratch(batch, LONGEST_RUN, sizeof(cell_pairs));
-    p->parent = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->parent);
-    p->is_loose = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p->is_loose);
-    cluster_paint_and_number(batch, 1, p);
-    hr_fetch(batch, &survey, p->survey, sizeof survey);
-    return !survey.gave_up;
+    hr_fetch(batch, &survey, runs->survey, sizeof survey);
+    return survey;
 }
 
+/* Each pass over the runs starts afresh, since an earlier one may have given up half-way. */
+static void begin_pass(hr_batch *batch, struct runs *runs)
+{
+    runs->seen_in = zeroed_counts(batch, runs->cluster.extent.modules);
+    runs->module_counts = zeroed_counts(batch, runs->cluster.in.digis.rows.events + 1);
+    cluster_begin_pass(batch, 1, runs);
+}
+
+static struct painting prepare_grid(hr_batch *batch, struct runs *runs,
+                                    struct cluster_survey survey)
+{
+    begin_pass(batch, runs);
+    struct painting p = {.runs = *runs, .stride = survey.rows + 1};
+    p.grid_cells = (survey.columns + 4) * p.stride + 3;
+    p.grid = hr_scratch(batch, p.grid_cells, sizeof *p.grid);
+    p.cell_of =
+        hr_scratch(batch, runs->cluster.in.digis.rows.count + RUN_PADDING, sizeof *p.cell_of);
+    cluster_find_cells(batch, 1, &p);
+    return p;
+}
+
+static bool remove_duplicates(hr_batch *batch, struct runs *runs, struct cluster_survey survey)
+{
+    const struct painting p = prepare_grid(batch, runs, survey);
+    cluster_remove_duplicates(batch, 1, &p);
+    runs->module_id = runs->cluster.out.digis.module_id;
+    return !fetch_survey(batch, runs).gave_up;
+}
+
+static bool sweep(hr_batch *batch, struct runs *runs, struct cluster_survey survey)
+{
+    begin_pass(batch, runs);
+    const struct sweep s = {
+        .runs = *runs,
+        .marks = hr_scratch(batch, survey.rows + 2, sizeof *s.marks),
+        .bridges = hr_scratch(batch, LONGEST_RUN, sizeof *s.bridges),
+        .merged = hr_scratch(batch, LONGEST_RUN, sizeof *s.merged),
+    };
+    cluster_sweep_columns(batch, 1, &s);
+    return !fetch_survey(batch, runs).gave_up;
+}
+
+static bool paint(hr_batch *batch, struct runs *runs, struct cluster_survey survey)
+{
+    struct painting p = prepare_grid(batch, runs, survey);
+    for (int column = LEFT; column <= RIGHT; column++)
+        p.around[column] = hr_scratch(batch, LONGEST_RUN, sizeof(cell_pairs));
+    p.parent = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p.parent);
+    p.is_loose = hr_scratch(batch, LONGEST_RUN + 1, sizeof *p.is_loose);
+    cluster_paint_and_number(batch, 1, &p);
+    return !fetch_survey(batch, runs).gave_up;
+}
+
+/* Tries the fastest way first. None reports or sizes anything before it knows that it will finish.
+ */
 static void run_cpu(hr_batch *batch, void *self)
 {
     struct cluster *m = self;
-    struct painting painting = {.cluster = *m};
-    if (!paint_and_number(batch, &painting)) {
+    const hr_rows digis = m->in.digis.rows,
+                  events = {.count = digis.events, .events = digis.events};
+    const size_t most_modules = (size_t)digis.events * m->extent.modules;
+    struct runs runs = {
+        .cluster = *m,
+        .survey = hr_scratch(batch, 1, sizeof *runs.survey),
+        .module_id = m->in.digis.module_id,
+        .modules = hr_scratch(batch, digis.count < most_modules ? digis.count : most_modules,
+                              sizeof *runs.modules),
+        .duplicate_counts = zeroed_counts(batch, digis.events),
+    };
+    cluster_survey_digis(batch, 1, &runs);
+    const struct cluster_survey survey = fetch_survey(batch, &runs);
+    const bool is_done = !survey.gave_up &&
+                         (!m->remove_duplicates || remove_duplicates(batch, &runs, survey)) &&
+                         (sweep(batch, &runs, survey) || paint(batch, &runs, survey));
+    if (!is_done) {
         run(batch, self);
         return;
     }
-    const hr_rows events = {.count = m->in.digis.rows.events, .events = m->in.digis.rows.events};
-    hr_size_output(batch, &m->out.clusters.rows, events, painting.module_counts);
-    painting.cluster = *m;
-    cluster_publish_modules(batch, 1, &painting);
+    hr_size_output(batch, &m->out.clusters.rows, events, runs.module_counts);
+    runs.cluster = *m;
+    cluster_publish_modules(batch, 1, &runs);
 }
 
 const hr_module pixel_cluster_module = {

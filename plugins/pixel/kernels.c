@@ -3,5 +3,6 @@
 #include "charge_cut.kernel.h"
 #include "charge_cut_cpu.kernel.h"
 #include "cluster.kernel.h"
-#include "cluster_cpu.kernel.h"
+#include "cluster_grid.kernel.h"
+#include "cluster_sweep.kernel.h"
 #include "unpack.kernel.h"

@@ -113,6 +113,7 @@ class Versions(JobTest):
         keep = "pixel_digis_clustered, pixel_clusters_uncut, pixel_digis, pixel_clusters"
         for order, removes, limit in [
             ("sorted", False, 0),
+            ("by column", True, 0),
             ("shuffled", False, 50),
             ("shuffled", True, 0),
             ("interleaved", True, 50),

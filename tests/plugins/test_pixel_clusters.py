@@ -67,7 +67,7 @@ class Clusters(JobTest):
         return self.process(sections, KEEP, {"pixel_digis_calibrated": digis}, *settings)
 
     def test_match_a_flood_fill_in_any_order(self):
-        for order in ("sorted", "shuffled", "interleaved"):
+        for order in ("sorted", "by column", "shuffled", "interleaved"):
             for removes in (False, True):
                 digis = pixel.random_digis(self.random, order)
                 output = self.chain(digis, f"cluster.remove_duplicates={removes}")

@@ -119,14 +119,15 @@ def module_digis(random, module, count, side):
 
 
 def random_digis(random, order):
-    """Modules in one run each, with digis `sorted` or `shuffled` in it; or all `interleaved`."""
+    """Modules in one run each, `sorted`, `by column` alone or `shuffled`; or `interleaved`."""
     events = []
     for n in SIZES:
         parts = [np.zeros((3, 0), int)]
         for module in random.choice([0, 95, 96, 1855, *range(200, 230)], 6 * (n > 0), False):
             count = random.choice([1, 5, 20, n])
             part = module_digis(random, module, count, int(2 * np.sqrt(count)) + 1)
-            parts.append(part[:, np.lexsort(part[1:])] if order == "sorted" else part)
+            keys = {"sorted": part[1:], "by column": part[2:]}.get(order, [np.arange(count)])
+            parts.append(part[:, np.lexsort(keys)])
         digis = np.concatenate(parts, axis=1)
         if order == "interleaved":
             digis = random.permutation(digis, axis=1)

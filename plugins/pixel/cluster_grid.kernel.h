@@ -1,25 +1,11 @@
-/* Clustering for one thread: paint a module's digis onto a grid, and look around each.
- *
- * It needs each module's digis in one run, as the hardware sends them, though in any order within
- * it. For any other batch it gives up, and the portable kernels take over. */
-#include "cluster.kernel.h"
+/* Clustering for one thread, with a module's digis in any order: paint them onto a grid, and look
+ * around each. */
+#include "cluster_runs.kernel.h"
 
 #if HR_ON_CPU
 
-enum {
-    LONGEST_RUN = 1 << 14,
-    DIGIS_AT_ONCE = 8,
-    RUN_PADDING = 16, /* a run is linked in whole vectors, which costs less than a scalar tail */
-};
-
-struct cluster_survey {
-    uint32_t rows, columns; /* that the digis reach */
-    bool gave_up;
-};
-
-struct module_row {
-    uint32_t module_id, first_digi, n_clusters;
-};
+/* A run is worked in whole groups and vectors, which costs less than a tail of single digis. */
+enum { DIGIS_AT_ONCE = 8, RUN_PADDING = 16 };
 
 enum { LEFT, MIDDLE, RIGHT };
 enum { ABOVE, LEVEL, BELOW };
@@ -28,8 +14,7 @@ enum { ABOVE, LEVEL, BELOW };
 typedef uint32_t cell_pairs[2];
 
 struct painting {
-    struct cluster cluster;
-    struct cluster_survey *survey;
+    struct runs runs;
 
     /* The grid has a border, and runs column by column. A cell holds the stamp of a digi. Stamps
      * rise, so what earlier modules left is lower than any of this one's, and need not be wiped. */
@@ -41,10 +26,6 @@ struct painting {
     cell_pairs *around[3]; /* by column, then by place less one */
     uint32_t *parent;      /* by place: an earlier place, or its own; and in the end its cluster */
     uint32_t *is_loose;    /* by place: its parent is not all that it must join */
-
-    uint32_t *seen_in; /* by module: 1 + the last event that had it */
-    struct module_row *modules;
-    uint32_t *module_counts, *duplicate_counts; /* by event */
 };
 
 struct run {
@@ -52,31 +33,12 @@ struct run {
     uint32_t stamp; /* this plus a digi's place is the digi's */
 };
 
-HR_KERNEL(cluster_survey_digis, struct painting, p)
-{
-    const pixel_digis *digis = &p->cluster.in.digis;
-    uint16_t last_module = 0, last_row = 0, last_column = 0;
-    HR_EACH_SIMD (i, hr_range(0, digis->rows.count)) {
-        const uint16_t keep = digis->module_id[i] == PIXEL_INVALID ? 0 : UINT16_MAX;
-        const uint16_t module = digis->module_id[i] & keep;
-        const uint16_t row = digis->row[i] & keep, column = digis->col[i] & keep;
-        last_module = module > last_module ? module : last_module;
-        last_row = row > last_row ? row : last_row;
-        last_column = column > last_column ? column : last_column;
-    }
-    const struct extent *extent = &p->cluster.extent;
-    p->survey->rows = last_row + 1U;
-    p->survey->columns = last_column + 1U;
-    p->survey->gave_up = last_module >= extent->modules || last_row >= extent->rows ||
-                         last_column >= extent->columns;
-}
-
 HR_KERNEL(cluster_find_cells, struct painting, p)
 {
-    const pixel_digis *digis = &p->cluster.in.digis;
+    const pixel_digis *digis = &p->runs.cluster.in.digis;
     HR_EACH_SIMD (i, hr_range(0, digis->rows.count)) {
         const uint32_t cell = (digis->col[i] + 2U) * p->stride + digis->row[i];
-        p->cell_of[i] = digis->module_id[i] == PIXEL_INVALID ? 0 : (int32_t)cell;
+        p->cell_of[i] = p->runs.module_id[i] == PIXEL_INVALID ? 0 : (int32_t)cell;
     }
     for (size_t i = 0; i < RUN_PADDING; i++)
         p->cell_of[digis->rows.count + i] = 0;
@@ -116,15 +78,13 @@ HR_FUNCTION struct run paint_run(const struct painting *p, const uint16_t *modul
             break;
     }
     run.length = (uint32_t)k;
-    if (p->seen_in[module] == event.event + 1)
-        p->survey->gave_up = true;
-    p->seen_in[module] = event.event + 1;
+    note_run(&p->runs, event.event, module);
     return run;
 }
 
 HR_FUNCTION uint32_t remove_digi(const struct painting *p, uint32_t i)
 {
-    const pixel_digis_out *digis = &p->cluster.out.digis;
+    const pixel_digis_out *digis = &p->runs.cluster.out.digis;
     const bool was_valid = p->cell_of[i] != 0;
     digis->module_id[i] = PIXEL_INVALID;
     digis->raw_id[i] = 0;
@@ -134,10 +94,10 @@ HR_FUNCTION uint32_t remove_digi(const struct painting *p, uint32_t i)
 
 HR_KERNEL(cluster_remove_duplicates, struct painting, p)
 {
-    const pixel_digis *digis = &p->cluster.in.digis;
+    const pixel_digis *digis = &p->runs.cluster.in.digis;
     HR_EACH_SIMD (i, hr_range(0, digis->rows.count)) {
-        p->cluster.out.digis.module_id[i] = digis->module_id[i];
-        p->cluster.out.digis.raw_id[i] = digis->raw_id[i];
+        p->runs.cluster.out.digis.module_id[i] = digis->module_id[i];
+        p->runs.cluster.out.digis.raw_id[i] = digis->raw_id[i];
     }
     struct run run = run_before_all();
     HR_EACH_EVENT (span, digis->rows) {
@@ -148,13 +108,12 @@ HR_KERNEL(cluster_remove_duplicates, struct painting, p)
                 run = paint_run(p, digis->module_id, span, run, i);
             const uint32_t holder = run.begin + (cell_zero(p)[p->cell_of[i]] - run.stamp - 1);
             if (holder != i)
-                p->duplicate_counts[span.event] += remove_digi(p, i) + remove_digi(p, holder);
+                p->runs.duplicate_counts[span.event] += remove_digi(p, i) + remove_digi(p, holder);
         }
     }
 }
 
-/* In a run that is sorted by column, as simulation is, no earlier digi lies to the right. */
-HR_FUNCTION void look_around(const struct painting *p, struct run run, bool is_sorted)
+HR_FUNCTION void look_around(const struct painting *p, struct run run)
 {
     const int32_t *cells = p->cell_of + run.begin;
     const uint16_t *middle = cell_zero(p) - 1, *left = middle - p->stride,
@@ -166,19 +125,16 @@ HR_FUNCTION void look_around(const struct painting *p, struct run run, bool is_s
             const ptrdiff_t cell = cells[k];
             __builtin_memcpy(p->around[LEFT][k], left + cell, bytes);
             __builtin_memcpy(p->around[MIDDLE][k], middle + cell, bytes);
-            if (!is_sorted)
-                __builtin_memcpy(p->around[RIGHT][k], right + cell, bytes);
+            __builtin_memcpy(p->around[RIGHT][k], right + cell, bytes);
         }
     }
 }
 
 /* The place, less one, of the digi in a cell around digi k. It is negative, and so very large, for
- * a cell that is empty or not looked at. */
-HR_FUNCTION uint32_t neighbour(const struct painting *p, struct run run, bool is_sorted, size_t k,
-                               int column, int row)
+ * a cell that is empty. */
+HR_FUNCTION uint32_t neighbour(const struct painting *p, struct run run, size_t k, int column,
+                               int row)
 {
-    if (is_sorted && column == RIGHT)
-        return UINT32_MAX;
     return (p->around[column][k][row / 2] >> row % 2 * 16 & 0xffff) - run.stamp - 1;
 }
 
@@ -187,65 +143,57 @@ HR_FUNCTION uint32_t padded(uint32_t length)
     return (length + RUN_PADDING - 1) / RUN_PADDING * RUN_PADDING;
 }
 
-enum { SOME_ARE_LOOSE = 1, NOT_SORTED = 2 };
-
 /* A digi's earliest neighbour becomes its parent. Earlier neighbours that touch each other are
  * joined already, so that is enough unless they form two groups, or a later copy holds the digi's
  * cell. */
-HR_FUNCTION uint32_t link_run(const struct painting *p, struct run run, bool is_sorted)
+HR_FUNCTION bool link_run(const struct painting *p, struct run run)
 {
     static const int ring[8][2] = {
         {MIDDLE, ABOVE}, {RIGHT, ABOVE}, {RIGHT, LEVEL}, {RIGHT, BELOW},
         {MIDDLE, BELOW}, {LEFT, BELOW},  {LEFT, LEVEL},  {LEFT, ABOVE},
     };
-    uint32_t findings = 0, own = 0;
+    uint32_t any_loose = 0, own = 0;
     HR_EACH_SIMD (k, hr_range(0, padded(run.length))) {
         uint32_t around[8], earliest = own, groups = 0;
-        int32_t latest_left = -1;
         HR_UNROLLED (n, 8) {
-            around[n] = neighbour(p, run, is_sorted, k, ring[n][0], ring[n][1]);
+            around[n] = neighbour(p, run, k, ring[n][0], ring[n][1]);
             earliest = hr_min(earliest, around[n]);
-            if (ring[n][0] == LEFT)
-                latest_left = (int32_t)around[n] > latest_left ? (int32_t)around[n] : latest_left;
         }
         /* Going round, a group starts after each side that has no earlier digi. */
         HR_UNROLLED (side, 4) {
             const uint32_t onward = hr_min(around[2 * side + 1], around[(2 * side + 2) % 8]);
             groups += (around[2 * side] >= own) & (onward < own);
         }
-        const int32_t holder = (int32_t)neighbour(p, run, is_sorted, k, MIDDLE, LEVEL);
+        const int32_t holder = (int32_t)neighbour(p, run, k, MIDDLE, LEVEL);
         const uint32_t is_loose = (groups > 1) | (holder > (int32_t)own);
-        const uint32_t disorder = is_sorted && latest_left > (int32_t)own ? NOT_SORTED : 0;
         const bool is_digi = (holder >= 0) & (own < run.length);
         p->parent[k + 1] = is_digi ? earliest + 1 : 0;
         p->is_loose[k + 1] = is_loose;
-        findings |= is_digi ? is_loose | disorder : 0;
+        any_loose |= is_digi ? is_loose : 0;
         own++;
     }
-    return findings;
+    return any_loose != 0;
 }
 
-HR_FUNCTION void join_loose_digi(const struct painting *p, struct run run, bool is_sorted,
-                                 uint32_t k)
+HR_FUNCTION void join_loose_digi(const struct painting *p, struct run run, uint32_t k)
 {
     HR_UNROLLED (column, 3) {
         HR_UNROLLED (row, 3) {
-            const uint32_t other = neighbour(p, run, is_sorted, k, column, row);
+            const uint32_t other = neighbour(p, run, k, column, row);
             if (other < k || (column == MIDDLE && row == LEVEL && other != k))
                 unite(p->parent, k + 1, other + 1);
         }
     }
 }
 
-/* Returns false, with nothing done that matters, if the run is not as sorted as was hoped. */
-HR_FUNCTION bool join_run(const struct painting *p, struct run run, bool is_sorted)
+HR_FUNCTION void join_run(const struct painting *p, struct run run)
 {
-    look_around(p, run, is_sorted);
-    const uint32_t findings = link_run(p, run, is_sorted);
-    for (uint32_t k = 0; findings == SOME_ARE_LOOSE && k < run.length; k++)
+    look_around(p, run);
+    if (!link_run(p, run))
+        return;
+    for (uint32_t k = 0; k < run.length; k++)
         if (__builtin_expect(p->is_loose[k + 1], 0))
-            join_loose_digi(p, run, is_sorted, k);
-    return !(findings & NOT_SORTED);
+            join_loose_digi(p, run, k);
 }
 
 /* A parent comes before its children, so one pass numbers the clusters by their first digi. A root
@@ -268,7 +216,7 @@ HR_FUNCTION uint32_t number_run(const struct painting *p, struct run run)
 /* Whole vectors spill into the next run, which has yet to be written. */
 HR_FUNCTION void store_cluster_ids(const struct painting *p, struct run run)
 {
-    const pixel_digis_out *digis = &p->cluster.out.digis;
+    const pixel_digis_out *digis = &p->runs.cluster.out.digis;
     const uint32_t length = hr_min(padded(run.length), digis->rows.count - run.begin);
     HR_EACH_SIMD (k, hr_range(0, length))
         digis->cluster_id[run.begin + k] = (int32_t)p->parent[k + 1];
@@ -276,42 +224,26 @@ HR_FUNCTION void store_cluster_ids(const struct painting *p, struct run run)
 
 HR_KERNEL(cluster_paint_and_number, struct painting, p)
 {
-    const struct cluster *m = &p->cluster;
-    const uint16_t *module_id =
-        m->remove_duplicates ? m->out.digis.module_id : m->in.digis.module_id;
-    struct module_row *row = p->modules;
+    const struct cluster *m = &p->runs.cluster;
+    const uint16_t *module_id = p->runs.module_id;
+    struct module_row *row = p->runs.modules;
     struct run run = run_before_all();
     HR_EACH_EVENT (span, m->in.digis.rows) {
-        bool is_sorted = true;
         for (uint32_t i = span.begin; i < span.end;) {
             if (module_id[i] == PIXEL_INVALID) {
                 m->out.digis.cluster_id[i++] = PIXEL_NO_CLUSTER;
                 continue;
             }
             run = paint_run(p, module_id, span, run, i);
-            if (p->survey->gave_up)
+            if (p->runs.survey->gave_up)
                 return;
-            is_sorted = is_sorted && join_run(p, run, true);
-            if (!is_sorted)
-                join_run(p, run, false);
+            join_run(p, run);
             *row++ = (struct module_row){module_id[i], i - span.first, number_run(p, run)};
             store_cluster_ids(p, run);
-            p->module_counts[span.event]++;
+            p->runs.module_counts[span.event]++;
             i += run.length;
         }
     }
-}
-
-HR_KERNEL(cluster_publish_modules, struct painting, p)
-{
-    const pixel_module_clusters_out *out = &p->cluster.out.clusters;
-    HR_EACH_SIMD (row, hr_range(0, out->rows.count)) {
-        out->module_id[row] = (uint16_t)p->modules[row].module_id;
-        out->first_digi[row] = p->modules[row].first_digi;
-        out->n_clusters[row] = p->modules[row].n_clusters;
-    }
-    for (uint32_t event = 0; event < out->rows.events; event++)
-        hr_report(p->cluster.duplicate_digi, event, p->duplicate_counts[event]);
 }
 
 #endif
