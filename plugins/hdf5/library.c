@@ -23,6 +23,8 @@ void hdf5_lock(void)
 
 void hdf5_unlock(void)
 {
+    /* HDF5 leaks the errors that a thread still holds when it ends. */
+    H5Eclear2(H5E_DEFAULT);
     pthread_mutex_unlock(&lock);
 }
 
