@@ -14,8 +14,7 @@ const char *isa_name(enum isa isa)
 #ifdef __x86_64__
 #include <cpuid.h>
 
-/* The images are built for the levels x86-64-v3 and v4, which older compilers cannot test by name.
- */
+/* The images are for x86-64-v3 and v4, which older compilers cannot test by name. */
 enum isa processor_best_isa(void)
 {
     const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&

@@ -37,8 +37,7 @@ struct arena {
 void *arena_take(struct arena *arena, size_t bytes);
 void arena_give(struct arena *arena, void *pointer, size_t bytes);
 
-/* Takes everything back. Several blocks are traded for one, so the steady state allocates nothing.
- */
+/* Takes everything back. Blocks are traded for one, so the steady state allocates nothing. */
 void arena_reset(struct arena *arena);
 void arena_destroy(struct arena *arena);
 

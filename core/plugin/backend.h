@@ -1,7 +1,6 @@
 /* The interface of backend-NAME.so. It is internal: a backend must match the core's version.
  *
- * Work is queued and runs in order. Only `wait` promises that it is done, and reports its errors.
- */
+ * Queued work runs in order. Only `wait` promises that it is done, and reports its errors. */
 #ifndef CORE_PLUGIN_BACKEND_H
 #define CORE_PLUGIN_BACKEND_H
 

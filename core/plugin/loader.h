@@ -19,8 +19,7 @@ struct loader {
     struct plugin *plugins;
 };
 
-/* Searches `first`, then HETRECO_PLUGIN_PATH, then the install. Calling it again resets the path.
- */
+/* Searches `first`, then HETRECO_PLUGIN_PATH, then the install. A second call starts anew. */
 bool loader_set_path(struct loader *loader, const char *const *first, size_t count);
 const char *loader_install_folder(const struct loader *loader);
 

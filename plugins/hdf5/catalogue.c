@@ -73,8 +73,7 @@ static bool describe_type(hr_setup *setup, hid_t group, struct input_product *pr
 
 static void offer_product(hr_setup *setup, struct input_file *file, hid_t group, const char *name)
 {
-    /* A group without a type is offered all the same, so that a job that wants it is told why not.
-     */
+    /* A group without a type is offered too, so that a job that wants it is told why not. */
     char type_name[NAME_SIZE] = "(none)";
     attribute_read_text(group, "type", 0, type_name);
     struct input_product *product = hr_setup_memory(setup, 1, sizeof *product);

@@ -90,8 +90,7 @@ static bool is_float(hr_element element)
     return element == HR_F32 || element == HR_F64;
 }
 
-/* Data in other files could be missing without HDF5 saying so, or be replaced by the job's output.
- */
+/* Data in other files could be missing unnoticed, or be replaced by the job's output. */
 static bool check_storage(const struct input_column *column, struct fault *fault, hid_t file)
 {
     char ours[PATH_MAX] = "", theirs[PATH_MAX] = "", filter[NAME_SIZE] = "";

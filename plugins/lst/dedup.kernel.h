@@ -69,8 +69,7 @@ HR_FUNCTION uint32_t shared_hits(const uint32_t *counted, const uint32_t *other,
 struct contender {
     uint32_t row;
     const float *scores;
-    float worst_rival; /* no row with a higher score beats it; infinity if scores do not settle that
-                        */
+    float worst_rival; /* no row with a higher score beats it; may be infinite */
 };
 
 HR_FUNCTION struct contender contender_of(size_t row, const float *scores, bool score_settles)

@@ -22,7 +22,7 @@ struct lst_index {
     const uint8_t *takes_part; /* by row; NULL if all do */
     uint32_t keys_per_row, buckets_per_row;
 
-    /* Either the keys are hits... */
+    /* Either the keys are hits, 4, 10 or 14 a row... */
     const uint32_t *hits;
     uint64_t *signatures;   /* by row: a bit for each of its hits */
     uint32_t *most_repeats; /* by event: of any row's slots that repeat an earlier one */
@@ -36,8 +36,7 @@ struct lst_index {
     uint64_t *pairs; /* by event: how many pairs of keys share a bucket; a bound on the work */
 };
 
-/* Neighbouring values get neighbouring buckets, since rows that follow each other have such hits.
- */
+/* Neighbouring values get neighbouring buckets, since consecutive rows have such hits. */
 HR_FUNCTION struct lst_bucket *bucket_of(const struct lst_index *index, hr_span event,
                                          uint32_t value)
 {

@@ -51,8 +51,7 @@ HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_sca
                            PIXEL_GAIN_BLOCKS - 1);
         bad_addresses += (digis->module_id[i] != PIXEL_INVALID) & !is_within(&extent, digis, i);
     }
-    /* The table is larger than the cache. Unlike loads, many prefetches can be under way at once.
-     */
+    /* The table exceeds the cache, and more prefetches than loads can be under way at once. */
     HR_EACH_LOOK_UP (k, tile)
         hr_prefetch(&m->gains.codes[blocks[k]]);
     HR_EACH_LOOK_UP (k, tile)

@@ -112,8 +112,7 @@ static bool paint(hr_batch *batch, struct runs *runs, struct cluster_survey surv
     return !fetch_survey(batch, runs).gave_up;
 }
 
-/* Tries the fastest way first. None reports or sizes anything before it knows that it will finish.
- */
+/* Tries the fastest way first. None reports or sizes anything before it is sure to finish. */
 static void run_cpu(hr_batch *batch, void *self)
 {
     struct cluster *m = self;

@@ -7,8 +7,7 @@
 
 struct sweep {
     struct runs runs;
-    /* By row, from -1. A mark is a digi's column plus 2 in the high half, and its label in the low.
-     */
+    /* By row, from -1. A mark has a digi's column plus 2 in its high half, and its label below. */
     uint32_t *marks;
     uint32_t (*bridges)[2]; /* marks whose labels turned out to be one cluster */
     uint32_t *merged;       /* a union-find over the labels; in the end, their clusters */

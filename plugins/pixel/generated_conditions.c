@@ -25,8 +25,7 @@ static const hr_field fields[] = {
     HR_OUTPUT(scale, pixel_gain_scale, ""),
 };
 
-/* The inner layers see more hits, so their chips are spread over more links. Layer 0 is the disks.
- */
+/* Inner layers see more hits, so their chips spread over more links. Layer 0 is the disks. */
 static const struct layer {
     uint32_t number, end_module, chips_per_link;
 } layers[] = {{1, 96, 2}, {2, 320, 4}, {3, 672, 8}, {4, 1184, 8}, {0, PIXEL_MODULES, 8}};

@@ -1,8 +1,7 @@
 /* pixel.raw_file: the raw.bin of a pixeltrack-standalone data folder.
  *
  * An event is a 32-bit count of fragments, and for each its FED id, its length in bytes, and those
- * bytes. Only reading an event tells where the next one starts, so `next` reads and `run` copies.
- */
+ * bytes. Only reading an event tells where it ends, so `next` reads and `run` copies. */
 #include "modules.h"
 #include "pixel.h"
 

@@ -7,8 +7,8 @@
  *     HR_SHARED       stands before a variable that the threads of a block share
  *     HR_ON_CPU       1 or 0; guards kernels that only a module's `run_cpu` launches
  *     hr_thread(), hr_block(), hr_blocks(), hr_barrier()
- *     hr_atomic_load, _add, _add64, _min, _max, _swap, _cas    unordered; each returns the old
- * value hr_prefetch(address)    a hint
+ *     hr_atomic_load, _add, _add64, _min, _max, _swap, _cas: unordered; they return the old value
+ *     hr_prefetch(address): a hint
  */
 #ifndef HETRECO_KERNEL_H
 #define HETRECO_KERNEL_H
