@@ -51,5 +51,7 @@ AS_IF([test "$candidate" = none],
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-dnl On its way out, configure tries to remove a core dump named `core', and meets our folder.
+dnl On its way out, configure tries to remove a core dump named `core'. It meets our folder,
+dnl complains, and skips the rest of its cleaning up.
+rm -rf conftest* confdefs*
 exec 2>/dev/null
