@@ -2,6 +2,16 @@ AC_PREREQ([2.69])
 AC_INIT([hetreco], [0.1.0])
 AC_CONFIG_SRCDIR([core/include/hetreco/module.h])
 AC_CONFIG_AUX_DIR([build-aux])
+
+dnl After each test, configure removes any core dump named `core'. Our folder is not one.
+rm() {
+    for argument; do
+        shift
+        test "$argument" = core || set -- "$@" "$argument"
+    done
+    command rm "$@"
+}
+
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
@@ -50,8 +60,3 @@ AS_IF([test "$candidate" = none],
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-
-dnl On its way out, configure tries to remove a core dump named `core'. It meets our folder,
-dnl complains, and skips the rest of its cleaning up.
-rm -rf conftest* confdefs*
-exec 2>/dev/null

@@ -127,8 +127,8 @@ def measure_overheads(lab: Lab) -> None:
         f"and {1e6 * single:.2f} us in batches of one"
     )
     for example in ALL:
-        (start,) = best(partial(lab.run, example.job, "job.max_events=1"))
-        print(f"{example.name}: a job of one event takes {1e3 * start:.0f} ms")
+        (start,) = best(partial(lab.run, example.job, "job.max_events=0"))
+        print(f"{example.name}: a job of no events takes {1e3 * start:.0f} ms")
 
 
 def measure_example(lab: Lab, example: Example) -> None:
