@@ -22,15 +22,21 @@ pluginexec_PROGRAMS =
 pkginclude_HEADERS =
 # The plugins that have kernels, each with a line `kernels_of_NAME = FILE`.
 KERNEL_FOLDERS =
+# Job files under plugins/, which go to the same place under lib/hetreco/.
+PLUGIN_JOBS =
 CLEANFILES =
 EXTRA_DIST = LICENSE NOTICE README.md bench docs examples quickstart build-aux/install-packages
 
 include core/Makefile.inc
 include backends/cpu/Makefile.inc
+include backends/gpu/Makefile.inc
+include backends/cuda/Makefile.inc
+include backends/hip/Makefile.inc
 include plugins/ecal/Makefile.inc
 include plugins/hdf5/Makefile.inc
 include plugins/hgcal/Makefile.inc
 include plugins/lst/Makefile.inc
 include plugins/pixel/Makefile.inc
 include build-aux/images.inc
+include build-aux/folders.inc
 include tests/Makefile.inc

@@ -41,13 +41,14 @@ AC_DEFUN([hr_try_flags], [
     AM_CONDITIONAL([$2], [test $takes_flags = yes])
 ])
 hr_try_flags([-march=x86-64-v3], [HAVE_AVX2])
+test $takes_flags = no || cpu_levels=,avx2
 hr_try_flags([-march=x86-64-v4], [HAVE_AVX512])
+test $takes_flags = no || cpu_levels=$cpu_levels,avx512
 hr_try_flags([-fno-tree-sink], [HAVE_GCC_PASSES])
 
-AC_ARG_VAR([NVCC], [NVIDIA's compiler, for `make gpu-images'])
-AC_PATH_PROG([NVCC], [nvcc], [nvcc], [$PATH:/usr/local/cuda/bin])
-AC_ARG_VAR([HIP_CLANG], [clang 17 or later, for `make gpu-images'])
-AC_CHECK_PROGS([HIP_CLANG], [amdclang clang-20 clang-19 clang-18 clang-17], [clang])
+m4_include([build-aux/gpu.m4])
+HR_FIND_CUDA
+HR_FIND_HIP
 
 AC_ARG_VAR([PYTHON], [Python 3 with h5py and numpy, for `make check'])
 AC_MSG_CHECKING([for a Python with h5py])
@@ -60,3 +61,10 @@ AS_IF([test "$candidate" = none],
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+cat <<TEXT
+hetreco $PACKAGE_VERSION will have these backends:
+  cpu   for generic$cpu_levels, by $CC
+  cuda  $cuda_summary
+  hip   $hip_summary
+TEXT

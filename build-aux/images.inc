@@ -22,12 +22,24 @@ if HAVE_AVX512
 CPU_LEVELS += avx512
 endif
 
-CUDA_ARCHITECTURES = compute_75,sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,sm_120
-HIP_ARCHITECTURES = gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1201
+IMAGE_FILES = $(CPU_LEVELS:%=cpu-%.so)
+if WITH_CUDA
+IMAGE_FILES += cuda.fatbin
+endif
+if WITH_HIP
+IMAGE_FILES += hip.bundle
+endif
+
 if WERROR
 NVCC_WARNINGS = --Werror all-warnings
 HIP_WARNINGS = -Werror
 endif
+
+CUDA_COMPILE = $(NVCC) -x cu $(NVCC_WARNINGS) --fmad=false --prec-div=true --prec-sqrt=true \
+    --ftz=false
+# Later compilers default to a code object that earlier runtimes cannot load.
+HIP_COMPILE = $(HIP_CLANG) -x hip --offload-device-only -nogpulib -nogpuinc \
+    -mcode-object-version=5 -O3 -Wall -Wextra $(HIP_WARNINGS) $(EXACT_ARITHMETIC)
 
 .SECONDEXPANSION:
 KERNEL_SOURCE = $$(kernels_of_$$(*F))
@@ -43,34 +55,12 @@ KERNEL_SOURCE = $$(kernels_of_$$(*F))
 	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
 
 %/cuda.fatbin: $(KERNEL_SOURCE) Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -x cu -fatbin $(NVCC_WARNINGS) --fmad=false \
-	    --prec-div=true --prec-sqrt=true --ftz=false \
-	    -gencode 'arch=compute_75,code=[$(CUDA_ARCHITECTURES)]' $(IMAGE_FLAGS)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -fatbin $(IMAGE_FLAGS) -gencode \
+	    'arch=$(CUDA_PTX_ARCHITECTURE),code=[$(CUDA_PTX_ARCHITECTURE),$(CUDA_ARCHITECTURES)]'
 
 %/hip.bundle: $(KERNEL_SOURCE) Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_CLANG) -x hip --offload-device-only -nogpulib -nogpuinc \
-	    -O3 -Wall -Wextra $(HIP_WARNINGS) $(EXACT_ARITHMETIC) \
-	    --offload-arch=$(HIP_ARCHITECTURES) $(IMAGE_FLAGS)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_COMPILE) --offload-arch=$(HIP_ARCHITECTURES) $(IMAGE_FLAGS)
 
-CPU_IMAGES = $(foreach name,$(KERNEL_FOLDERS),$(CPU_LEVELS:%=$(name)/cpu-%.so))
-GPU_IMAGES = $(foreach name,$(KERNEL_FOLDERS),$(name)/cuda.fatbin $(name)/hip.bundle)
-BUILT_IMAGES = $(addprefix lib/hetreco/,$(CPU_IMAGES) $(GPU_IMAGES))
-CLEANFILES += $(BUILT_IMAGES) $(BUILT_IMAGES:=.d)
--include $(BUILT_IMAGES:=.d)
-
-all-local: $(addprefix lib/hetreco/,$(CPU_IMAGES))
-
-.PHONY: gpu-images
-gpu-images: $(addprefix lib/hetreco/,$(GPU_IMAGES))
-
-install-exec-local: all-local
-	for image in $(CPU_IMAGES); do \
-	    $(MKDIR_P) "$(DESTDIR)$(pkglibdir)/$${image%/*}" && \
-	    $(INSTALL_PROGRAM) lib/hetreco/$$image "$(DESTDIR)$(pkglibdir)/$$image" || exit; \
-	done
-	$(MKDIR_P) "$(DESTDIR)$(libdir)"
-	ln -sf $(notdir $(LIBHETRECO)) "$(DESTDIR)$(libdir)/libhetreco.so"
-
-uninstall-local:
-	for image in $(CPU_IMAGES); do rm -f "$(DESTDIR)$(pkglibdir)/$$image"; done
-	rm -f "$(DESTDIR)$(libdir)/libhetreco.so"
+IMAGES = $(foreach name,$(KERNEL_FOLDERS),$(IMAGE_FILES:%=$(name)/%))
+CLEANFILES += $(IMAGES:%=lib/hetreco/%.d)
+-include $(IMAGES:%=lib/hetreco/%.d)

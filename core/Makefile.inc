@@ -55,6 +55,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/batch.h \
     core/run/buffer.c \
     core/run/call.c \
+    core/run/checksum.c \
     core/run/conditions.c \
     core/run/deliver.c \
     core/run/device.c \
@@ -68,10 +69,12 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/process.c \
     core/run/product.c \
     core/run/replay.c \
+    core/run/retry.c \
     core/run/scan.c \
     core/run/scan.kernel.h \
     core/run/scheduler.c \
-    core/run/step.c
+    core/run/step.c \
+    core/run/survey.c
 
 KERNEL_FOLDERS += core
 kernels_of_core = core/run/kernels.c
@@ -84,8 +87,11 @@ bin_hetreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib' \
 bin_hetreco_SOURCES = \
     core/cli/bench.c \
     core/cli/cli.h \
+    core/cli/command.c \
     core/cli/console.c \
+    core/cli/devices.c \
     core/cli/job_command.c \
     core/cli/main.c \
     core/cli/run.c \
+    core/cli/selftest.c \
     core/cli/summary.c

@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { NAME_SIZE = 128 };
+
 enum kernels { KERNELS_TUNED, KERNELS_PORTABLE };
 
 struct cpu {
@@ -24,16 +26,24 @@ static const hr_field fields[] = {
              .help = "portable runs the kernels of a GPU even where a module has faster ones"),
 };
 
-static bool open_cpu(void *device, struct device_info *info)
+static uint32_t start(void *settings, char error[BACKEND_TEXT_SIZE])
 {
-    struct cpu *cpu = device;
-    char name[128];
+    const struct cpu *cpu = settings;
+    if (cpu->isa <= processor_best_isa())
+        return 1;
+    char name[NAME_SIZE];
     processor_name(name, sizeof name);
-    if (cpu->isa > processor_best_isa()) {
-        snprintf(info->description, sizeof info->description, "isa = %s, but %s does not have it",
-                 isa_name(cpu->isa), name);
-        return false;
-    }
+    snprintf(error, BACKEND_TEXT_SIZE, "isa = %s, but %s does not have it", isa_name(cpu->isa),
+             name);
+    return 0;
+}
+
+static void *open_cpu(void *settings, uint32_t index, struct device_info *info)
+{
+    (void)index;
+    struct cpu *cpu = settings;
+    char name[NAME_SIZE];
+    processor_name(name, sizeof name);
     cpu->isa_is_forced = cpu->isa != ISA_AUTO;
     if (!cpu->isa_is_forced)
         cpu->isa = processor_best_isa();
@@ -42,7 +52,7 @@ static bool open_cpu(void *device, struct device_info *info)
     info->batch_bytes = (size_t)128 << 10;
     info->batch_events = 1024;
     info->allows_run_cpu = cpu->kernels == KERNELS_TUNED;
-    return true;
+    return cpu;
 }
 
 /* Huge pages spare the look-ups in large tables their TLB misses. Linux places a mapping on a huge
@@ -87,13 +97,15 @@ static void unload_image(void *device, void *image)
     dlclose(image);
 }
 
-static void *find_kernel(void *image, const char *entry)
+static void *find_kernel(void *device, void *image, const char *entry)
 {
+    (void)device;
     return dlsym(image, entry);
 }
 
-static void *create_queue(void *device)
+static void *create_queue(void *device, char error[BACKEND_TEXT_SIZE])
 {
+    (void)error;
     return device;
 }
 
@@ -115,12 +127,12 @@ static void copy(void *queue, void *to, const void *from, size_t bytes,
     memcpy(to, from, bytes);
 }
 
-static void launch(void *queue, void *kernel, size_t items, const void *self)
+static void launch(void *queue, const struct launch *launch)
 {
-    (void)queue, (void)items;
+    (void)queue;
     void (*entry)(const void *self);
-    memcpy(&entry, &kernel, sizeof entry);
-    entry(self);
+    memcpy(&entry, &launch->kernel, sizeof entry);
+    entry(launch->self);
 }
 
 static const char *wait_for(void *queue)
@@ -133,6 +145,7 @@ const struct backend hetreco_backend = {
     .version = PACKAGE_VERSION,
     .name = "cpu",
     .fields = HR_FIELDS(fields),
+    .start = start,
     .open = open_cpu,
     .allocate = allocate,
     .release = release,

@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
@@ -25,14 +24,9 @@ struct bench {
 static bool take_option(void *context, int option, const char *value)
 {
     struct bench *bench = context;
-    char *end;
     switch (option) {
     case OPTION_SECONDS:
-        bench->seconds = strtod(value, &end);
-        if (*end == '\0' && bench->seconds > 0 && bench->seconds <= 86400)
-            return true;
-        console_error("--seconds: '%s' is not a number above 0 and up to 86400", value);
-        return false;
+        return parse_seconds(value, &bench->seconds);
     case OPTION_WORKING_SET:
         if (hr_parse_bytes(value, &bench->working_set_bytes))
             return true;
@@ -75,20 +69,21 @@ static hr_status bench_job(void *context, hr_job *job)
 int command_bench(int argc, char **argv)
 {
     static const struct option options[] = {
-        JOB_OPTIONS,
+        HELP_OPTION,
+        SET_OPTION,
         {"seconds", required_argument, NULL, OPTION_SECONDS},
         {"working-set", required_argument, NULL, OPTION_WORKING_SET},
         {"json", required_argument, NULL, OPTION_JSON},
         {0},
     };
     struct bench bench = {.seconds = 2};
-    const struct job_command command = {
+    const struct command command = {
         .name = "bench",
         .usage = usage,
         .options = options,
         .take_option = take_option,
-        .execute = bench_job,
+        .execute_job = bench_job,
         .context = &bench,
     };
-    return job_command_main(&command, argc, argv);
+    return command_main(&command, argc, argv);
 }

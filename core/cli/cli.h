@@ -12,27 +12,36 @@ enum { EXIT_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);
 int command_bench(int argc, char **argv);
+int command_devices(int argc, char **argv);
+int command_selftest(int argc, char **argv);
 
-/* job_command.c ------------------------------------------------------------------------------ */
+/* command.c ---------------------------------------------------------------------------------- */
 
-/* A subcommand that takes JOB.ini, --set and --help, and perhaps more. */
-struct job_command {
+struct command {
     const char *name, *usage;
-    const struct option *options; /* starts with JOB_OPTIONS */
-    /* Handles one of the further options; returns false after complaining. */
+    const struct option *options;
+    /* Handles an option other than --help and --set; returns false after complaining. */
     bool (*take_option)(void *context, int option, const char *value);
-    /* Does the work on the open job. */
-    hr_status (*execute)(void *context, hr_job *job);
+    /* One of these does the work: on the open job, if the command takes JOB.ini; or else with the
+     * settings alone, returning the exit status. */
+    hr_status (*execute_job)(void *context, hr_job *job);
+    int (*execute)(void *context, const hr_job_options *options);
     void *context;
 };
 
 enum { OPTION_HELP = 'h', OPTION_SET = 256, FIRST_OWN_OPTION };
 /* clang-format off */
-#define JOB_OPTIONS \
-    {"help", no_argument, NULL, OPTION_HELP}, {"set", required_argument, NULL, OPTION_SET}
+#define HELP_OPTION {"help", no_argument, NULL, OPTION_HELP}
+#define SET_OPTION {"set", required_argument, NULL, OPTION_SET}
 /* clang-format on */
 
-int job_command_main(const struct job_command *command, int argc, char **argv);
+int command_main(const struct command *command, int argc, char **argv);
+bool parse_seconds(const char *text, double *seconds);
+
+/* job_command.c ------------------------------------------------------------------------------ */
+
+int job_command_execute(const struct command *command, const hr_job_options *options);
+int exit_status(hr_status status);
 
 /* console.c: standard error ------------------------------------------------------------------ */
 

@@ -1,11 +1,9 @@
-/* From a command line to an open job, and from its status to the exit status. */
+/* Opens a command's job, lets signals stop it, and turns its status into the exit status. */
 #include "cli/cli.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-
-enum { KEEP_GOING = -1 };
 
 static _Atomic(hr_job *) running_job;
 static atomic_int caught_signal;
@@ -34,45 +32,8 @@ static void handle_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static int parse(const struct job_command *command, int argc, char **argv, const char **settings,
-                 hr_job_options *options)
+int exit_status(hr_status status)
 {
-    opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, ":h", command->options, NULL)) != -1;) {
-        if (option == OPTION_HELP) {
-            fputs(command->usage, stdout);
-            return EXIT_SUCCESS;
-        }
-        if (option == '?' || option == ':') {
-            console_error("%s '%s'; see 'hetreco %s --help'",
-                          option == '?' ? "unknown option" : "a value must follow",
-                          argv[optind - 1], command->name);
-            return EXIT_USAGE;
-        }
-        if (option == OPTION_SET)
-            settings[options->setting_count++] = optarg;
-        else if (!command->take_option(command->context, option, optarg))
-            return EXIT_USAGE;
-    }
-    if (optind != argc - 1) {
-        console_error("expected one job file; see 'hetreco %s --help'", command->name);
-        return EXIT_USAGE;
-    }
-    options->file = argv[optind];
-    return KEEP_GOING;
-}
-
-static int execute(const struct job_command *command, const hr_job_options *options)
-{
-    hr_job *job;
-    hr_status status = hr_job_open(options, &job);
-    if (status == HR_OK) {
-        running_job = job;
-        handle_signals();
-        status = command->execute(command->context, job);
-        running_job = NULL;
-        hr_job_close(job);
-    }
     switch (status) {
     case HR_OK:
         return EXIT_SUCCESS;
@@ -85,22 +46,16 @@ static int execute(const struct job_command *command, const hr_job_options *opti
     }
 }
 
-int job_command_main(const struct job_command *command, int argc, char **argv)
+int job_command_execute(const struct command *command, const hr_job_options *options)
 {
-    const char **settings = calloc((size_t)argc, sizeof *settings);
-    if (!settings) {
-        console_error("out of memory");
-        return EXIT_FAILURE;
+    hr_job *job;
+    hr_status status = hr_job_open(options, &job);
+    if (status == HR_OK) {
+        running_job = job;
+        handle_signals();
+        status = command->execute_job(command->context, job);
+        running_job = NULL;
+        hr_job_close(job);
     }
-    hr_job_options options = {
-        .size = sizeof options,
-        .settings = settings,
-        .log = console_log,
-        .progress = console_progress,
-    };
-    int status = parse(command, argc, argv, settings, &options);
-    if (status == KEEP_GOING)
-        status = execute(command, &options);
-    free(settings);
-    return status;
+    return exit_status(status);
 }

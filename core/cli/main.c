@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command {
+static const struct {
     const char *name, *purpose;
     int (*main)(int argc, char **argv);
 } commands[] = {
     {"run", "run a job", command_run},
     {"bench", "time a job's modules on its events, held in memory", command_bench},
+    {"devices", "list the backends and their devices", command_devices},
+    {"selftest", "check a backend against the CPU, and time it", command_selftest},
 };
 
 static void print_usage(FILE *out)

@@ -17,12 +17,12 @@ static hr_status run(void *context, hr_job *job)
 
 int command_run(int argc, char **argv)
 {
-    static const struct option options[] = {JOB_OPTIONS, {0}};
-    const struct job_command command = {
+    static const struct option options[] = {HELP_OPTION, SET_OPTION, {0}};
+    const struct command command = {
         .name = "run",
         .usage = usage,
         .options = options,
-        .execute = run,
+        .execute_job = run,
     };
-    return job_command_main(&command, argc, argv);
+    return command_main(&command, argc, argv);
 }

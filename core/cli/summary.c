@@ -61,6 +61,10 @@ void summary_print(FILE *out, const hr_summary *summary)
             summary->backend, summary->device);
     if (summary->working_set_bytes > 0)
         fprintf(out, "Working set: %.2f MiB\n", (double)summary->working_set_bytes / (1 << 20));
+    if (summary->uploaded_bytes > 0)
+        fprintf(out, "Copies: %.2f GB/s to the GPU, %.2f GB/s from it\n",
+                (double)summary->uploaded_bytes / summary->seconds / 1e9,
+                (double)summary->downloaded_bytes / summary->seconds / 1e9);
     print_steps(out, summary);
     print_problems(out, summary);
 }
@@ -74,6 +78,8 @@ void summary_print_json(FILE *out, const hr_summary *summary)
             summary->bad_events);
     fprintf(out, "  \"seconds\": %.9g,\n  \"working_set_bytes\": %" PRIu64 ",\n", summary->seconds,
             summary->working_set_bytes);
+    fprintf(out, "  \"uploaded_bytes\": %" PRIu64 ",\n  \"downloaded_bytes\": %" PRIu64 ",\n",
+            summary->uploaded_bytes, summary->downloaded_bytes);
     fputs("  \"module_seconds\": {", out);
     for (size_t i = 0; i < summary->step_count; i++)
         fprintf(out, "%s\n    \"%s\": %.9g", i > 0 ? "," : "", summary->steps[i].name,

@@ -1,6 +1,7 @@
 #include "data/arena.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Under AddressSanitizer an arena is as strict as malloc, and fresh memory holds garbage. */
@@ -87,21 +88,30 @@ static void open_block(struct arena *arena, struct range block)
     add_hole(arena, (struct range){block.begin, block.bytes - ARENA_ALIGNMENT});
 }
 
+static char *allocate_block(struct arena *arena, size_t bytes)
+{
+    struct range *blocks = reallocarray(arena->blocks, arena->block_count + 1, sizeof *blocks);
+    if (!blocks)
+        return NULL;
+    arena->blocks = blocks;
+    char *block = arena->memory.allocate(arena->memory.owner, bytes);
+    if (block)
+        blocks[arena->block_count++] = (struct range){block, bytes};
+    return block;
+}
+
 static bool add_block(struct arena *arena, size_t needed)
 {
-    if (arena->block_count == ARENA_MAX_BLOCKS)
-        return false;
     const size_t least = (needed / SMALLEST_BLOCK + 1) * SMALLEST_BLOCK;
     size_t bytes = arena->reserved > least ? arena->reserved : least;
-    char *block = arena->memory.allocate(arena->memory.owner, bytes);
+    char *block = allocate_block(arena, bytes);
     if (!block && bytes > least) {
         bytes = least;
-        block = arena->memory.allocate(arena->memory.owner, bytes);
+        block = allocate_block(arena, bytes);
     }
     if (!block)
         return false;
-    arena->reserved = arena->block_count == 0 ? bytes : arena->reserved + bytes;
-    arena->blocks[arena->block_count++] = (struct range){block, bytes};
+    arena->reserved = arena->block_count == 1 ? bytes : arena->reserved + bytes;
     open_block(arena, (struct range){block, bytes});
     return true;
 }
@@ -128,7 +138,9 @@ void *arena_take(struct arena *arena, size_t bytes)
         return NULL;
     const size_t needed = footprint(bytes);
     char *taken = take_first_fit(arena, needed);
-    if (!taken && add_block(arena, needed))
+    if (arena->memory.is_unpooled)
+        taken = allocate_block(arena, bytes > 0 ? bytes : 1);
+    else if (!taken && add_block(arena, needed))
         taken = take_first_fit(arena, needed);
     if (!taken)
         return NULL;
@@ -141,17 +153,20 @@ void *arena_take(struct arena *arena, size_t bytes)
 void arena_give(struct arena *arena, void *pointer, size_t bytes)
 {
     arena->used -= footprint(bytes);
-    add_hole(arena, (struct range){pointer, footprint(bytes)});
+    if (!arena->memory.is_unpooled)
+        add_hole(arena, (struct range){pointer, footprint(bytes)});
 }
 
 void arena_reset(struct arena *arena)
 {
-    arena->used = 0;
-    arena->hole_count = 0;
-    if (arena->block_count == 1)
+    if (arena->block_count == 1 && !arena->memory.is_unpooled) {
+        arena->used = arena->hole_count = 0;
         open_block(arena, arena->blocks[0]);
-    else
-        arena_destroy(arena);
+        return;
+    }
+    const size_t all_blocks = arena->reserved;
+    arena_destroy(arena);
+    arena->reserved = all_blocks;
 }
 
 void arena_destroy(struct arena *arena)
@@ -160,5 +175,7 @@ void arena_destroy(struct arena *arena)
         set_usable(arena, arena->blocks[i], true);
         arena->memory.release(arena->memory.owner, arena->blocks[i].begin, arena->blocks[i].bytes);
     }
-    arena->used = arena->block_count = arena->hole_count = 0;
+    free(arena->blocks);
+    arena->blocks = NULL;
+    arena->used = arena->reserved = arena->block_count = arena->hole_count = 0;
 }

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { ARENA_ALIGNMENT = 64, ARENA_MAX_BLOCKS = 64, ARENA_MAX_HOLES = 128 };
+enum { ARENA_ALIGNMENT = 64, ARENA_MAX_HOLES = 128 };
 
 /* Where an arena gets its blocks. */
 struct memory {
@@ -16,6 +16,7 @@ struct memory {
     void *(*allocate)(void *owner, size_t bytes);
     void (*release)(void *owner, void *block, size_t bytes);
     bool is_host;
+    bool is_unpooled; /* a block for each request, so that a memory checker sees its ends */
 };
 
 struct range {
@@ -29,7 +30,7 @@ struct arena {
     size_t used;     /* bytes that are taken */
     size_t reserved; /* bytes in the blocks, or, with none, the size of the next */
     size_t block_count, hole_count;
-    struct range blocks[ARENA_MAX_BLOCKS];
+    struct range *blocks;
     struct range holes[ARENA_MAX_HOLES]; /* by address */
 };
 
@@ -39,6 +40,7 @@ void arena_give(struct arena *arena, void *pointer, size_t bytes);
 
 /* Takes everything back. Blocks are traded for one, so the steady state allocates nothing. */
 void arena_reset(struct arena *arena);
+/* Gives the blocks back too. The arena may be used again. */
 void arena_destroy(struct arena *arena);
 
 #endif

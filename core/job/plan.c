@@ -47,11 +47,16 @@ static void check_named_backend(struct plan *plan)
         plan_backend(plan, name, node_origin(plan->job, "backend"));
 }
 
-bool plan_build(struct plan *plan, const hr_job_options *options)
+void plan_init(struct plan *plan, const hr_job_options *options)
 {
     diagnostics_init(&plan->log, options);
     plan->region.log = &plan->log;
     plan->loader.region = &plan->region;
+}
+
+bool plan_build(struct plan *plan, const hr_job_options *options)
+{
+    plan_init(plan, options);
     if (!config_read(&plan->config, &plan->loader, &plan->log.options))
         return false;
 

@@ -110,7 +110,10 @@ struct plan {
     struct staged_file *staged_files;
 };
 
-/* plan.c: reads the job and logs all that is wrong with it. */
+/* plan.c */
+/* Makes a zeroed plan an empty one. */
+void plan_init(struct plan *plan, const hr_job_options *options);
+/* Does that, reads the job, and logs all that is wrong with it. */
 bool plan_build(struct plan *plan, const hr_job_options *options);
 void plan_destroy(struct plan *plan);
 /* The node of [backend NAME], made with its defaults if the job has no such section. */

@@ -65,18 +65,38 @@ const char *loader_find(struct loader *loader, const char *name)
     return NULL;
 }
 
-/* Lists each NAME for which the search path has PREFIXNAME.so. */
-static const char *list_libraries(struct loader *loader, const char *prefix)
+static bool list_has(const char *list, const char *name)
+{
+    for (struct slice item; list_next(&list, &item);)
+        if (slice_is(item, name))
+            return true;
+    return false;
+}
+
+/* Adds NAME to the list, if the file is PREFIXNAMESUFFIX. */
+static const char *list_file(struct region *region, const char *names, char *file,
+                             const char *prefix, const char *suffix)
+{
+    char *dot = strchr(file, '.');
+    if (!names || !dot || strcmp(dot, suffix) != 0 || strstr(file, prefix) != file)
+        return names;
+    *dot = '\0';
+    const char *name = file + strlen(prefix);
+    if (!is_plain_name(name) || list_has(names, name))
+        return names;
+    return region_format(region, "%s%s,", names, name);
+}
+
+const char *loader_list(struct loader *loader, const char *subfolder, const char *prefix,
+                        const char *suffix)
 {
     const char *names = "";
     for (size_t i = 0; i < loader->folder_count; i++) {
+        const char *folder = region_format(loader->region, "%s/%s", loader->folders[i], subfolder);
         struct dirent **entries = NULL;
-        const int count = scandir(loader->folders[i], &entries, NULL, alphasort);
+        const int count = folder ? scandir(folder, &entries, NULL, alphasort) : 0;
         for (int e = 0; e < count; e++) {
-            const char *file = entries[e]->d_name, *dot = strchr(file, '.');
-            const char *name = file + strlen(prefix);
-            if (names && dot && strcmp(dot, ".so") == 0 && strstr(file, prefix) == file)
-                names = region_format(loader->region, "%s%.*s,", names, (int)(dot - name), name);
+            names = list_file(loader->region, names, entries[e]->d_name, prefix, suffix);
             free(entries[e]);
         }
         free(entries);
@@ -86,7 +106,7 @@ static const char *list_libraries(struct loader *loader, const char *prefix)
 
 const char *loader_backend_names(struct loader *loader)
 {
-    return list_libraries(loader, BACKEND_PREFIX);
+    return loader_list(loader, "", BACKEND_PREFIX, ".so");
 }
 
 static void report_missing(struct loader *loader, const char *prefix, const char *name,
@@ -94,7 +114,7 @@ static void report_missing(struct loader *loader, const char *prefix, const char
 {
     struct suggestion nearest = {.mistyped = name};
     struct slice candidate;
-    for (const char *rest = list_libraries(loader, prefix); list_next(&rest, &candidate);)
+    for (const char *rest = loader_list(loader, "", prefix, ".so"); list_next(&rest, &candidate);)
         if (strncmp(candidate.text, BACKEND_PREFIX, strlen(BACKEND_PREFIX)) != 0)
             suggest(&nearest, candidate);
     log_mistake(loader->region->log, origin,

@@ -26,6 +26,10 @@ const char *loader_install_folder(const struct loader *loader);
 /* The path of a file in the first folder that has it, or NULL. */
 const char *loader_find(struct loader *loader, const char *name);
 
+/* Lists once each NAME for which the search path has SUBFOLDER/PREFIXNAMESUFFIX. */
+const char *loader_list(struct loader *loader, const char *subfolder, const char *prefix,
+                        const char *suffix);
+
 /* The names of the installed backends, as a list. */
 const char *loader_backend_names(struct loader *loader);
 

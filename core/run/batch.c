@@ -4,44 +4,65 @@
 #include <stdlib.h>
 #include <string.h>
 
-hr_batch *batch_create(struct plan *plan, const struct device *devices, const hr_batch *conditions)
+static void add_place(hr_batch *batch, enum place place, const struct device *device)
+{
+    const struct backend *backend = device->backend;
+    char error[BACKEND_TEXT_SIZE];
+    batch->queues[place] = backend->create_queue(device->self, error);
+    if (!batch->queues[place]) {
+        log_failure(&batch->plan->log, "the %s backend failed: %s", backend->name, error);
+        return;
+    }
+    batch->devices[place] = device;
+    batch->arenas[place].memory = (struct memory){
+        .owner = device->self,
+        .allocate = backend->allocate,
+        .release = backend->release,
+        .is_host = place == ON_HOST,
+        .is_unpooled = device->info.is_unpooled,
+    };
+}
+
+hr_batch *batch_create(struct plan *plan, const struct device *host, const hr_batch *conditions)
 {
     hr_batch *batch = calloc(1, sizeof *batch);
-    if (!batch) {
+    if (batch)
+        batch->step_seconds = calloc(plan->step_count + 1, sizeof *batch->step_seconds);
+    if (!batch || !batch->step_seconds) {
         log_failure(&plan->log, "out of memory");
+        free(batch);
         return NULL;
     }
     batch->plan = plan;
-    batch->devices = devices;
     batch->conditions = conditions ? conditions : batch;
-    batch->step_seconds = calloc(plan->step_count, sizeof *batch->step_seconds);
-    bool ready = batch->step_seconds;
-    for (enum place place = 0; ready && place < PLACES; place++) {
-        const struct backend *backend = devices[place].backend;
-        if (!backend)
-            continue;
-        batch->arenas[place].memory = (struct memory){devices[place].self, backend->allocate,
-                                                      backend->release, place == ON_HOST};
-        batch->queues[place] = backend->create_queue(devices[place].self);
-        ready = batch->queues[place];
-    }
-    if (!ready) {
-        log_failure(&plan->log, "out of memory");
-        batch_destroy(batch);
-        return NULL;
-    }
+    if (host)
+        add_place(batch, ON_HOST, host);
     return batch;
+}
+
+void batch_pin(hr_batch *batch, const struct device *gpu)
+{
+    if (!batch || !gpu)
+        return;
+    struct memory *memory = &batch->arenas[ON_HOST].memory;
+    memory->owner = gpu->self;
+    memory->allocate = gpu->backend->allocate_pinned;
+    memory->release = gpu->backend->release_pinned;
+}
+
+void batch_attach(hr_batch *batch, const struct device *gpu)
+{
+    if (batch && gpu)
+        add_place(batch, ON_DEVICE, gpu);
 }
 
 void batch_destroy(hr_batch *batch)
 {
     if (!batch)
         return;
-    for (int place = PLACES - 1; place >= 0; place--) {
-        if (!batch->queues[place])
-            continue;
-        batch_wait(batch, (enum place)place);
-        batch->devices[place].backend->destroy_queue(batch->queues[place]);
+    for (enum place place = 0; place < PLACES; place++) {
+        if (batch->queues[place])
+            batch->devices[place]->backend->destroy_queue(batch->queues[place]);
         arena_destroy(&batch->arenas[place]);
     }
     free(batch->step_seconds);
@@ -50,8 +71,6 @@ void batch_destroy(hr_batch *batch)
 
 void batch_reset(hr_batch *batch)
 {
-    if (batch->queues[ON_DEVICE])
-        batch_wait(batch, ON_DEVICE);
     for (enum place place = 0; place < PLACES; place++)
         arena_reset(&batch->arenas[place]);
     batch->status = BATCH_OK;
@@ -118,15 +137,39 @@ void hr_warn(hr_batch *batch, const char *format, ...)
     va_end(arguments);
 }
 
-bool batch_wait(hr_batch *batch, enum place place)
+bool batch_wait(hr_batch *batch)
 {
-    const struct backend *backend = batch->devices[place].backend;
-    const char *error = backend->wait(batch->queues[place]);
-    if (error)
-        hr_fail(batch, "the %s backend failed: %s", backend->name, error);
-    if (place == ON_DEVICE)
-        batch->is_uploading = false;
+    const struct device *gpu = batch->devices[ON_DEVICE];
+    const char *error = gpu ? gpu->backend->wait(batch->queues[ON_DEVICE]) : NULL;
+    batch->is_downloading = false;
+    /* This replaces any other failure, which it may well have caused. */
+    if (error) {
+        batch->status = BATCH_GPU_FAILED;
+        snprintf(batch->message, sizeof batch->message, "%s device %u failed: %s",
+                 gpu->backend->name, gpu->info.number, error);
+    }
     return batch->status == BATCH_OK;
+}
+
+bool batch_wait_for_downloads(hr_batch *batch)
+{
+    return batch->is_downloading ? batch_wait(batch) : batch->status == BATCH_OK;
+}
+
+void batch_copy(hr_batch *batch, void *to, enum place to_place, const void *from,
+                enum place from_place, size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    enum place place = to_place;
+    enum copy_direction direction = COPY_ON_DEVICE;
+    if (to_place != from_place) {
+        place = ON_DEVICE;
+        direction = to_place == ON_DEVICE ? COPY_TO_DEVICE : COPY_TO_HOST;
+        batch->bytes_copied_to[to_place] += bytes;
+        batch->is_downloading |= direction == COPY_TO_HOST;
+    }
+    batch->devices[place]->backend->copy(batch->queues[place], to, from, bytes, direction);
 }
 
 void *batch_take(hr_batch *batch, enum place place, size_t bytes)
@@ -136,12 +179,18 @@ void *batch_take(hr_batch *batch, enum place place, size_t bytes)
     const size_t used = batch->arenas[ON_HOST].used + batch->arenas[ON_DEVICE].used;
     const bool is_allowed = batch->memory_limit == 0 || used + bytes <= batch->memory_limit;
     void *memory = is_allowed ? arena_take(&batch->arenas[place], bytes) : NULL;
-    if (!memory)
-        batch_out_of_memory(batch, "out of memory: %s needs %zu bytes more than the %zu in use",
-                            batch->call.node ? batch->call.node->name : "the job", bytes, used);
-    else if (used + bytes > batch->memory_peak)
-        batch->memory_peak = used + bytes;
-    return memory;
+    if (memory) {
+        batch->memory_peak = used + bytes > batch->memory_peak ? used + bytes : batch->memory_peak;
+        return memory;
+    }
+    const bool gpu_is_full = is_allowed && place == ON_DEVICE;
+    batch_out_of_memory(batch, "out of %smemory: %s needs %zu bytes more than the %zu in use",
+                        gpu_is_full ? "device " : "",
+                        batch->call.node ? batch->call.node->name : "the job", bytes,
+                        gpu_is_full ? batch->arenas[ON_DEVICE].used : used);
+    if (gpu_is_full)
+        batch->status = BATCH_GPU_IS_FULL;
+    return NULL;
 }
 
 void batch_give(hr_batch *batch, enum place place, void *memory, size_t bytes)

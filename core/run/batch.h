@@ -43,23 +43,31 @@ struct kernel_cache_entry {
     void *kernel;
 };
 
-enum batch_status { BATCH_OK, BATCH_OUT_OF_MEMORY, BATCH_FAILED };
+enum batch_status {
+    BATCH_OK,
+    BATCH_OUT_OF_MEMORY, /* on the host, or past a limit */
+    BATCH_GPU_IS_FULL,
+    BATCH_FAILED,
+    BATCH_GPU_FAILED,
+};
 
 struct hr_batch {
     /* For the batch's whole life: */
     struct plan *plan;
-    const struct device *devices;
+    const struct device *devices[PLACES]; /* NULL on the device, if it has none */
     const hr_batch *conditions;
     void *queues[PLACES];
     struct arena arenas[PLACES];
     struct kernel_cache_entry kernels[KERNEL_CACHE_SIZE];
     double *step_seconds;
+    uint64_t bytes_copied_to[PLACES];
+    bool avoids_gpu;
 
     /* Until the next reset: */
     enum batch_status status;
     char message[MESSAGE_SIZE];
     size_t memory_limit, memory_peak;
-    bool is_uploading;
+    bool is_downloading;
     hr_events events;
     struct product **products; /* by label */
     bool **rejected;           /* by label: NULL, or a flag for each event */
@@ -72,13 +80,26 @@ struct hr_batch {
 };
 
 /* batch.c */
-hr_batch *batch_create(struct plan *plan, const struct device *devices, const hr_batch *conditions);
+/* A batch on the host alone; with no `host`, one that only copies. On failure these log why, and
+ * they take NULL in turn. */
+hr_batch *batch_create(struct plan *plan, const struct device *host, const hr_batch *conditions);
+/* Before its first use: makes its host memory fit for a GPU's copies. `gpu` may be NULL. */
+void batch_pin(hr_batch *batch, const struct device *gpu);
+/* The same: lets it work on that GPU. */
+void batch_attach(hr_batch *batch, const struct device *gpu);
+/* For these two, all its work must have been waited for. */
 void batch_destroy(hr_batch *batch);
 void batch_reset(hr_batch *batch);
 /* Makes the tables for these events. The ids must outlive the batch's use. */
 bool batch_begin(hr_batch *batch, hr_events events);
 void batch_out_of_memory(hr_batch *batch, const char *format, ...) HR_PRINTF(2, 3);
-bool batch_wait(hr_batch *batch, enum place place);
+/* For the batch's GPU, if it has one. */
+bool batch_wait(hr_batch *batch);
+/* The same, but only if a copy to the host is under way. */
+bool batch_wait_for_downloads(hr_batch *batch);
+/* Queues a copy, in the place that has to do it. */
+void batch_copy(hr_batch *batch, void *to, enum place to_place, const void *from,
+                enum place from_place, size_t bytes);
 
 void *batch_take(hr_batch *batch, enum place place, size_t bytes);
 void batch_give(hr_batch *batch, enum place place, void *memory, size_t bytes);
@@ -121,7 +142,8 @@ struct product *product_restore_events(hr_batch *batch, struct product *product,
 void call_bind(hr_batch *batch, size_t index);
 /* The output whose view has these rows, or NULL after failing the batch. */
 struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *index);
-void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self);
+void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self,
+                 size_t self_size);
 
 /* step.c: runs one source, conditions or algorithm, and publishes its outputs. */
 void step_run(hr_batch *batch, const struct node *node);

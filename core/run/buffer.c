@@ -34,12 +34,10 @@ void buffer_release(hr_batch *batch, struct buffer *buffer)
 {
     if (!buffer || --buffer->users > 0)
         return;
-    /* Device memory is reused in the order of its queue; host memory is reused at once. */
-    if (buffer->at[ON_HOST] && !buffer->is_borrowed) {
-        if (buffer->at[ON_DEVICE] && batch->is_uploading)
-            batch_wait(batch, ON_DEVICE);
+    /* Device memory is reused in the order of its queue, but host memory at once. So host memory
+     * that a copy may still be using stays until the batch is reset. */
+    if (!buffer->is_borrowed && !buffer->at[ON_DEVICE])
         batch_give(batch, ON_HOST, buffer->at[ON_HOST], buffer->bytes);
-    }
     batch_give(batch, ON_DEVICE, buffer->at[ON_DEVICE], buffer->bytes);
     batch_give(batch, ON_HOST, buffer, sizeof *buffer);
 }
@@ -51,10 +49,7 @@ void *buffer_at(hr_batch *batch, struct buffer *buffer, enum place place)
     buffer->at[place] = batch_take(batch, place, buffer->bytes);
     if (!buffer->at[place])
         return NULL;
-    const bool uploads = place == ON_DEVICE;
-    batch->devices[ON_DEVICE].backend->copy(batch->queues[ON_DEVICE], buffer->at[place],
-                                            buffer->at[uploads ? ON_HOST : ON_DEVICE],
-                                            buffer->bytes, uploads ? COPY_TO_DEVICE : COPY_TO_HOST);
-    batch->is_uploading |= uploads;
+    const enum place other = place == ON_HOST ? ON_DEVICE : ON_HOST;
+    batch_copy(batch, buffer->at[place], place, buffer->at[other], other, buffer->bytes);
     return buffer->at[place];
 }

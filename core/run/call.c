@@ -53,18 +53,21 @@ void *hr_scratch_filled(hr_batch *batch, size_t count, size_t item_size, uint8_t
     const enum place place = batch->call.place;
     void *memory = hr_scratch(batch, count, item_size);
     if (memory)
-        batch->devices[place].backend->fill(batch->queues[place], memory, byte, count * item_size);
+        batch->devices[place]->backend->fill(batch->queues[place], memory, byte, count * item_size);
     return memory;
 }
 
+/* It goes by way of the batch's own memory, which a GPU can write while the host sleeps. */
 void hr_fetch(hr_batch *batch, void *host, const void *device, size_t bytes)
 {
-    const enum place place = batch->call.place;
-    if (!hr_failed(batch))
-        batch->devices[place].backend->copy(batch->queues[place], host, device, bytes,
-                                            COPY_TO_HOST);
-    if (!batch_wait(batch, place))
+    void *landing = batch_take(batch, ON_HOST, bytes);
+    if (landing)
+        batch_copy(batch, landing, ON_HOST, device, batch->call.place, bytes);
+    if (landing && batch_wait_for_downloads(batch))
+        memcpy(host, landing, bytes);
+    else
         memset(host, 0, bytes);
+    batch_give(batch, ON_HOST, landing, bytes);
 }
 
 /* The name is a string constant, so its address tells kernels apart, even across plugins. */
@@ -74,28 +77,38 @@ static void *find_kernel(hr_batch *batch, void *image, const char *entry)
     const uint64_t hash = (uintptr_t)entry * UINT64_C(0x9e3779b97f4a7c15);
     struct kernel_cache_entry *cached = &batch->kernels[(hash >> 32) % KERNEL_CACHE_SIZE];
     if (cached->entry != entry || cached->place != place) {
-        void *kernel = image ? batch->devices[place].backend->find_kernel(image, entry) : NULL;
+        const struct device *device = batch->devices[place];
+        void *kernel = image ? device->backend->find_kernel(device->self, image, entry) : NULL;
         *cached = (struct kernel_cache_entry){entry, place, kernel};
     }
     return cached->kernel;
 }
 
-void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self)
+void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self,
+                 size_t self_size)
 {
     if (hr_failed(batch) || items == 0)
         return;
     const struct call *call = &batch->call;
-    const struct backend *backend = batch->devices[call->place].backend;
-    void *kernel = find_kernel(batch, image, entry);
-    if (kernel)
-        backend->launch(batch->queues[call->place], kernel, items, self);
+    const struct backend *backend = batch->devices[call->place]->backend;
+    const struct launch launch = {
+        .kernel = find_kernel(batch, image, entry),
+        .module = call->node->name,
+        .name = entry + strlen(HR_KERNEL_PREFIX_),
+        .items = items,
+        .self = self,
+        .self_size = self_size,
+    };
+    if (launch.kernel)
+        backend->launch(batch->queues[call->place], &launch);
     else
         hr_fail(batch, "%s: no %s image in %s has %s", call->node->type, backend->name,
                 call->node->plugin->folder, entry);
 }
 
-void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self)
+void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self, size_t self_size)
 {
     const struct call *call = &batch->call;
-    call_launch(batch, batch->devices[call->place].images[call->node->step], entry, items, self);
+    void *image = batch->devices[call->place]->images[call->node->step];
+    call_launch(batch, image, entry, items, self, self_size);
 }

@@ -2,10 +2,6 @@
  * so the error that a job reports is always that of its earliest event. */
 #include "run/job.h"
 
-#include <inttypes.h>
-
-#define EVENT_FORMAT "run %" PRIu32 ", lumi %" PRIu32 ", event %" PRIu64
-
 static uint32_t problem_count(const hr_batch *work, uint32_t code, uint32_t event)
 {
     return work->problems[(size_t)code * work->events.count + event];
@@ -75,6 +71,10 @@ static bool write_batch(hr_job *job, hr_batch *work)
     add_to_summary(job, work);
     if (job->replay)
         return true;
+    if (job->checksums) {
+        checksums_add(job, work);
+        return true;
+    }
 
     work->memory_limit = 0;
     if (work->bad && plan->settings.on_bad_event == BAD_EVENT_SKIP)
@@ -90,52 +90,35 @@ static bool write_batch(hr_job *job, hr_batch *work)
     return true;
 }
 
-/* Results must not depend on the limit, so one event may exceed it. */
-static void process_past_limit(hr_job *job, struct slot *slot, uint32_t event)
+static void log_failed_batch(hr_job *job, const hr_batch *work)
 {
-    process_events(slot->work, &slot->input, event, 1, 0);
-    if (hr_failed(slot->work) || job->warned_of_memory)
-        return;
-    const hr_event_id id = slot->input.events.ids[event];
-    log_warning(&job->plan.log,
-                EVENT_FORMAT " needs %zu bytes, more than a batch's share of memory_limit, %zu; "
-                             "such events run all the same, one at a time",
-                id.run, id.lumi, id.event, slot->work->memory_peak, job->batch_memory);
-    job->warned_of_memory = true;
+    struct diagnostics *log = &job->plan.log;
+    const hr_event_id first = work->events.ids[0], last = work->events.ids[work->events.count - 1];
+    if (work->events.count == 1)
+        log_failure(log, EVENT_FORMAT ": %s", first.run, first.lumi, first.event, work->message);
+    else
+        log_failure(log, "in the batch from " EVENT_FORMAT " to " EVENT_FORMAT ": %s", first.run,
+                    first.lumi, first.event, last.run, last.lumi, last.event, work->message);
 }
 
-/* These events of the slot have been processed. If they did not fit, each half is tried again. */
-static bool deliver_events(hr_job *job, struct slot *slot, uint32_t first, uint32_t count)
+bool deliver_batch(hr_job *job, hr_batch *work)
 {
-    hr_batch *work = slot->work;
-    if (work->status == BATCH_OUT_OF_MEMORY && count > 1) {
-        const uint32_t half = count / 2;
-        if (half < job->batch_events)
-            job->batch_events = half;
-        process_events(work, &slot->input, first, half, job->batch_memory);
-        if (!deliver_events(job, slot, first, half))
-            return false;
-        process_events(work, &slot->input, first + half, count - half, job->batch_memory);
-        return deliver_events(job, slot, first + half, count - half);
-    }
-    if (work->status == BATCH_OUT_OF_MEMORY && job->batch_memory > 0)
-        process_past_limit(job, slot, first);
     if (!hr_failed(work))
         return write_batch(job, work);
-
-    const hr_event_id id = slot->input.events.ids[first];
-    log_failure(&job->plan.log, "%s" EVENT_FORMAT ": %s", count > 1 ? "in the batch from " : "",
-                id.run, id.lumi, id.event, work->message);
+    log_failed_batch(job, work);
     return false;
 }
 
-bool deliver_slot(hr_job *job, struct slot *slot)
+void deliver_gpu_failures(hr_job *job)
 {
-    /* Batches that a split made smaller grow back slowly. */
-    const uint32_t larger = job->batch_events + job->batch_events / 16 + 1;
-    job->batch_events = larger < job->most_batch_events ? larger : job->most_batch_events;
-    if (!hr_failed(slot->sources))
-        return deliver_events(job, slot, 0, slot->input.events.count);
-    log_failure(&job->plan.log, "%s", slot->sources->message);
-    return false;
+    bool has_any = false;
+    for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+        if (slot->state == SLOT_DONE && slot->work->status == BATCH_GPU_FAILED) {
+            log_failed_batch(job, slot->work);
+            has_any = true;
+        }
+    }
+    if (has_any)
+        log_warning(&job->plan.log, "a fault in one batch stops all that are on its GPU; with "
+                                    "queues = 1, the first to be named is the one at fault");
 }

@@ -1,111 +1,161 @@
 #include "run/device.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 static const char HOST_BACKEND[] = "cpu";
 
-const struct device *main_device(const struct device devices[PLACES])
+const struct device *main_device(const struct devices *devices)
 {
-    return &devices[devices[ON_DEVICE].backend ? ON_DEVICE : ON_HOST];
+    return devices->gpu_count > 0 ? &devices->gpus[0] : &devices->host;
 }
 
-enum place place_of(const struct device devices[PLACES], const struct node *node)
-{
-    return devices[ON_DEVICE].backend && !node->stays_on_cpu ? ON_DEVICE : ON_HOST;
-}
-
-/* If the backend cannot start, device->info.description says why. */
-static bool start(struct device *device, struct plan *plan, const char *name)
-{
-    const struct node *node = plan_backend(plan, name, node_origin(plan->job, "backend"));
-    if (!node || !node->backend->open(node->self, &device->info))
-        return false;
-    device->backend = node->backend;
-    device->self = node->self;
-    return true;
-}
-
-static void start_named(struct device *device, struct plan *plan, const char *name)
-{
-    if (!start(device, plan, name) && plan->log.status == HR_OK)
-        log_failure(&plan->log, "the %s backend cannot start: %s", name, device->info.description);
-}
-
-static void start_any_gpu(struct device *device, struct plan *plan, bool required)
-{
-    struct slice item;
-    for (const char *rest = loader_backend_names(&plan->loader); list_next(&rest, &item);) {
-        const char *name = slice_keep(&plan->region, item);
-        if (!name || strcmp(name, HOST_BACKEND) == 0)
-            continue;
-        if (start(device, plan, name) || plan->log.status != HR_OK)
-            return;
-        if (required)
-            log_warning(&plan->log, "the %s backend cannot start: %s", name,
-                        device->info.description);
-    }
-    if (required)
-        log_failure(&plan->log, "backend = gpu, but no GPU backend is installed that can start");
-}
-
-static void *load_image(const struct device *device, struct plan *plan, const char *folder)
+static void *load_image(struct device *device, const char *folder)
 {
     char error[BACKEND_TEXT_SIZE] = "out of memory";
     void *image = folder ? device->backend->load_image(device->self, folder, error) : NULL;
     if (!image)
-        log_mistake(&plan->log, NOWHERE, "cannot load the %s kernels of %s: %s",
-                    device->backend->name, folder ? folder : "a plugin", error);
+        memcpy(device->info.description, error, sizeof error);
     return image;
 }
 
-static void load_images(struct device devices[PLACES], enum place place, struct plan *plan)
+/* The CPU loads every module's, since it takes the events that do not fit on a GPU. */
+static bool needs_image(const struct device *device, const struct node *step)
 {
-    struct device *device = &devices[place];
-    const char *core =
-        region_format(&plan->region, "%s/core", loader_install_folder(&plan->loader));
-    device->core_image = load_image(device, plan, core);
-    device->images = region_alloc(&plan->region, plan->step_count, sizeof *device->images);
-    for (size_t i = 0; i < plan->step_count && plan->log.status == HR_OK; i++) {
-        const struct node *step = plan->steps[i];
-        const bool has_folder = step->plugin->folder && access(step->plugin->folder, F_OK) == 0;
-        if (step->section->kind == SECTION_MODULE && has_folder && place_of(devices, step) == place)
-            device->images[i] = load_image(device, plan, step->plugin->folder);
-    }
+    const bool is_host = strcmp(device->backend->name, HOST_BACKEND) == 0;
+    return step->section->kind == SECTION_MODULE && (is_host || !step->stays_on_cpu) &&
+           step->plugin->folder && access(step->plugin->folder, F_OK) == 0;
 }
 
-bool devices_open(struct device devices[PLACES], struct plan *plan)
+static bool load_images(struct device *device, struct plan *plan)
 {
-    const char *wanted = plan->settings.backend;
-    start_named(&devices[ON_HOST], plan, HOST_BACKEND);
-    if (strcmp(wanted, "auto") == 0 || strcmp(wanted, "gpu") == 0)
-        start_any_gpu(&devices[ON_DEVICE], plan, strcmp(wanted, "gpu") == 0);
-    else if (strcmp(wanted, HOST_BACKEND) != 0)
-        start_named(&devices[ON_DEVICE], plan, wanted);
-
-    for (enum place place = 0; place < PLACES && plan->log.status == HR_OK; place++)
-        if (devices[place].backend)
-            load_images(devices, place, plan);
-    if (plan->log.status != HR_OK)
+    const char *install = loader_install_folder(&plan->loader);
+    device->images = region_alloc(&plan->region, plan->step_count, sizeof *device->images);
+    device->core_image = load_image(device, region_format(&plan->region, "%s/core", install));
+    if (!device->images || !device->core_image)
         return false;
-    provenance_add(plan, "backend", main_device(devices)->backend->name);
-    provenance_add(plan, "device", main_device(devices)->info.description);
-    provenance_add(plan, "processor", devices[ON_HOST].info.description);
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (needs_image(device, plan->steps[i]) &&
+            !(device->images[i] = load_image(device, plan->steps[i]->plugin->folder)))
+            return false;
     return true;
 }
 
-void devices_close(struct device devices[PLACES], const struct plan *plan)
+bool device_open(struct device *device, struct plan *plan, const struct node *backend,
+                 uint32_t index)
 {
-    for (enum place place = 0; place < PLACES; place++) {
-        const struct device *device = &devices[place];
-        if (!device->backend)
-            continue;
-        for (size_t i = 0; device->images && i < plan->step_count; i++)
-            if (device->images[i])
-                device->backend->unload_image(device->self, device->images[i]);
-        if (device->core_image)
-            device->backend->unload_image(device->self, device->core_image);
-        if (device->backend->close)
-            device->backend->close(device->self);
+    *device = (struct device){.backend = backend->backend};
+    device->self = device->backend->open(backend->self, index, &device->info);
+    if (device->self && !load_images(device, plan))
+        device_close(device, plan);
+    return device->self;
+}
+
+void device_close(struct device *device, const struct plan *plan)
+{
+    if (!device->self)
+        return;
+    for (size_t i = 0; device->images && i < plan->step_count; i++)
+        if (device->images[i])
+            device->backend->unload_image(device->self, device->images[i]);
+    if (device->core_image)
+        device->backend->unload_image(device->self, device->core_image);
+    if (device->backend->close)
+        device->backend->close(device->self);
+    device->self = NULL;
+}
+
+static void open_host(struct device *host, struct plan *plan)
+{
+    const struct node *node = plan_backend(plan, HOST_BACKEND, node_origin(plan->job, "backend"));
+    char error[BACKEND_TEXT_SIZE];
+    if (node && node->backend->start(node->self, error) == 0)
+        log_failure(&plan->log, "the %s backend cannot start: %s", HOST_BACKEND, error);
+    else if (node && !device_open(host, plan, node, 0))
+        log_mistake(&plan->log, NOWHERE, "cannot load the %s kernels: %s", HOST_BACKEND,
+                    host->info.description);
+}
+
+/* A GPU that is there but of no use always gets a word. If the backend has none, `absence` says
+ * why. */
+static void open_gpus(struct devices *devices, struct plan *plan, const char *name,
+                      char absence[BACKEND_TEXT_SIZE])
+{
+    const struct node *node = plan_backend(plan, name, node_origin(plan->job, "backend"));
+    snprintf(absence, BACKEND_TEXT_SIZE, "none of its devices is usable");
+    const uint32_t count = node ? node->backend->start(node->self, absence) : 0;
+    devices->gpus = region_alloc(&plan->region, count, sizeof *devices->gpus);
+    for (uint32_t index = 0; index < count && plan->log.status == HR_OK; index++) {
+        struct device *gpu = &devices->gpus[devices->gpu_count];
+        if (device_open(gpu, plan, node, index))
+            devices->gpu_count++;
+        else
+            (gpu->info.is_required ? log_failure
+                                   : log_warning)(&plan->log, "%s device %u cannot be used: %s",
+                                                  name, gpu->info.number, gpu->info.description);
     }
+}
+
+static bool is_still_looking(const struct devices *devices, const struct plan *plan)
+{
+    return devices->gpu_count == 0 && plan->log.status == HR_OK;
+}
+
+static void open_named_gpus(struct devices *devices, struct plan *plan, const char *name)
+{
+    char absence[BACKEND_TEXT_SIZE];
+    open_gpus(devices, plan, name, absence);
+    if (is_still_looking(devices, plan))
+        log_failure(&plan->log, "the %s backend cannot start: %s", name, absence);
+}
+
+static void open_any_gpus(struct devices *devices, struct plan *plan, bool is_required)
+{
+    const char *causes = "";
+    const char *rest = loader_backend_names(&plan->loader);
+    for (struct slice item; is_still_looking(devices, plan) && list_next(&rest, &item);) {
+        const char *name = slice_keep(&plan->region, item);
+        if (!name || strcmp(name, HOST_BACKEND) == 0)
+            continue;
+        char absence[BACKEND_TEXT_SIZE];
+        open_gpus(devices, plan, name, absence);
+        causes = region_format(&plan->region, "%s; %s: %s", causes, name, absence);
+    }
+    if (is_required && is_still_looking(devices, plan))
+        log_failure(&plan->log, "backend = gpu, but no GPU backend is installed that can start%s",
+                    causes);
+}
+
+static const char *describe(const struct devices *devices, struct region *region)
+{
+    const char *text = main_device(devices)->info.description;
+    for (uint32_t i = 1; text && i < devices->gpu_count; i++)
+        text = region_format(region, "%s; %s", text, devices->gpus[i].info.description);
+    return text;
+}
+
+bool devices_open(struct devices *devices, struct plan *plan)
+{
+    const char *wanted = plan->settings.backend;
+    open_host(&devices->host, plan);
+    if (strcmp(wanted, "auto") == 0 || strcmp(wanted, "gpu") == 0)
+        open_any_gpus(devices, plan, strcmp(wanted, "gpu") == 0);
+    else if (strcmp(wanted, HOST_BACKEND) != 0)
+        open_named_gpus(devices, plan, wanted);
+    if (plan->log.status != HR_OK)
+        return false;
+
+    devices->description = describe(devices, &plan->region);
+    provenance_add(plan, "backend", main_device(devices)->backend->name);
+    provenance_add(plan, "device", devices->description);
+    provenance_add(plan, "processor", devices->host.info.description);
+    return plan->log.status == HR_OK;
+}
+
+void devices_close(struct devices *devices, const struct plan *plan)
+{
+    for (uint32_t i = 0; i < devices->gpu_count; i++)
+        device_close(&devices->gpus[i], plan);
+    device_close(&devices->host, plan);
 }

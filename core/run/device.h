@@ -1,4 +1,4 @@
-/* The devices of a job: the CPU, and the one that its algorithms run on if that is another. */
+/* The devices of a job: the CPU, and the GPUs of one backend. */
 #ifndef CORE_RUN_DEVICE_H
 #define CORE_RUN_DEVICE_H
 
@@ -7,19 +7,31 @@
 enum place { ON_HOST, ON_DEVICE, PLACES };
 
 struct device {
-    const struct backend *backend; /* NULL if the place is not in use */
-    void *self;
+    const struct backend *backend;
+    void *self; /* NULL unless it is open */
     struct device_info info;
     void *core_image;
     void **images; /* by step */
 };
 
-/* Starts the backends that the plan asks for, and loads its steps' kernel images. */
-bool devices_open(struct device devices[PLACES], struct plan *plan);
-void devices_close(struct device devices[PLACES], const struct plan *plan);
+struct devices {
+    struct device host;
+    struct device *gpus;
+    uint32_t gpu_count;
+    const char *description; /* of the GPUs, or else of the CPU */
+};
 
-/* The device that the job is said to run on. */
-const struct device *main_device(const struct device devices[PLACES]);
-enum place place_of(const struct device devices[PLACES], const struct node *node);
+/* Opens a device of a started backend, with the images of the plan's steps. If that fails,
+ * device->info.description says why. */
+bool device_open(struct device *device, struct plan *plan, const struct node *backend,
+                 uint32_t index);
+void device_close(struct device *device, const struct plan *plan);
+
+/* Starts the backends that the plan asks for, and opens their devices. */
+bool devices_open(struct devices *devices, struct plan *plan);
+void devices_close(struct devices *devices, const struct plan *plan);
+
+/* The first GPU, or else the CPU. */
+const struct device *main_device(const struct devices *devices);
 
 #endif

@@ -27,9 +27,7 @@ static struct buffer *gather_column(hr_batch *batch, const struct product *produ
             end++;
         const size_t bytes = (offsets[end] - offsets[begin]) * row_bytes;
         const char *start = (const char *)from->at[place] + offsets[begin] * row_bytes;
-        if (bytes > 0)
-            batch->devices[place].backend->copy(batch->queues[place], next, start, bytes,
-                                                COPY_ON_DEVICE);
+        batch_copy(batch, next, place, start, place, bytes);
         next += bytes;
     }
     return to;

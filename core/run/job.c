@@ -29,10 +29,14 @@ static uint32_t default_threads(void)
 static void choose_sizes(hr_job *job)
 {
     const struct job_settings *settings = &job->plan.settings;
-    const struct device_info *device = &main_device(job->devices)->info;
-    job->threads = settings->threads > 0 ? settings->threads : default_threads();
+    const struct device_info *device = &main_device(&job->devices)->info;
+    uint32_t crew_size = device->queues;
+    if (job->devices.gpu_count == 0)
+        crew_size = settings->threads > 0 ? settings->threads : default_threads();
+    job->crew_count = job->devices.gpu_count > 0 ? job->devices.gpu_count : 1;
+    job->threads = job->crew_count * crew_size;
     /* The spare slots let threads go on while a slow batch holds up the delivery. */
-    job->slot_count = job->threads + job->threads / 2;
+    job->slot_count = (size_t)job->crew_count * (crew_size + crew_size / 2);
     const bool is_fixed = settings->batch_events > 0;
     job->batch_events = job->most_batch_events =
         is_fixed ? settings->batch_events : device->batch_events;
@@ -54,14 +58,36 @@ static bool open_steps(hr_job *job, enum section_kind kind)
     return job->plan.log.status == HR_OK;
 }
 
-static bool create_slots(hr_job *job)
+static void create_slot(hr_job *job, struct crew *crew, struct slot *slot)
+{
+    const struct device *host = &job->devices.host;
+    slot->crew = crew;
+    slot->sources = batch_create(&job->plan, host, job->conditions);
+    batch_pin(slot->sources, crew->gpu);
+    slot->work = batch_create(&job->plan, host, crew->gpu ? crew->conditions : job->conditions);
+    batch_pin(slot->work, crew->gpu);
+    batch_attach(slot->work, crew->gpu);
+}
+
+static bool create_crews(hr_job *job)
 {
     struct plan *plan = &job->plan;
     job->feed.ids = region_alloc(&plan->region, job->batch_events, sizeof *job->feed.ids);
     job->slots = region_alloc(&plan->region, job->slot_count, sizeof *job->slots);
-    for (size_t i = 0; plan->log.status == HR_OK && i < job->slot_count; i++) {
-        job->slots[i].sources = batch_create(plan, job->devices, job->conditions);
-        job->slots[i].work = batch_create(plan, job->devices, job->conditions);
+    job->crews = region_alloc(&plan->region, job->crew_count, sizeof *job->crews);
+    const size_t slots_each = job->slot_count / job->crew_count;
+    for (uint32_t c = 0; c < job->crew_count && plan->log.status == HR_OK; c++) {
+        struct crew *crew = &job->crews[c];
+        *crew = (struct crew){
+            .gpu = job->devices.gpu_count > 0 ? &job->devices.gpus[c] : NULL,
+            .slots = job->slots + c * slots_each,
+            .slot_count = slots_each,
+            .gpu_memory = PTHREAD_RWLOCK_INITIALIZER,
+        };
+        if (crew->gpu)
+            conditions_upload(job, crew);
+        for (size_t i = 0; i < slots_each && plan->log.status == HR_OK; i++)
+            create_slot(job, crew, &crew->slots[i]);
     }
     return plan->log.status == HR_OK;
 }
@@ -73,8 +99,8 @@ static bool create_summary(hr_job *job)
         region_alloc(&plan->region, plan->problem_count, sizeof(hr_problem_summary));
     job->step_totals = region_alloc(&plan->region, plan->step_count, sizeof(hr_step_summary));
     job->summary = (hr_summary){
-        .backend = main_device(job->devices)->backend->name,
-        .device = main_device(job->devices)->info.description,
+        .backend = main_device(&job->devices)->backend->name,
+        .device = job->devices.description,
         .threads = job->threads,
         .steps = job->step_totals,
         .problems = job->problem_totals,
@@ -91,11 +117,11 @@ hr_status hr_job_open(const hr_job_options *options, hr_job **result)
             options->log(options->context, HR_ERROR, "out of memory");
         return HR_FAILED;
     }
-    if (plan_build(&job->plan, options) && devices_open(job->devices, &job->plan)) {
+    if (plan_build(&job->plan, options) && devices_open(&job->devices, &job->plan)) {
         choose_sizes(job);
         /* Sources may add problems, so they open before any batch makes its tables. */
         open_steps(job, SECTION_SOURCE);
-        if (conditions_load(job) && create_slots(job) && create_summary(job))
+        if (conditions_load(job) && create_crews(job) && create_summary(job))
             return HR_OK;
     }
     const hr_status status = job->plan.log.status;
@@ -111,8 +137,11 @@ static void reset_summary(hr_job *job)
     for (uint32_t code = 0; code < plan->problem_count; code++)
         job->problem_totals[code] = (hr_problem_summary){.name = plan->problems[code].name,
                                                          .help = plan->problems[code].help};
-    for (size_t i = 0; i < job->slot_count; i++)
-        memset(job->slots[i].work->step_seconds, 0, plan->step_count * sizeof(double));
+    for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+        slot->state = SLOT_UNUSED;
+        memset(slot->work->step_seconds, 0, plan->step_count * sizeof(double));
+        memset(slot->work->bytes_copied_to, 0, sizeof slot->work->bytes_copied_to);
+    }
 }
 
 static void summarise_steps(hr_job *job)
@@ -130,6 +159,15 @@ static void summarise_steps(hr_job *job)
     }
 }
 
+static void summarise_copies(hr_job *job)
+{
+    job->summary.uploaded_bytes = job->summary.downloaded_bytes = 0;
+    for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+        job->summary.uploaded_bytes += slot->work->bytes_copied_to[ON_DEVICE];
+        job->summary.downloaded_bytes += slot->work->bytes_copied_to[ON_HOST];
+    }
+}
+
 static bool run_event_loop(hr_job *job)
 {
     reset_summary(job);
@@ -137,6 +175,7 @@ static bool run_event_loop(hr_job *job)
     scheduler_run(job);
     job->summary.seconds = clock_seconds() - start;
     summarise_steps(job);
+    summarise_copies(job);
     return job->plan.log.status == HR_OK;
 }
 
@@ -167,11 +206,32 @@ hr_status hr_job_run(hr_job *job)
     return plan->log.status == HR_OK && !complete ? HR_STOPPED : plan->log.status;
 }
 
-static bool replay_for(hr_job *job, double seconds)
+static hr_status final_status(const hr_job *job)
+{
+    return job->plan.log.status == HR_OK && job->is_stopping ? HR_STOPPED : job->plan.log.status;
+}
+
+hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count)
+{
+    if (claim(job) && checksums_create(job))
+        run_event_loop(job);
+    *checksums = job->checksums;
+    *count = job->checksums ? job->checksum_count : 0;
+    return final_status(job);
+}
+
+static bool replay_for(hr_job *job, double seconds, size_t least_batches)
 {
     job->replay->next = 0;
+    job->replay->batches_owed = least_batches;
     job->replay->deadline = clock_seconds() + seconds;
     return run_event_loop(job);
+}
+
+/* A slot's pools grow in its first batch, and settle in its second. */
+static bool warm_up(hr_job *job, double seconds)
+{
+    return replay_for(job, 0, job->slot_count) && replay_for(job, seconds, job->slot_count);
 }
 
 hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
@@ -179,13 +239,12 @@ hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
     struct replay replay = {0};
     if (claim(job) && replay_record(job, &replay, working_set_bytes)) {
         job->replay = &replay;
-        const double warm_up_seconds = seconds / 10;
-        if (replay_for(job, warm_up_seconds))
-            replay_for(job, seconds);
+        if (warm_up(job, seconds / 10))
+            replay_for(job, seconds, 0);
         job->replay = NULL;
     }
     replay_destroy(&replay);
-    return job->plan.log.status == HR_OK && job->is_stopping ? HR_STOPPED : job->plan.log.status;
+    return final_status(job);
 }
 
 bool hr_job_reads(const hr_job *job, const char *path)
@@ -211,8 +270,10 @@ void hr_job_close(hr_job *job)
         batch_destroy(job->slots[i].work);
         batch_destroy(job->slots[i].sources);
     }
+    for (uint32_t i = 0; job->crews && i < job->crew_count; i++)
+        batch_destroy(job->crews[i].conditions);
     batch_destroy(job->conditions);
-    devices_close(job->devices, &job->plan);
+    devices_close(&job->devices, &job->plan);
     plan_destroy(&job->plan);
     free(job);
 }

@@ -22,7 +22,7 @@ void problems_count(hr_batch *batch, const struct node *node, const bool *unseen
 {
     struct buffer *counters = batch->uncounted[node->step];
     const uint32_t *counts = buffer_at(batch, counters, ON_HOST);
-    if (!counts || !batch_wait(batch, place_of(batch->devices, node)))
+    if (!counts || !batch_wait_for_downloads(batch))
         return;
     const uint32_t end = node->first_problem + node->problem_count;
     for (uint32_t code = node->first_problem; code < end; code++) {

@@ -50,6 +50,10 @@ static void finish_products(hr_batch *work)
     for (const hr_label *label = plan->labels; label; label = label->next)
         if (label->is_kept)
             bring_to_host(work, label, skipped);
+    for (size_t i = 0; i < plan->step_count; i++)
+        buffer_at(work, work->uncounted[i], ON_HOST);
+    if (!batch_wait(work))
+        return;
 
     bool *never_rejected = NULL;
     for (size_t i = 0; i < plan->step_count; i++)
@@ -57,8 +61,6 @@ static void finish_products(hr_batch *work)
             problems_count(work, plan->steps[i], NULL, &never_rejected);
     work->products[plan->problems_label->index] = problems_as_product(work);
     bring_to_host(work, plan->problems_label, skipped);
-    if (work->queues[ON_DEVICE])
-        batch_wait(work, ON_DEVICE);
 }
 
 void process_events(hr_batch *work, const struct input *input, uint32_t first, uint32_t count,
@@ -78,6 +80,8 @@ void process_events(hr_batch *work, const struct input *input, uint32_t first, u
         step_run(work, plan->steps[i]);
         release_spent_products(work, plan->steps[i]);
     }
-    if (!hr_failed(work))
+    if (hr_failed(work))
+        batch_wait(work);
+    else
         finish_products(work);
 }

@@ -135,10 +135,11 @@ bool replay_record(hr_job *job, struct replay *replay, uint64_t working_set_byte
 {
     struct plan *plan = &job->plan;
     struct recording recording = {0};
-    hr_batch *sources = batch_create(plan, job->devices, job->conditions);
-    replay->memory = sources ? batch_create(plan, job->devices, job->conditions) : NULL;
+    hr_batch *sources = batch_create(plan, &job->devices.host, job->conditions);
+    replay->memory = sources ? batch_create(plan, &job->devices.host, job->conditions) : NULL;
     if (!replay->memory)
         goto done;
+    batch_pin(replay->memory, job->crews[0].gpu);
 
     /* The batch is never reset, so it keeps all that the sources put into it. */
     while (!hr_failed(sources) && feed_next(job, sources))
@@ -159,10 +160,11 @@ done:
 bool replay_next(struct replay *replay, struct input *input)
 {
     if (replay->next == replay->count) {
-        if (clock_seconds() >= replay->deadline)
+        if (replay->batches_owed == 0 && clock_seconds() >= replay->deadline)
             return false;
         replay->next = 0;
     }
+    replay->batches_owed -= replay->batches_owed > 0;
     *input = replay->inputs[replay->next++];
     return true;
 }

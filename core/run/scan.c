@@ -4,13 +4,13 @@
 
 #include <inttypes.h>
 
-static void launch(hr_batch *batch, const char *entry, size_t items, const void *self)
+static void launch(hr_batch *batch, const char *entry, size_t items, const struct scan *scan)
 {
-    call_launch(batch, batch->devices[batch->call.place].core_image, entry, items, self);
+    void *image = batch->devices[batch->call.place]->core_image;
+    call_launch(batch, image, entry, items, scan, sizeof *scan);
 }
 
-/* Returns where on the device the total will be. */
-static const uint64_t *queue_scan(hr_batch *batch, uint32_t *counts, size_t n)
+static struct scan queue_scan(hr_batch *batch, uint32_t *counts, size_t n)
 {
     struct scan scan = {
         .counts = counts,
@@ -18,15 +18,15 @@ static const uint64_t *queue_scan(hr_batch *batch, uint32_t *counts, size_t n)
         .tiles = (uint32_t)((n + SCAN_TILE - 1) / SCAN_TILE),
         .total = hr_scratch_filled(batch, 1, sizeof(uint64_t), 0),
     };
-    if (batch->devices[batch->call.place].info.allows_run_cpu) {
+    if (batch->devices[batch->call.place]->info.allows_run_cpu) {
         launch(batch, "hr_kernel_scan_in_one_pass", 1, &scan);
-        return scan.total;
+        return scan;
     }
     scan.tile_sums = hr_scratch(batch, scan.tiles, sizeof *scan.tile_sums);
     launch(batch, "hr_kernel_scan_sum_tiles", HR_GROUPS(scan.tiles), &scan);
     launch(batch, "hr_kernel_scan_tile_sums", HR_GROUPS(1), &scan);
     launch(batch, "hr_kernel_scan_tiles", HR_GROUPS(scan.tiles), &scan);
-    return scan.total;
+    return scan;
 }
 
 static uint32_t fetch_total(hr_batch *batch, const uint64_t *on_device)
@@ -47,7 +47,7 @@ void hr_scan(hr_batch *batch, uint32_t *counts, size_t n)
 
 uint32_t hr_scan_total(hr_batch *batch, uint32_t *counts, size_t n)
 {
-    return fetch_total(batch, queue_scan(batch, counts, n));
+    return fetch_total(batch, queue_scan(batch, counts, n).total);
 }
 
 void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint32_t *counts)
@@ -63,11 +63,11 @@ void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint32_t *co
 
     const size_t offset_count = (size_t)call->events + 1;
     product->offsets = buffer_create(batch, call->place, offset_count * sizeof(uint32_t));
-    const uint64_t *total = queue_scan(batch, counts, from.count);
-    const struct pick_offsets pick = {from, counts,
-                                      buffer_at(batch, product->offsets, call->place)};
-    launch(batch, "hr_kernel_pick_offsets", offset_count, &pick);
+    struct scan scan = queue_scan(batch, counts, from.count);
+    scan.from = from;
+    scan.offsets = buffer_at(batch, product->offsets, call->place);
+    launch(batch, "hr_kernel_scan_pick_offsets", offset_count, &scan);
     buffer_at(batch, product->offsets, ON_HOST);
-    if (product_allocate(batch, product, call->place, fetch_total(batch, total)))
+    if (product_allocate(batch, product, call->place, fetch_total(batch, scan.total)))
         call_bind(batch, binding);
 }

@@ -8,6 +8,9 @@ struct scan {
     uint32_t count, tiles;
     uint32_t *tile_sums;
     uint64_t *total; /* in 64 bits, so that the host sees an overflow */
+
+    hr_rows from;      /* the rows that were counted */
+    uint32_t *offsets; /* of the output, by event */
 };
 
 HR_FUNCTION hr_span scan_tile(const struct scan *m, uint32_t tile)
@@ -35,17 +38,9 @@ HR_KERNEL(scan_sum_tiles, struct scan, m)
             sum += m->counts[i];
         uint32_t tile_sum = 0;
         hr_block_scan((uint32_t)sum, &tile_sum);
-
-        /* Sums so large that the block's could wrap go to the total one by one. */
-        const uint32_t largest_small = UINT32_MAX / HR_BLOCK_THREADS;
-        uint32_t small_sums = 0;
-        hr_block_scan(sum <= largest_small ? (uint32_t)sum : 0, &small_sums);
-        if (sum > largest_small)
-            hr_atomic_add64(m->total, sum);
-        if (hr_thread() == 0) {
+        if (hr_thread() == 0)
             m->tile_sums[tile] = tile_sum;
-            hr_atomic_add64(m->total, small_sums);
-        }
+        hr_block_add64(m->total, sum);
     }
 }
 
@@ -78,16 +73,9 @@ HR_KERNEL(scan_in_one_pass, struct scan, m)
 }
 #endif
 
-struct pick_offsets {
-    hr_rows from;
-    const uint32_t *scanned;
-    uint32_t *offsets;
-};
-
-HR_KERNEL(pick_offsets, struct pick_offsets, m)
+HR_KERNEL(scan_pick_offsets, struct scan, m)
 {
     const uint32_t rows_each = m->from.count / m->from.events;
     HR_EACH (event, hr_block_share(m->from.events + 1))
-        m->offsets[event] =
-            m->scanned[m->from.offsets ? m->from.offsets[event] : event * rows_each];
+        m->offsets[event] = m->counts[m->from.offsets ? m->from.offsets[event] : event * rows_each];
 }

@@ -1,6 +1,7 @@
-/* Each thread takes a free slot, fills it from the sources, and processes it. Slots are delivered
- * in the order in which they were filled, by whichever thread finds the next one done; the others
- * do not wait for that. There are only so many slots, which bounds the memory. */
+/* Each thread takes a free slot of its crew, fills it from the sources, and processes it. So of
+ * several GPUs, each gets as much work as it can do. Slots are delivered in the order in which they
+ * were filled, by whichever thread finds the next one done; the others do not wait for that. There
+ * are only so many slots, which bounds the memory. */
 #include "run/job.h"
 
 #include <stdlib.h>
@@ -16,14 +17,15 @@ struct scheduler {
     pthread_cond_t slot_freed;
     uint64_t next_to_deliver;
     bool is_delivering, has_failed;
+    uint32_t threads_started;
 };
 
 /* Unused slots come first, so that a job reaches its full memory at once and a short trial tells
  * what a long run needs. After that a thread prefers its own, which is still in its cache. */
-static struct slot *find_free_slot(const hr_job *job, struct slot *own)
+static struct slot *find_free_slot(const struct crew *crew, struct slot *own)
 {
     struct slot *found = own && own->state == SLOT_FREE ? own : NULL;
-    for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+    for (struct slot *slot = crew->slots; slot < crew->slots + crew->slot_count; slot++) {
         if (slot->state == SLOT_UNUSED)
             return slot;
         if (slot->state == SLOT_FREE && !found)
@@ -32,11 +34,12 @@ static struct slot *find_free_slot(const hr_job *job, struct slot *own)
     return found;
 }
 
-static struct slot *take_slot(struct scheduler *scheduler, struct slot *own)
+static struct slot *take_slot(struct scheduler *scheduler, const struct crew *crew,
+                              struct slot *own)
 {
     struct slot *slot = NULL;
     pthread_mutex_lock(&scheduler->lock);
-    while (!scheduler->has_failed && !(slot = find_free_slot(scheduler->job, own)))
+    while (!scheduler->has_failed && !(slot = find_free_slot(crew, own)))
         pthread_cond_wait(&scheduler->slot_freed, &scheduler->lock);
     if (slot)
         slot->state = SLOT_BUSY;
@@ -74,7 +77,7 @@ static void deliver_done_slots(struct scheduler *scheduler)
     scheduler->is_delivering = true;
     for (struct slot *slot; !scheduler->has_failed && (slot = next_to_deliver(scheduler));) {
         pthread_mutex_unlock(&scheduler->lock);
-        const bool delivered = deliver_slot(scheduler->job, slot);
+        const bool delivered = retry_and_deliver(scheduler->job, slot);
         pthread_mutex_lock(&scheduler->lock);
         scheduler->has_failed |= !delivered;
         scheduler->next_to_deliver++;
@@ -95,16 +98,32 @@ static void return_slot(struct scheduler *scheduler, struct slot *slot, bool was
     pthread_mutex_unlock(&scheduler->lock);
 }
 
+static struct crew *join_crew(struct scheduler *scheduler)
+{
+    const hr_job *job = scheduler->job;
+    pthread_mutex_lock(&scheduler->lock);
+    struct crew *crew = &job->crews[scheduler->threads_started++ % job->crew_count];
+    pthread_mutex_unlock(&scheduler->lock);
+    return crew;
+}
+
+static void process_slot(const hr_job *job, struct slot *slot)
+{
+    pthread_rwlock_rdlock(&slot->crew->gpu_memory);
+    process_events(slot->work, &slot->input, 0, slot->input.events.count, job->batch_memory);
+    pthread_rwlock_unlock(&slot->crew->gpu_memory);
+}
+
 static void *work(void *context)
 {
     struct scheduler *scheduler = context;
+    const struct crew *crew = join_crew(scheduler);
     struct slot *slot = NULL;
     bool filled = true;
-    while (filled && (slot = take_slot(scheduler, slot))) {
+    while (filled && (slot = take_slot(scheduler, crew, slot))) {
         filled = fill_slot(scheduler, slot);
         if (filled && !hr_failed(slot->sources))
-            process_events(slot->work, &slot->input, 0, slot->input.events.count,
-                           scheduler->job->batch_memory);
+            process_slot(scheduler->job, slot);
         return_slot(scheduler, slot, filled);
     }
     return NULL;
@@ -131,6 +150,7 @@ void scheduler_run(hr_job *job)
     while (started > 0)
         pthread_join(helpers[--started], NULL);
     free(helpers);
+    deliver_gpu_failures(job);
     pthread_cond_destroy(&scheduler.slot_freed);
     pthread_mutex_destroy(&scheduler.lock);
     pthread_mutex_destroy(&scheduler.feed_lock);

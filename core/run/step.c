@@ -49,9 +49,10 @@ static bool *find_unfit_events(hr_batch *batch, const struct node *node)
 static bool begin_call(hr_batch *batch, const struct node *node, const bool *unfit)
 {
     struct call *call = &batch->call;
+    const bool has_gpu = batch->devices[ON_DEVICE] && !batch->avoids_gpu;
     *call = (struct call){
         .node = node,
-        .place = place_of(batch->devices, node),
+        .place = has_gpu && !node->stays_on_cpu ? ON_DEVICE : ON_HOST,
         .events = batch->events.count,
     };
     for (uint32_t event = 0; unfit && event < batch->events.count; event++)
@@ -99,8 +100,8 @@ static void bind_inputs(hr_batch *batch, const bool *unfit)
         if (call->products[i])
             call_bind(batch, i);
     }
-    if (call->place == ON_HOST && batch->queues[ON_DEVICE])
-        batch_wait(batch, ON_DEVICE);
+    if (call->place == ON_HOST)
+        batch_wait_for_downloads(batch);
 }
 
 static void take_rows(hr_batch *batch, const struct binding *binding, struct product *output)
@@ -145,7 +146,7 @@ static void bind_problems(hr_batch *batch)
     if (!counters)
         return;
     uint32_t *counts = counters->at[call->place];
-    batch->devices[call->place].backend->fill(batch->queues[call->place], counts, 0, bytes);
+    batch->devices[call->place]->backend->fill(batch->queues[call->place], counts, 0, bytes);
     batch->uncounted[node->step] = counters;
     for (size_t i = 0; i < node->binding_count; i++) {
         const struct binding *binding = &node->bindings[i];
@@ -209,6 +210,28 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
     }
 }
 
+/* On a GPU the host only queues the work, so there a step's time is what the GPU measures. */
+static void run_on_gpu(hr_batch *batch)
+{
+    const struct call *call = &batch->call;
+    const struct backend *backend = batch->devices[ON_DEVICE]->backend;
+    backend->charge_time(batch->queues[ON_DEVICE], &batch->step_seconds[call->node->step]);
+    call->node->module.run(batch, call->self);
+    backend->charge_time(batch->queues[ON_DEVICE], NULL);
+}
+
+static void run_module(hr_batch *batch)
+{
+    const struct call *call = &batch->call;
+    const hr_module *module = &call->node->module;
+    if (call->place == ON_DEVICE)
+        run_on_gpu(batch);
+    else if (module->run_cpu && batch->devices[ON_HOST]->info.allows_run_cpu)
+        module->run_cpu(batch, call->self);
+    else
+        module->run(batch, call->self);
+}
+
 void step_run(hr_batch *batch, const struct node *node)
 {
     if (hr_failed(batch))
@@ -216,17 +239,17 @@ void step_run(hr_batch *batch, const struct node *node)
     const double start = clock_seconds();
     bool *unfit = find_unfit_events(batch, node);
     if (begin_call(batch, node, unfit)) {
-        const struct call *call = &batch->call;
-        const bool on_cpu = batch->devices[call->place].info.allows_run_cpu && node->module.run_cpu;
         bind_inputs(batch, unfit);
         bind_outputs(batch);
         bind_problems(batch);
-        if (!hr_failed(batch) && call->events > 0)
-            (on_cpu ? node->module.run_cpu : node->module.run)(batch, call->self);
+        if (!hr_failed(batch) && batch->call.events > 0)
+            run_module(batch);
         publish_outputs(batch, unfit);
     }
+    const enum place place = batch->call.place;
     end_call(batch);
-    batch->step_seconds[node->step] += clock_seconds() - start;
+    if (place == ON_HOST)
+        batch->step_seconds[node->step] += clock_seconds() - start;
 }
 
 void step_write(hr_batch *batch, const struct node *node)

@@ -10,3 +10,5 @@ pkginclude_HEADERS += plugins/ecal/ecal.h
 KERNEL_FOLDERS += ecal
 kernels_of_ecal = plugins/ecal/kernels.c
 EXTRA_DIST += $(kernels_of_ecal)
+
+PLUGIN_JOBS += ecal/selftest/weights.ini

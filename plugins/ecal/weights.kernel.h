@@ -22,8 +22,8 @@ struct weights {
     } out;
 };
 
-/* Two samples, the earlier in the low half. Loading them together halves the loads on a GPU, and
- * the shuffles that a CPU needs to bring one sample of many channels into a vector. */
+/* Two samples, the earlier in the low half. Loading them together halves the
+ * shuffles that a CPU needs to bring one sample of many channels into a vector. */
 typedef uint32_t __attribute__((may_alias)) sample_pair;
 
 HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
@@ -36,7 +36,8 @@ HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
  * caller and the scaled samples there, HR_TILE apart. */
 HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *values)
 {
-    const sample_pair *pairs = (const sample_pair *)m->in.digis.samples + i * (ECAL_SAMPLES / 2);
+    /* Knowing the alignment, a GPU needs only two loads. */
+    const sample_pair *pairs = (const sample_pair *)HR_ALIGNED(m->in.digis.samples[i], 16);
     const uint32_t gain_bits = (uint32_t)ECAL_GAIN_BIT << 16 | ECAL_GAIN_BIT;
     const uint32_t flagging_bits = m->gain_flag == FLAG_ANY_SAMPLE ? gain_bits : 0;
     float amplitude = 0, jitter = 0;

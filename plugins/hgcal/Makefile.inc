@@ -20,3 +20,5 @@ pkginclude_HEADERS += plugins/hgcal/hgcal.h
 KERNEL_FOLDERS += hgcal
 kernels_of_hgcal = plugins/hgcal/kernels.c
 EXTRA_DIST += $(kernels_of_hgcal)
+
+PLUGIN_JOBS += hgcal/selftest/calibrate.ini hgcal/selftest/rechits.ini

@@ -47,42 +47,49 @@ HR_FUNCTION uint16_t hit_flags(const struct calibrate *m, size_t i, size_t c)
                       (no_time ? HGCAL_HIT_TIME_INVALID : 0));
 }
 
-/* The time is right as it stands if the channel has no TDC tables and no time walk. */
-HR_FUNCTION void store_hit(const struct calibrate *m, size_t i, size_t c, float charge)
+/* The energy is right in ADC mode, and the time if the channel has no TDC tables and no walk. */
+HR_FUNCTION void store_hit(const struct calibrate *m, size_t i, size_t c)
 {
     const uint16_t flags = hit_flags(m, i, c);
-    const float energy = charge * m->constants.mip_scale[c];
+    const float energy = charge_from_adc(m, i, c) * m->constants.mip_scale[c];
     const uint16_t toa = m->in.digis.toa[i] % 1024;
     m->out.hits.flags[i] = flags;
     m->out.hits.energy[i] = flags & HGCAL_HIT_ENERGY_INVALID ? 0 : energy;
     m->out.hits.time[i] = (float)(uint16_t)(flags ? 0 : toa) * HGCAL_PS_PER_COUNT;
 }
 
+/* About one channel in a hundred is in TOT mode. Mending those spares half the constants. */
+HR_FUNCTION void use_tot(const struct calibrate *m, size_t i, size_t c)
+{
+    if (!(m->out.hits.flags[i] & HGCAL_HIT_ENERGY_INVALID))
+        m->out.hits.energy[i] = charge_from_tot(m, i, c) * m->constants.mip_scale[c];
+}
+
 HR_KERNEL(calibrate_hits, struct calibrate, m)
 {
     HR_EACH_EVENT (span, m->in.digis.rows) {
-        HR_EACH_SIMD (i, span) {
-            const size_t c = i - span.first;
-            const float adc = charge_from_adc(m, i, c), tot = charge_from_tot(m, i, c);
-            store_hit(m, i, c, m->in.digis.tctp[i] == HGCAL_TCTP_TOT ? tot : adc);
+        HR_EACH (i, span) {
+            const bool is_tot = m->in.digis.tctp[i] == HGCAL_TCTP_TOT;
+            store_hit(m, i, i - span.first);
+            if (is_tot)
+                use_tot(m, i, i - span.first);
         }
     }
 }
 
 #if HR_ON_CPU
-/* About one channel in a hundred is in TOT mode, so this reads half the constants. */
+/* The branch would keep the loop scalar. */
 HR_KERNEL(calibrate_hits_adc_first, struct calibrate, m)
 {
     const uint8_t *modes = m->in.digis.tctp;
     HR_EACH_EVENT (span, m->in.digis.rows) {
         HR_EACH_SIMD (i, span)
-            store_hit(m, i, i - span.first, charge_from_adc(m, i, i - span.first));
+            store_hit(m, i, i - span.first);
 
         const uint8_t *next = modes + span.begin, *end = modes + span.end;
         while ((next = __builtin_memchr(next, HGCAL_TCTP_TOT, (size_t)(end - next)))) {
-            const size_t i = (size_t)(next++ - modes), c = i - span.first;
-            if (!(m->out.hits.flags[i] & HGCAL_HIT_ENERGY_INVALID))
-                m->out.hits.energy[i] = charge_from_tot(m, i, c) * m->constants.mip_scale[c];
+            const size_t i = (size_t)(next++ - modes);
+            use_tot(m, i, i - span.first);
         }
     }
 }

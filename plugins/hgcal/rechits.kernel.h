@@ -66,7 +66,8 @@ HR_FUNCTION uint32_t cell_kind(uint32_t id, bool is_silicon)
            (id >> HGCAL_SILICON_LAYER_SHIFT & (HGCAL_LAYER_CODES - 1));
 }
 
-HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silicon)
+HR_FUNCTION void make_tile(const struct rechits *m, const struct cell_constants *table,
+                           hr_span tile, bool is_silicon)
 {
     const hgcal_uncalib_rechits *in = &m->in.hits;
     const hgcal_rechits_out *out = &m->out.hits;
@@ -77,7 +78,7 @@ HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silico
     HR_EACH_LANE (i, k, tile)
         kinds[k] = cell_kind(in->detid[i], is_silicon);
     HR_EACH_LOOK_UP (k, tile)
-        cells[k] = m->cells[kinds[k]];
+        cells[k] = table[kinds[k]];
 
     /* Each loop has one slow division, so that a CPU can overlap several passes of it. */
     uint32_t unknown_cells = 0, not_finite = 0;
@@ -99,16 +100,25 @@ HR_FUNCTION void make_tile(const struct rechits *m, hr_span tile, bool is_silico
     hr_report(m->not_finite, tile.event, not_finite);
 }
 
-HR_KERNEL(rechits_silicon, struct rechits, m)
+/* A GPU reads its argument at one address at a time, so a warp's look-ups there would take turns.
+ */
+HR_FUNCTION void make_hits(const struct rechits *m, bool is_silicon)
 {
+    HR_SHARED struct cell_constants table[HR_COUNT(m->cells)];
+    HR_EACH (kind, hr_range(0, HR_COUNT(table)))
+        table[kind] = m->cells[kind];
+    hr_barrier();
     HR_EACH_EVENT (span, m->in.hits.rows)
         HR_EACH_TILE (tile, span)
-            make_tile(m, tile, true);
+            make_tile(m, table, tile, is_silicon);
+}
+
+HR_KERNEL(rechits_silicon, struct rechits, m)
+{
+    make_hits(m, true);
 }
 
 HR_KERNEL(rechits_scintillator, struct rechits, m)
 {
-    HR_EACH_EVENT (span, m->in.hits.rows)
-        HR_EACH_TILE (tile, span)
-            make_tile(m, tile, false);
+    make_hits(m, false);
 }

@@ -20,3 +20,5 @@ kernels_of_lst = plugins/lst/kernels.c
 # These kernels are nearly all scalar, and a few 512-bit instructions slow the whole core down.
 vector_bits_of_lst = 256
 EXTRA_DIST += $(kernels_of_lst)
+
+PLUGIN_JOBS += lst/selftest/dedup.ini

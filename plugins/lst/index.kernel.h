@@ -116,8 +116,7 @@ HR_FUNCTION void add_hits(const struct lst_index *index, uint32_t slots)
             if ((uint32_t)__builtin_popcountll(signature) + most_repeats < slots)
                 most_repeats = hr_max(most_repeats, count_repeats(&index->hits[first], slots));
         }
-        if (pairs > 0)
-            hr_atomic_add64(&index->pairs[span.event], pairs);
+        hr_block_add64(&index->pairs[span.event], pairs);
         if (most_repeats > 0)
             hr_atomic_max(&index->most_repeats[span.event], most_repeats);
     }
@@ -171,8 +170,7 @@ HR_KERNEL(index_positions, struct lst_index, index)
             const uint32_t phi_cell = cell_along(index, index->phi[row], 0);
             pairs += add_key(index, row, bucket_of_cell(index, span, eta_cell, phi_cell));
         }
-        if (pairs > 0)
-            hr_atomic_add64(&index->pairs[span.event], pairs);
+        hr_block_add64(&index->pairs[span.event], pairs);
     }
 }
 

@@ -29,3 +29,5 @@ kernels_of_pixel = plugins/pixel/kernels.c
 # Half the time is in scalar loops, which 512-bit instructions nearby slow down.
 vector_bits_of_pixel = 256
 EXTRA_DIST += $(kernels_of_pixel)
+
+PLUGIN_JOBS += pixel/selftest/clusters.ini

@@ -24,7 +24,7 @@ struct cluster {
 
     /* Digis count in the batch in all of these. */
     uint32_t *table;                  /* two places for each digi, event by event */
-    uint8_t *is_repeated;             /* another digi has the same pixel */
+    uint32_t *is_repeated;            /* another digi has the same pixel */
     uint32_t *parent;                 /* NO_DIGI if the digi is in no cluster */
     uint32_t *first_digi, *last_digi; /* by event and module */
     uint32_t *module_rows;            /* by digi: 1 for a module's first, then scanned */
@@ -70,8 +70,10 @@ HR_KERNEL(cluster_index_pixels, struct cluster, m)
                 continue;
             }
             const uint32_t twin = find_pixel(m, span, key_of(digis, i), (uint32_t)i);
-            if (twin != NO_DIGI)
-                m->is_repeated[i] = m->is_repeated[twin] = 1;
+            if (twin != NO_DIGI) {
+                hr_atomic_swap(&m->is_repeated[i], 1);
+                hr_atomic_swap(&m->is_repeated[twin], 1);
+            }
         }
     }
 }

@@ -217,7 +217,7 @@ class Plugins(JobTest):
         shutil.copy(PROBES / "plugins/probe.so", self.folder)
         self.assert_fails(1, "no cpu image in", "has hr_kernel_repeat_count")
         (self.folder / "probe").mkdir()
-        self.assert_fails(2, "cannot load the cpu kernels of", "cpu-generic.so")
+        self.assert_fails(2, "cannot load the cpu kernels", "probe/cpu-generic.so")
 
     def test_an_output_that_is_never_sized(self):
         self.prepare(COUNTER + module("probe.forgetful"), "repeated")
@@ -226,7 +226,7 @@ class Plugins(JobTest):
     def test_a_backend_asked_for_never_falls_back(self):
         self.write("job.ini", CLEAN)
         distant = f"job.plugin_path={PROBES / 'backends'}"
-        absent = [distant, "distant.is_present=no"]
+        absent = [distant, "distant.devices=0"]
         self.assert_fails(2, "there is no backend-tpu.so", settings=["job.backend=tpu"])
         self.assert_fails(1, "no GPU backend", settings=[*absent, "job.backend=gpu"])
         self.assert_fails(

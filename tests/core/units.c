@@ -32,7 +32,7 @@ static void release(void *owner, void *block, size_t bytes)
 
 static struct arena arena_of(struct supplier *supplier)
 {
-    return (struct arena){.memory = {supplier, allocate, release, true}};
+    return (struct arena){.memory = {supplier, allocate, release, .is_host = true}};
 }
 
 /* Takes and gives at random, marking each range to see that no other overlaps it. */

@@ -8,12 +8,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct distant {
-    bool is_present;
+struct settings {
+    uint32_t devices;
+    uint64_t memory;
 };
 
-#define HR_SELF struct distant
-static const hr_field fields[] = {HR_PARAM(is_present, "true")};
+#define HR_SELF struct settings
+static const hr_field fields[] = {
+    HR_PARAM(devices, "1"),
+    HR_PARAM(memory, "4G", .unit = "bytes"),
+};
+
+struct distant {
+    _Atomic int64_t free_bytes;
+};
 
 struct download {
     struct download *next;
@@ -27,27 +35,56 @@ struct queue {
     const char *error;
 };
 
-static bool open_distant(void *device, struct device_info *info)
+static uint32_t start(void *self, char error[BACKEND_TEXT_SIZE])
 {
-    const struct distant *distant = device;
-    snprintf(info->description, sizeof info->description, "%s",
-             distant->is_present ? "a pretended device" : "it is pretending to be absent");
-    info->batch_bytes = (size_t)1 << 20;
-    info->batch_events = 64;
-    return distant->is_present;
+    const struct settings *settings = self;
+    if (settings->devices == 0)
+        snprintf(error, BACKEND_TEXT_SIZE, "it is pretending to be absent");
+    return settings->devices;
 }
 
-static void *allocate(void *device, size_t bytes)
+static void *open_distant(void *self, uint32_t index, struct device_info *info)
+{
+    const struct settings *settings = self;
+    struct distant *distant = malloc(sizeof *distant);
+    if (distant)
+        distant->free_bytes = (int64_t)settings->memory;
+    snprintf(info->description, sizeof info->description, "a pretended device");
+    info->number = index;
+    info->batch_bytes = (size_t)1 << 20;
+    info->batch_events = 64;
+    info->queues = 2;
+    return distant;
+}
+
+static void *allocate_pinned(void *device, size_t bytes)
 {
     (void)device;
     void *block = aligned_alloc(4096, bytes);
     return block ? memset(block, 0x5a, bytes) : NULL;
 }
 
-static void release(void *device, void *block, size_t bytes)
+static void release_pinned(void *device, void *block, size_t bytes)
 {
     (void)device, (void)bytes;
     free(block);
+}
+
+static void release(void *device, void *block, size_t bytes)
+{
+    struct distant *distant = device;
+    distant->free_bytes += (int64_t)bytes;
+    free(block);
+}
+
+static void *allocate(void *device, size_t bytes)
+{
+    struct distant *distant = device;
+    const bool fits = (distant->free_bytes -= (int64_t)bytes) >= 0;
+    void *block = fits ? allocate_pinned(device, bytes) : NULL;
+    if (!block)
+        release(device, NULL, bytes);
+    return block;
 }
 
 static void *load_image(void *device, const char *folder, char error[BACKEND_TEXT_SIZE])
@@ -64,14 +101,16 @@ static void unload_image(void *device, void *image)
     dlclose(image);
 }
 
-static void *find_kernel(void *image, const char *entry)
+static void *find_kernel(void *device, void *image, const char *entry)
 {
+    (void)device;
     return dlsym(image, entry);
 }
 
-static void *create_queue(void *device)
+static void *create_queue(void *device, char error[BACKEND_TEXT_SIZE])
 {
     (void)device;
+    snprintf(error, BACKEND_TEXT_SIZE, "out of memory");
     return calloc(1, sizeof(struct queue));
 }
 
@@ -100,12 +139,17 @@ static void copy(void *handle, void *to, const void *from, size_t bytes,
     queue->downloads = download;
 }
 
-static void launch(void *queue, void *kernel, size_t items, const void *self)
+static void launch(void *queue, const struct launch *launch)
 {
-    (void)queue, (void)items;
+    (void)queue;
     void (*entry)(const void *self);
-    memcpy(&entry, &kernel, sizeof entry);
-    entry(self);
+    memcpy(&entry, &launch->kernel, sizeof entry);
+    entry(launch->self);
+}
+
+static void charge_time(void *queue, double *seconds)
+{
+    (void)queue, (void)seconds;
 }
 
 static const char *wait_for(void *handle)
@@ -124,9 +168,13 @@ const struct backend hetreco_backend = {
     .version = PACKAGE_VERSION,
     .name = "distant",
     .fields = HR_FIELDS(fields),
+    .start = start,
     .open = open_distant,
+    .close = free,
     .allocate = allocate,
     .release = release,
+    .allocate_pinned = allocate_pinned,
+    .release_pinned = release_pinned,
     .load_image = load_image,
     .unload_image = unload_image,
     .find_kernel = find_kernel,
@@ -135,5 +183,6 @@ const struct backend hetreco_backend = {
     .fill = fill,
     .copy = copy,
     .launch = launch,
+    .charge_time = charge_time,
     .wait = wait_for,
 };

@@ -17,6 +17,8 @@ BUILD = Path(os.environ.get("HETRECO_BUILD", SOURCE / "build")).resolve()
 PROBES = BUILD / "tests/lib"
 # For example an emulator, or a tool that checks memory.
 HETRECO = [*shlex.split(os.environ.get("HETRECO_WRAPPER", "")), str(BUILD / "bin/hetreco")]
+# The GPU backend on which to run the jobs of the plugins' tests. Without one, they see no GPU.
+BACKEND = os.environ.get("HETRECO_TEST_BACKEND")
 
 READER = "[source events]\ntype = hdf5.reader\nfiles = in.h5\n"
 WRITER = "[output out]\ntype = hdf5.writer\nfile = out.h5\nkeep = {keep}\n"
@@ -44,6 +46,8 @@ class JobTest(unittest.TestCase):
         self.folder = Path(scratch.name).resolve()
         self.environment = {**os.environ, "HETRECO_PLUGIN_PATH": str(PROBES / "plugins")}
         self.environment["OMP_NUM_THREADS"] = "2"
+        if not BACKEND:
+            self.environment.update(CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1")
         self.random = np.random.default_rng(20261225)
 
     def write(self, name, content):

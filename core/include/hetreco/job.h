@@ -30,7 +30,7 @@ typedef struct hr_job_options {
 
 typedef struct hr_step_summary {
     const char *name, *type;
-    double seconds; /* added over all threads */
+    double seconds; /* added over all threads; on a GPU, by its clock and without transfers */
 } hr_step_summary;
 
 typedef struct hr_problem_summary {
@@ -50,7 +50,16 @@ typedef struct hr_summary {
     size_t step_count;
     const hr_problem_summary *problems; /* every declared one, met or not */
     size_t problem_count;
+    uint64_t uploaded_bytes, downloaded_bytes; /* to and from GPUs, without the conditions */
 } hr_summary;
+
+/* Of one column of a kept product, over all events. That of "offsets" covers each one's row count.
+ */
+typedef struct hr_checksum {
+    const char *label, *column;
+    uint64_t bytes;
+    uint32_t crc32;
+} hr_checksum;
 
 HR_API const char *hr_version(void);
 
@@ -58,8 +67,11 @@ HR_API const char *hr_version(void);
  * to the log. Unless the result is HR_OK, *job is NULL. */
 HR_API hr_status hr_job_open(const hr_job_options *options, hr_job **job);
 
-/* A job can be run, or benchmarked, once. */
+/* A job can be run once: by this call, or by one of the next two. */
 HR_API hr_status hr_job_run(hr_job *job);
+
+/* Writes nothing, but takes checksums of what the outputs keep. They belong to the job. */
+HR_API hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count);
 
 /* Loads the events into memory, copies them until they fill `working_set_bytes`, warms up, and
  * replays them whole for at least `seconds`. Writes nothing. */
@@ -75,6 +87,27 @@ HR_API void hr_job_stop(hr_job *job);
 HR_API const hr_summary *hr_job_summary(const hr_job *job);
 
 HR_API void hr_job_close(hr_job *job);
+
+/* What is installed --------------------------------------------------------------------------
+ * These use only the `context` and the `log` of the options. What they show lasts for the call. */
+
+/* Members are only ever added at the end. */
+typedef struct hr_device {
+    const char *backend;
+    int32_t number; /* -1 if the backend has no device at all */
+    bool is_usable;
+    const char *description; /* or why it is not usable */
+    /* In bytes a second, for a GPU, if asked for. Within the device, reads and writes both count.
+     */
+    double upload_rate, download_rate, copy_rate;
+} hr_device;
+
+HR_API hr_status hr_list_devices(const hr_job_options *options, bool measure_copies,
+                                 void (*show)(void *context, const hr_device *device));
+
+/* Shows the path of each job PLUGIN/selftest/NAME.ini on the search path. */
+HR_API hr_status hr_list_selftests(const hr_job_options *options,
+                                   void (*show)(void *context, const char *path));
 
 /* Reads a size such as 4096, 512K, 300M or 1.5G, in powers of 1024. */
 HR_API bool hr_parse_bytes(const char *text, uint64_t *bytes);

@@ -9,6 +9,10 @@
  *     hr_thread(), hr_block(), hr_blocks(), hr_barrier()
  *     hr_atomic_load, _add, _add64, _min, _max, _swap, _cas: unordered; they return the old value
  *     hr_prefetch(address): a hint
+ *
+ * The threads of a block form warps, of 32 or 64 lanes on a GPU. Only this header knows of them:
+ *
+ *     hr_lanes_(), hr_shuffle_(value, lane): what that lane gave; all of the warp must call it
  */
 #ifndef HETRECO_KERNEL_H
 #define HETRECO_KERNEL_H
@@ -35,6 +39,10 @@
 
 /* The `items` to launch for a kernel that gives each of `groups` groups a block. */
 #define HR_GROUPS(groups) ((size_t)(groups)*HR_GPU_BLOCK_THREADS)
+
+/* Promises a GPU that an address is a multiple of `bytes`. A column starts on a multiple of 64. */
+#define HR_ALIGNED(address, bytes) \
+    (HR_ON_CPU ? (address) : __builtin_assume_aligned(address, bytes))
 
 /* Rows `begin` to `end`, counted in the batch. Only HR_EACH_EVENT sets the other members. */
 typedef struct hr_span {
@@ -149,24 +157,46 @@ HR_FUNCTION size_t hr_tile_length(hr_span tile)
 /* The same for a loop that a CPU should do as one vector: unrolling it first would prevent that. */
 #define HR_VECTOR(i, count) HR_WHOLE_ for (uint32_t i = 0; i < (count); i++)
 
+/* The values of the caller's lane and of those before it, added up. */
+HR_FUNCTION uint32_t hr_warp_scan_(uint32_t value)
+{
+    const uint32_t lane = hr_thread() % hr_lanes_();
+    for (uint32_t distance = 1; distance < hr_lanes_(); distance *= 2) {
+        const uint32_t earlier = hr_shuffle_(value, (lane - distance) % hr_lanes_());
+        value += lane >= distance ? earlier : 0;
+    }
+    return value;
+}
+
 /* Every thread of the block calls this. Returns *running plus the values of the threads before
  * the caller, and adds the values of all threads to *running. */
 HR_FUNCTION uint32_t hr_block_scan(uint32_t value, uint32_t *running)
 {
-    HR_SHARED uint32_t sums[HR_BLOCK_THREADS];
-    const uint32_t thread = hr_thread();
-    sums[thread] = value;
+    HR_SHARED uint32_t warp_sums[(HR_BLOCK_THREADS + 31) / 32];
+    const uint32_t own_warp = hr_thread() / hr_lanes_(), up_to_caller = hr_warp_scan_(value);
+    if (hr_thread() % hr_lanes_() == hr_lanes_() - 1)
+        warp_sums[own_warp] = up_to_caller;
     hr_barrier();
-    for (uint32_t distance = 1; distance < HR_BLOCK_THREADS; distance *= 2) {
-        const uint32_t earlier = thread >= distance ? sums[thread - distance] : 0;
-        hr_barrier();
-        sums[thread] += earlier;
-        hr_barrier();
+    uint32_t before = *running + up_to_caller - value;
+    for (uint32_t warp = 0; warp < HR_BLOCK_THREADS / hr_lanes_(); warp++) {
+        before += warp < own_warp ? warp_sums[warp] : 0;
+        *running += warp_sums[warp];
     }
-    const uint32_t before = *running + sums[thread] - value;
-    *running += sums[HR_BLOCK_THREADS - 1];
     hr_barrier();
     return before;
+}
+
+/* Every thread of the block calls this, with the same `total`, and all their values are added to
+ * it. That takes far fewer atomics than a call of hr_atomic_add64 by each. */
+HR_FUNCTION void hr_block_add64(uint64_t *total, uint64_t value)
+{
+    const uint32_t lane = hr_thread() % hr_lanes_();
+    for (uint32_t distance = 1; distance < hr_lanes_(); distance *= 2) {
+        const uint64_t high = hr_shuffle_((uint32_t)(value >> 32), lane ^ distance);
+        value += high << 32 | hr_shuffle_((uint32_t)value, lane ^ distance);
+    }
+    if (lane == 0 && value > 0)
+        hr_atomic_add64(total, value);
 }
 
 /* Records `count` cases of a problem in an event. In a HR_EACH_SIMD loop, count into a local

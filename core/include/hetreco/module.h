@@ -220,6 +220,8 @@ HR_API void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint3
 HR_API void hr_fetch(hr_batch *batch, void *host, const void *device, size_t bytes);
 
 /* What the functions that HR_KERNEL defines call. `entry` must be a string constant. */
-HR_API void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self);
+#define HR_KERNEL_PREFIX_ "hr_kernel_"
+HR_API void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self,
+                      size_t self_size);
 
 #endif

@@ -33,7 +33,7 @@
     __attribute__((unused)) static inline void name(hr_batch *batch, size_t items, \
                                                     const type *self)              \
     {                                                                              \
-        hr_launch(batch, "hr_kernel_" #name, items, self);                         \
+        hr_launch(batch, HR_KERNEL_PREFIX_ #name, items, self, sizeof *self);      \
     }
 #endif
 
@@ -64,6 +64,17 @@ HR_FUNCTION uint32_t hr_blocks(void)
 
 HR_FUNCTION void hr_barrier(void)
 {
+}
+
+HR_FUNCTION uint32_t hr_lanes_(void)
+{
+    return 1;
+}
+
+HR_FUNCTION uint32_t hr_shuffle_(uint32_t value, uint32_t lane)
+{
+    (void)lane;
+    return value;
 }
 
 HR_FUNCTION uint32_t hr_atomic_load(const uint32_t *word)

@@ -47,6 +47,16 @@ HR_FUNCTION void hr_barrier(void)
     __syncthreads();
 }
 
+HR_FUNCTION uint32_t hr_lanes_(void)
+{
+    return 32;
+}
+
+HR_FUNCTION uint32_t hr_shuffle_(uint32_t value, uint32_t lane)
+{
+    return __shfl_sync(0xffffffff, value, (int)lane);
+}
+
 HR_FUNCTION uint32_t hr_atomic_load(const uint32_t *word)
 {
     return *(const volatile uint32_t *)word;

@@ -50,6 +50,16 @@ HR_FUNCTION void hr_barrier(void)
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+HR_FUNCTION uint32_t hr_lanes_(void)
+{
+    return __builtin_amdgcn_wavefrontsize();
+}
+
+HR_FUNCTION uint32_t hr_shuffle_(uint32_t value, uint32_t lane)
+{
+    return (uint32_t)__builtin_amdgcn_ds_bpermute((int)(lane << 2), (int)value);
+}
+
 HR_FUNCTION uint32_t hr_atomic_load(const uint32_t *word)
 {
     return __hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);

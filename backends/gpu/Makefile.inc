@@ -1,0 +1,7 @@
+gpu_sources = \
+    backends/gpu/backend.c \
+    backends/gpu/driver.c \
+    backends/gpu/gpu.h \
+    backends/gpu/memory.c \
+    backends/gpu/queue.c
+GPU_CPPFLAGS = $(INTERNAL_CPPFLAGS) -I$(srcdir)/backends

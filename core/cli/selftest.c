@@ -1,0 +1,203 @@
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: hetreco selftest [OPTION]...\n"
+    "Runs every installed chain on generated events, on a backend and with the CPU's reference\n"
+    "kernels, and compares the products. Prints TAP, and then a table of speeds.\n\n"
+    "  --backend NAME        the backend to test (auto)\n"
+    "  --set NAME.KEY=VALUE  a key for that backend's runs, such as cuda.devices=1\n"
+    "  --seconds S           time each chain for so long (0.5); 0 leaves the table out\n"
+    "  --help                show this text\n";
+
+enum { OPTION_BACKEND = FIRST_OWN_OPTION, OPTION_SECONDS };
+enum { TEXT_SIZE = 256 };
+
+struct selftest {
+    const hr_job_options *given;
+    const char **settings; /* for the backend under test: room for two more than were given */
+    char backend_setting[TEXT_SIZE];
+    double seconds;
+
+    unsigned chains, failures;
+    char backend[TEXT_SIZE]; /* as the first job found it */
+};
+
+static bool take_option(void *context, int option, const char *value)
+{
+    struct selftest *test = context;
+    if (option == OPTION_BACKEND) {
+        snprintf(test->backend_setting, sizeof test->backend_setting, "job.backend=%s", value);
+        return true;
+    }
+    return parse_seconds(value, &test->seconds);
+}
+
+static hr_job *open_job(const char *path, const char *const *settings, size_t count)
+{
+    const hr_job_options options = {
+        .size = sizeof options,
+        .file = path,
+        .settings = settings,
+        .setting_count = count,
+        .log = console_log,
+    };
+    hr_job *job;
+    hr_job_open(&options, &job);
+    return job;
+}
+
+/* The user's settings come last, so they win. `extra` may be NULL. */
+static hr_job *open_on_backend(const struct selftest *test, const char *path, const char *extra)
+{
+    size_t count = 0;
+    test->settings[count++] = test->backend_setting;
+    if (extra)
+        test->settings[count++] = extra;
+    for (size_t i = 0; i < test->given->setting_count; i++)
+        test->settings[count++] = test->given->settings[i];
+    return open_job(path, test->settings, count);
+}
+
+/* ".../PLUGIN/selftest/NAME.ini" gives "PLUGIN/NAME". */
+static void name_chain(char name[TEXT_SIZE], const char *path)
+{
+    const char *file = strrchr(path, '/') + 1, *plugin_end = file - strlen("/selftest/");
+    const char *plugin = plugin_end;
+    while (plugin > path && plugin[-1] != '/')
+        plugin--;
+    snprintf(name, TEXT_SIZE, "%.*s/%.*s", (int)(plugin_end - plugin), plugin,
+             (int)strcspn(file, "."), file);
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *compare(hr_job *tested, hr_job *reference, char difference[TEXT_SIZE])
+{
+    const hr_checksum *got, *wanted;
+    size_t count, wanted_count;
+    if (!tested || hr_job_checksum(tested, &got, &count) != HR_OK)
+        return "it did not run";
+    if (!reference || hr_job_checksum(reference, &wanted, &wanted_count) != HR_OK)
+        return "the reference did not run";
+    if (hr_job_summary(reference)->events == hr_job_summary(reference)->bad_events)
+        return "it has no good event, so it shows nothing";
+    if (count != wanted_count)
+        return "the settings change what it keeps";
+    for (size_t i = 0; i < count; i++) {
+        if (got[i].bytes != wanted[i].bytes || got[i].crc32 != wanted[i].crc32) {
+            snprintf(difference, TEXT_SIZE, "%s.%s differs", got[i].label, got[i].column);
+            return difference;
+        }
+    }
+    return NULL;
+}
+
+static void test_chain(void *context, const char *path)
+{
+    static const char *const as_reference[] = {"job.backend=cpu", "cpu.isa=generic",
+                                               "cpu.kernels=portable"};
+    struct selftest *test = context;
+    /* Small batches, so that every queue and every GPU is likely to get one. */
+    hr_job *tested = open_on_backend(test, path, "job.batch_events=3");
+    hr_job *reference = tested ? open_job(path, as_reference, HR_COUNT(as_reference)) : NULL;
+    if (tested && !test->backend[0]) {
+        const hr_summary *summary = hr_job_summary(tested);
+        snprintf(test->backend, sizeof test->backend, "%s", summary->backend);
+        printf("# on %s: %s\n", summary->backend, summary->device);
+    }
+    char name[TEXT_SIZE], difference[TEXT_SIZE];
+    name_chain(name, path);
+    const char *fault = compare(tested, reference, difference);
+    test->failures += fault != NULL;
+    printf("%s %u - %s%s%s\n", fault ? "not ok" : "ok", ++test->chains, name, fault ? ": " : "",
+           fault ? fault : "");
+    fflush(stdout);
+    hr_job_close(reference);
+    hr_job_close(tested);
+}
+
+/* In events a second; 0 on failure. Closes the job. */
+static double measure(struct selftest *test, hr_job *job)
+{
+    double rate = 0;
+    if (job && hr_job_bench(job, test->seconds, 0) == HR_OK)
+        rate = (double)hr_job_summary(job)->events / hr_job_summary(job)->seconds;
+    else
+        test->failures++;
+    hr_job_close(job);
+    return rate;
+}
+
+static bool tests_cpu(const struct selftest *test)
+{
+    return strcmp(test->backend, "cpu") == 0;
+}
+
+static void time_chain(void *context, const char *path)
+{
+    static const char *const on_cpu[] = {"job.backend=cpu"};
+    struct selftest *test = context;
+    char name[TEXT_SIZE];
+    name_chain(name, path);
+    const double rate = measure(test, open_on_backend(test, path, NULL));
+    const double cpu_rate = tests_cpu(test) ? 0 : measure(test, open_job(path, on_cpu, 1));
+    printf("# %-24s %12.0f", name, rate);
+    if (cpu_rate > 0)
+        printf(" %12.0f %8.2f", cpu_rate, rate / cpu_rate);
+    putchar('\n');
+    fflush(stdout);
+}
+
+static hr_status print_speeds(struct selftest *test, const hr_job_options *options)
+{
+    printf("# %-24s %12s", "events/s, from memory", test->backend);
+    if (!tests_cpu(test))
+        printf(" %12s %8s", "cpu", "ratio");
+    putchar('\n');
+    return hr_list_selftests(options, time_chain);
+}
+
+static int execute(void *context, const hr_job_options *given)
+{
+    struct selftest *test = context;
+    const hr_job_options options = {.size = sizeof options, .context = test, .log = console_log};
+    test->given = given;
+    test->settings = calloc(given->setting_count + 2, sizeof *test->settings);
+    if (!test->settings) {
+        console_error("out of memory");
+        return EXIT_FAILURE;
+    }
+    hr_status status = hr_list_selftests(&options, test_chain);
+    if (test->chains > 0)
+        printf("1..%u\n", test->chains);
+    else
+        puts("Bail out! No installed plugin has a selftest folder.");
+    const bool has_passed = status == HR_OK && test->chains > 0 && test->failures == 0;
+    if (has_passed && test->seconds > 0)
+        status = print_speeds(test, &options);
+    free(test->settings);
+    return has_passed && status == HR_OK && test->failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_selftest(int argc, char **argv)
+{
+    static const struct option options[] = {
+        HELP_OPTION,
+        SET_OPTION,
+        {"backend", required_argument, NULL, OPTION_BACKEND},
+        {"seconds", required_argument, NULL, OPTION_SECONDS},
+        {0},
+    };
+    struct selftest test = {.backend_setting = "job.backend=auto", .seconds = 0.5};
+    const struct command command = {
+        .name = "selftest",
+        .usage = usage,
+        .options = options,
+        .take_option = take_option,
+        .execute = execute,
+        .context = &test,
+    };
+    return command_main(&command, argc, argv);
+}
