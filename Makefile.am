@@ -40,3 +40,4 @@ include plugins/pixel/Makefile.inc
 include build-aux/images.inc
 include build-aux/folders.inc
 include tests/Makefile.inc
+include tests/standin/Makefile.inc

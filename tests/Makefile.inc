@@ -5,17 +5,19 @@ PY_LOG_DRIVER = $(TAP_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B $(srcdir)/tests/tap.py
 AM_TESTS_ENVIRONMENT = export HETRECO_BUILD='$(abs_builddir)';
 
-python_tests = \
+# These run on the GPU backend that HETRECO_TEST_BACKEND names, if any.
+kernel_tests = \
     tests/backends/test_kernel_versions.py \
-    tests/core/test_command.py \
-    tests/core/test_job_files.py \
-    tests/core/test_scheduler.py \
     tests/plugins/test_ecal.py \
-    tests/plugins/test_hdf5.py \
     tests/plugins/test_hgcal.py \
     tests/plugins/test_lst.py \
     tests/plugins/test_pixel_clusters.py \
     tests/plugins/test_pixel_raw.py
+python_tests = $(kernel_tests) \
+    tests/core/test_command.py \
+    tests/core/test_job_files.py \
+    tests/core/test_scheduler.py \
+    tests/plugins/test_hdf5.py
 TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/data tests/probe/kernels.c \
     tests/support/__init__.py \
@@ -40,7 +42,7 @@ tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c
 tests_lib_backends_backend_distant_so_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_lib_backends_backend_distant_so_LDADD = $(LDADD) -ldl
 
-check_DATA = $(CPU_LEVELS:%=tests/lib/plugins/probe/cpu-%.so)
+check_DATA = $(IMAGE_FILES:%=tests/lib/plugins/probe/%)
 kernels_of_probe = tests/probe/kernels.c
 CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 -include $(check_DATA:=.d)

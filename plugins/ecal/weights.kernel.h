@@ -22,9 +22,12 @@ struct weights {
     } out;
 };
 
-/* Two samples, the earlier in the low half. Loading them together halves the
- * shuffles that a CPU needs to bring one sample of many channels into a vector. */
-typedef uint32_t __attribute__((may_alias)) sample_pair;
+/* A channel's samples in pairs, the earlier in the low half. That halves the shuffles that a CPU
+ * needs to bring one sample of many channels into a vector; and a GPU, which is told the alignment,
+ * needs only two loads. */
+struct __attribute__((may_alias, aligned(16))) sample_row {
+    uint32_t pairs[ECAL_SAMPLES / 2];
+};
 
 HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
 {
@@ -36,14 +39,13 @@ HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
  * caller and the scaled samples there, HR_TILE apart. */
 HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *values)
 {
-    /* Knowing the alignment, a GPU needs only two loads. */
-    const sample_pair *pairs = (const sample_pair *)HR_ALIGNED(m->in.digis.samples[i], 16);
+    const struct sample_row *row = (const struct sample_row *)m->in.digis.samples + i;
     const uint32_t gain_bits = (uint32_t)ECAL_GAIN_BIT << 16 | ECAL_GAIN_BIT;
     const uint32_t flagging_bits = m->gain_flag == FLAG_ANY_SAMPLE ? gain_bits : 0;
     float amplitude = 0, jitter = 0;
     uint32_t seen = 0, pair = 0;
     HR_UNROLLED (p, ECAL_SAMPLES / 2) {
-        pair = pairs[p];
+        pair = row->pairs[p];
         seen |= pair;
         HR_UNROLLED (half, 2) {
             const int sample = 2 * p + half;

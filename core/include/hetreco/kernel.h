@@ -40,10 +40,6 @@
 /* The `items` to launch for a kernel that gives each of `groups` groups a block. */
 #define HR_GROUPS(groups) ((size_t)(groups)*HR_GPU_BLOCK_THREADS)
 
-/* Promises a GPU that an address is a multiple of `bytes`. A column starts on a multiple of 64. */
-#define HR_ALIGNED(address, bytes) \
-    (HR_ON_CPU ? (address) : __builtin_assume_aligned(address, bytes))
-
 /* Rows `begin` to `end`, counted in the batch. Only HR_EACH_EVENT sets the other members. */
 typedef struct hr_span {
     uint32_t begin, end;

@@ -1,0 +1,72 @@
+# `make check-gpu-standin`: see docs/gpu-testing.md. None of this is installed.
+
+standin_sources = $(addprefix $(srcdir)/tests/standin/, \
+    machine.c memory.c module.c races.c simt.c stream.c standin.h twin.h)
+TWIN_FOLDERS = $(KERNEL_FOLDERS) probe
+
+# Not CFLAGS: the sanitizers cannot follow the fibres.
+STANDIN_LINK = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -O2 -g -shared \
+    -Wl,-z,defs -Wl,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl
+TWIN_FLAGS = -O1 -w -ffp-contract=off -fPIC -shared -Wl,-z,defs -o $@ $^ -lm
+
+tests/standin/cuda/libcuda.so.1: $(srcdir)/tests/standin/cuda.c $(standin_sources)
+	$(STANDIN_LINK) $(CUDA_CPPFLAGS)
+
+tests/standin/hip/libamdhip64.so.7: $(srcdir)/tests/standin/hip.c $(standin_sources)
+	$(STANDIN_LINK) $(HIP_CPPFLAGS)
+
+tests/standin/twins/%/nvcc.ptx: $(KERNEL_SOURCE) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -ptx -lineinfo -arch=$(CUDA_PTX_ARCHITECTURE) \
+	    $(IMAGE_FLAGS)
+
+tests/standin/twins/%/ptx.c: tests/standin/twins/%/nvcc.ptx $(wildcard $(srcdir)/tests/standin/ptx*)
+	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/tests/standin/ptx_twin.py $< $@
+
+tests/standin/twins/%/ptx.so: tests/standin/twins/%/ptx.c tests/standin/cuda/libcuda.so.1
+	$(AM_V_CCLD)$(CC) -I$(srcdir)/tests/standin $(TWIN_FLAGS)
+
+# Here the stem is NAME/ARCHITECTURE.
+tests/standin/twins/%.amd.ll: $$(kernels_of_$$(*D)) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_COMPILE) -S -emit-llvm -gline-tables-only \
+	    --offload-arch=$(*F) $(IMAGE_FLAGS)
+
+tests/standin/twins/%.host.ll: tests/standin/twins/%.amd.ll $(srcdir)/tests/standin/amd_twin.py
+	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/tests/standin/amd_twin.py $< $@
+
+tests/standin/twins/%.so: tests/standin/twins/%.host.ll tests/standin/hip/libamdhip64.so.7
+	$(AM_V_CCLD)$(HIP_CLANG) $(TWIN_FLAGS)
+
+standin_twins =
+standin_backends =
+if WITH_CUDA
+standin_backends += cuda
+standin_twins += nvcc.ptx ptx.c ptx.so
+endif
+if WITH_HIP
+standin_backends += hip
+standin_twins += $(foreach name,gfx942 gfx1100,$(name).amd.ll $(name).host.ll $(name).so)
+endif
+TWINS = $(foreach name,$(TWIN_FOLDERS),$(standin_twins:%=tests/standin/twins/$(name)/%))
+-include $(wildcard tests/standin/twins/*/*.d)
+
+standin_tests = \
+    tests/standin/test_backend.py \
+    tests/standin/test_images.py \
+    tests/standin/test_planted_faults.py
+EXTRA_DIST += $(standin_tests) $(standin_sources) $(addprefix tests/standin/, \
+    amd_twin.py cuda.c hip.c ptx.h ptx_instructions.py ptx_twin.py)
+
+.PHONY: gpu-standin check-gpu-standin
+gpu-standin: all $(check_PROGRAMS) $(check_DATA) $(TWINS)
+
+check-gpu-standin: gpu-standin
+	@test -n '$(standin_backends)' || { echo 'configure found no GPU toolchain' >&2; exit 1; }
+	for backend in $(standin_backends); do \
+	    HETRECO_TEST_BACKEND=$$backend \
+	    LD_LIBRARY_PATH="$(abs_builddir)/tests/standin/$$backend$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
+	    $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests) $(standin_tests)' || exit; \
+	done
+
+clean-local:
+	rm -rf tests/standin/cuda tests/standin/hip tests/standin/twins
+	rm -f $(standin_tests:.py=.log) $(standin_tests:.py=.trs)
