@@ -25,7 +25,8 @@ KERNEL_FOLDERS =
 # Job files under plugins/, which go to the same place under lib/hetreco/.
 PLUGIN_JOBS =
 CLEANFILES =
-EXTRA_DIST = LICENSE NOTICE README.md bench docs examples quickstart build-aux/install-packages
+EXTRA_DIST = LICENSE NOTICE README.md bench docs examples quickstart build-aux/install-packages \
+    build-aux/make-bundle
 
 include core/Makefile.inc
 include backends/cpu/Makefile.inc
@@ -41,3 +42,11 @@ include build-aux/images.inc
 include build-aux/folders.inc
 include tests/Makefile.inc
 include tests/standin/Makefile.inc
+
+BUNDLE = $(PACKAGE)-$(VERSION)-$(shell uname -m)
+CLEANFILES += $(BUNDLE).tar.gz
+
+.PHONY: bundle
+bundle: all
+	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(BUNDLE) $(srcdir) $(bin_PROGRAMS) $(LIBHETRECO) \
+	    $(pluginexec_PROGRAMS) $(FOLDER_FILES:%=lib/hetreco/%)

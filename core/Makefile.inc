@@ -82,7 +82,8 @@ EXTRA_DIST += $(kernels_of_core)
 
 bin_PROGRAMS = bin/hetreco
 bin_hetreco_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-bin_hetreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib' \
+# Unlike a RUNPATH, an RPATH also serves the plugins and what they load, as the bundle needs.
+bin_hetreco_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/../lib' \
     -Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to="$(bindir)" "$(libdir)")'
 bin_hetreco_SOURCES = \
     core/cli/bench.c \

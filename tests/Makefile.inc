@@ -15,6 +15,7 @@ kernel_tests = \
     tests/plugins/test_pixel_raw.py
 python_tests = $(kernel_tests) \
     tests/core/test_command.py \
+    tests/core/test_installed.py \
     tests/core/test_job_files.py \
     tests/core/test_scheduler.py \
     tests/plugins/test_hdf5.py
@@ -26,7 +27,8 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/data tests/probe/kernels.c \
     tests/support/extremes.py \
     tests/support/hgcal.py \
     tests/support/lst.py \
-    tests/support/pixel.py
+    tests/support/pixel.py \
+    tests/support/standin.py
 
 check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
     tests/lib/backends/backend-distant.so

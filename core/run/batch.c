@@ -85,7 +85,7 @@ bool batch_begin(hr_batch *batch, hr_events events)
     batch->events = events;
     batch->products = batch_zeroed(batch, plan->product_count, sizeof(struct product *));
     batch->rejected = batch_zeroed(batch, plan->product_count, sizeof *batch->rejected);
-    batch->uncounted = batch_zeroed(batch, plan->step_count, sizeof(struct buffer *));
+    batch->uncounted = batch_zeroed(batch, plan->step_count, sizeof *batch->uncounted);
     batch->problems =
         batch_zeroed(batch, (size_t)plan->problem_count * events.count, sizeof *batch->problems);
     batch->bad = NULL;

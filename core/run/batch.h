@@ -37,6 +37,12 @@ struct call {
     struct buffer *scratch;
 };
 
+/* A step's counts of its problems: by code, then by the events that it saw. */
+struct counters {
+    struct buffer *counts;
+    const bool *unseen; /* NULL, or a flag for each event */
+};
+
 struct kernel_cache_entry {
     const char *entry;
     enum place place;
@@ -69,11 +75,11 @@ struct hr_batch {
     size_t memory_limit, memory_peak;
     bool is_downloading;
     hr_events events;
-    struct product **products; /* by label */
-    bool **rejected;           /* by label: NULL, or a flag for each event */
-    bool *bad;                 /* NULL, or a flag for each event */
-    uint32_t *problems;        /* by code, then by event */
-    struct buffer **uncounted; /* by step: its problem counters, if not yet in `problems` */
+    struct product **products;  /* by label */
+    bool **rejected;            /* by label: NULL, or a flag for each event */
+    bool *bad;                  /* NULL, or a flag for each event */
+    uint32_t *problems;         /* by code, then by event */
+    struct counters *uncounted; /* by step: those that are not yet in `problems` */
     hr_skipped_problem *skipped;
     size_t skipped_count;
     struct call call;
@@ -153,9 +159,8 @@ void step_write(hr_batch *batch, const struct node *node);
 /* problems.c */
 /* Sets a flag in an array that is made on first use. */
 void flag_event(hr_batch *batch, bool **flags, uint32_t event);
-/* Adds a step's counters to batch->problems, and flags the events that they reject. The step did
- * not see the `unseen` events, which may be NULL. */
-void problems_count(hr_batch *batch, const struct node *node, const bool *unseen, bool **rejected);
+/* Adds a step's counters to batch->problems, and flags the events that they reject. */
+void problems_count(hr_batch *batch, const struct node *node, bool **rejected);
 /* Runs the check of a source's product, and empties the events that fail it. */
 void problems_check_product(hr_batch *batch, const hr_label *label);
 struct product *problems_as_product(hr_batch *batch);

@@ -18,10 +18,11 @@ void hr_record_problem(hr_batch *batch, uint32_t code, uint32_t event, uint32_t 
         flag_event(batch, &batch->bad, event);
 }
 
-void problems_count(hr_batch *batch, const struct node *node, const bool *unseen, bool **rejected)
+void problems_count(hr_batch *batch, const struct node *node, bool **rejected)
 {
-    struct buffer *counters = batch->uncounted[node->step];
-    const uint32_t *counts = buffer_at(batch, counters, ON_HOST);
+    struct counters *counters = &batch->uncounted[node->step];
+    const bool *unseen = counters->unseen;
+    const uint32_t *counts = buffer_at(batch, counters->counts, ON_HOST);
     if (!counts || !batch_wait_for_downloads(batch))
         return;
     const uint32_t end = node->first_problem + node->problem_count;
@@ -35,8 +36,8 @@ void problems_count(hr_batch *batch, const struct node *node, const bool *unseen
                 flag_event(batch, rejected, event);
         }
     }
-    buffer_release(batch, counters);
-    batch->uncounted[node->step] = NULL;
+    buffer_release(batch, counters->counts);
+    counters->counts = NULL;
 }
 
 void problems_check_product(hr_batch *batch, const hr_label *label)

@@ -51,14 +51,13 @@ static void finish_products(hr_batch *work)
         if (label->is_kept)
             bring_to_host(work, label, skipped);
     for (size_t i = 0; i < plan->step_count; i++)
-        buffer_at(work, work->uncounted[i], ON_HOST);
+        buffer_at(work, work->uncounted[i].counts, ON_HOST);
     if (!batch_wait(work))
         return;
 
     bool *never_rejected = NULL;
     for (size_t i = 0; i < plan->step_count; i++)
-        if (work->uncounted[i])
-            problems_count(work, plan->steps[i], NULL, &never_rejected);
+        problems_count(work, plan->steps[i], &never_rejected);
     work->products[plan->problems_label->index] = problems_as_product(work);
     bring_to_host(work, plan->problems_label, skipped);
 }

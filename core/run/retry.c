@@ -100,7 +100,10 @@ bool retry_and_deliver(hr_job *job, struct slot *slot)
     const uint32_t larger = job->batch_events + job->batch_events / 16 + 1;
     job->batch_events = larger < job->most_batch_events ? larger : job->most_batch_events;
     if (hr_failed(slot->sources)) {
-        log_failure(&job->plan.log, "%s", slot->sources->message);
+        /* A GPU that has failed gives the sources no pinned memory. */
+        batch_wait(slot->work);
+        const hr_batch *cause = slot->work->status == BATCH_GPU_FAILED ? slot->work : slot->sources;
+        log_failure(&job->plan.log, "%s", cause->message);
         return false;
     }
     struct retry retry = {.job = job, .slot = slot};

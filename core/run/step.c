@@ -137,7 +137,7 @@ static void bind_outputs(hr_batch *batch)
     }
 }
 
-static void bind_problems(hr_batch *batch)
+static void bind_problems(hr_batch *batch, const bool *unfit)
 {
     const struct call *call = &batch->call;
     const struct node *node = call->node;
@@ -147,7 +147,7 @@ static void bind_problems(hr_batch *batch)
         return;
     uint32_t *counts = counters->at[call->place];
     batch->devices[call->place]->backend->fill(batch->queues[call->place], counts, 0, bytes);
-    batch->uncounted[node->step] = counters;
+    batch->uncounted[node->step] = (struct counters){counters, unfit};
     for (size_t i = 0; i < node->binding_count; i++) {
         const struct binding *binding = &node->bindings[i];
         if (binding->field.kind != HR_FIELD_PROBLEM)
@@ -190,8 +190,8 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
     const struct call *call = &batch->call;
     const struct node *node = call->node;
     bool *rejected = NULL;
-    if (unfit || can_reject(batch, node))
-        problems_count(batch, node, unfit, &rejected);
+    if (can_reject(batch, node))
+        problems_count(batch, node, &rejected);
     for (uint32_t event = 0; unfit && event < batch->events.count; event++)
         if (unfit[event])
             flag_event(batch, &rejected, event);
@@ -241,7 +241,7 @@ void step_run(hr_batch *batch, const struct node *node)
     if (begin_call(batch, node, unfit)) {
         bind_inputs(batch, unfit);
         bind_outputs(batch);
-        bind_problems(batch);
+        bind_problems(batch, unfit);
         if (!hr_failed(batch) && batch->call.events > 0)
             run_module(batch);
         publish_outputs(batch, unfit);

@@ -39,13 +39,13 @@ HR_FUNCTION float weights_scaled(const struct weights *m, uint32_t sample)
  * caller and the scaled samples there, HR_TILE apart. */
 HR_FUNCTION void weights_read_channel(const struct weights *m, size_t i, float *values)
 {
-    const struct sample_row *row = (const struct sample_row *)m->in.digis.samples + i;
+    const struct sample_row row = ((const struct sample_row *)m->in.digis.samples)[i];
     const uint32_t gain_bits = (uint32_t)ECAL_GAIN_BIT << 16 | ECAL_GAIN_BIT;
     const uint32_t flagging_bits = m->gain_flag == FLAG_ANY_SAMPLE ? gain_bits : 0;
     float amplitude = 0, jitter = 0;
     uint32_t seen = 0, pair = 0;
     HR_UNROLLED (p, ECAL_SAMPLES / 2) {
-        pair = row->pairs[p];
+        pair = row.pairs[p];
         seen |= pair;
         HR_UNROLLED (half, 2) {
             const int sample = 2 * p + half;

@@ -65,20 +65,20 @@ HR_FUNCTION void use_tot(const struct calibrate *m, size_t i, size_t c)
         m->out.hits.energy[i] = charge_from_tot(m, i, c) * m->constants.mip_scale[c];
 }
 
+/* Every event has a row for each channel. */
 HR_KERNEL(calibrate_hits, struct calibrate, m)
 {
-    HR_EACH_EVENT (span, m->in.digis.rows) {
-        HR_EACH (i, span) {
-            const bool is_tot = m->in.digis.tctp[i] == HGCAL_TCTP_TOT;
-            store_hit(m, i, i - span.first);
-            if (is_tot)
-                use_tot(m, i, i - span.first);
-        }
+    HR_EACH (i, hr_block_share(m->in.digis.rows.count)) {
+        const uint32_t channel = (uint32_t)i % m->constants.rows.count;
+        const bool is_tot = m->in.digis.tctp[i] == HGCAL_TCTP_TOT;
+        store_hit(m, i, channel);
+        if (is_tot)
+            use_tot(m, i, channel);
     }
 }
 
 #if HR_ON_CPU
-/* The branch would keep the loop scalar. */
+/* The same in two passes, since the division and the branch would keep the loop scalar. */
 HR_KERNEL(calibrate_hits_adc_first, struct calibrate, m)
 {
     const uint8_t *modes = m->in.digis.tctp;

@@ -1,12 +1,24 @@
 """Holds every version of every kernel against the portable one of the generic image, bit for bit,
 on seeded random and extreme inputs; and prints what each takes, as TAP comments.
 
-HETRECO_TEST_BACKENDS adds further backends, by name."""
+With HETRECO_TEST_BACKEND, the versions are that backend's first two devices."""
 
 import json
-import os
+import re
 
-from support import HETRECO, PROBES, SOURCE, JobTest, ecal, hgcal, lst, module, options, pixel
+from support import (
+    BACKEND,
+    HETRECO,
+    PROBES,
+    SOURCE,
+    JobTest,
+    ecal,
+    hgcal,
+    lst,
+    module,
+    options,
+    pixel,
+)
 from support.events import numbers
 from support.extremes import SIZES, integers
 
@@ -21,7 +33,7 @@ def isas_of_this_machine():
     return [isa for isa, needed in needs.items() if needed <= flags and isa in built]
 
 
-def versions():
+def versions_on_cpu():
     for isa in isas_of_this_machine():
         for kernels in ("portable", "tuned"):
             yield (
@@ -29,11 +41,16 @@ def versions():
                 ["job.backend=cpu", f"cpu.isa={isa}", f"cpu.kernels={kernels}"],
             )
     yield "distant", ["job.backend=distant", f"job.plugin_path={PROBES / 'backends'}"]
-    for backend in os.environ.get("HETRECO_TEST_BACKENDS", "").split():
-        yield backend, [f"job.backend={backend}"]
 
 
 class Versions(JobTest):
+    def versions(self):
+        if not BACKEND:
+            return list(versions_on_cpu())
+        numbers = re.findall(rf"^{BACKEND} +(\d+) +yes", self.hetreco("devices").stdout, re.M)
+        self.assertTrue(numbers, f"{BACKEND} has no usable device")
+        return [(f"{BACKEND} {n}", [f"{BACKEND}.devices={n}"]) for n in numbers[:2]]
+
     def time(self, settings):
         arguments = options([*settings, "job.threads=1"])
         self.hetreco("bench", "job.ini", *arguments, "--seconds", "0.02", "--json", "bench.json")
@@ -45,11 +62,14 @@ class Versions(JobTest):
         reference = self.run_job(*REFERENCE, *settings, "job.threads=1", "job.batch_events=1")
         for label, product in reference.products.items():
             self.assertGreater(product.offsets[-1], 0, f"{label} is empty, so it shows nothing")
-        times = []
-        for name, choice in versions():
+        times, timed = [], timed and not BACKEND
+        for name, choice in self.versions():
             for batch_events in (1, 7):
                 with self.subTest(version=name, batch_events=batch_events):
-                    got = self.run_job(*choice, *settings, f"job.batch_events={batch_events}")
+                    pool = [f"{BACKEND}.pool={batch_events == 1}"] if BACKEND else []
+                    got = self.run_job(
+                        *choice, *pool, *settings, f"job.batch_events={batch_events}"
+                    )
                     self.assert_same_events(got, reference)
             if timed:
                 times.append(f"{name} {self.time([*choice, *settings]):.1f}")
@@ -130,5 +150,5 @@ class Versions(JobTest):
             self.compare(
                 sections,
                 output.split("keep =")[1].replace(", pixel_digi_errors", ""),
-                settings=["job.max_events=3"],
+                settings=[f"job.max_events={2 if BACKEND else 3}"],
             )

@@ -30,6 +30,9 @@ class CommandLine(JobTest):
             (["run", "a", "b"], "expected one job file"),
             (["run", "a", "--seconds", "1"], "unknown option '--seconds'"),
             (["run", "a", "--set"], "a value must follow '--set'"),
+            (["devices", "a"], "expected no job file"),
+            (["devices", "--set", "a.b=c"], "unknown option '--set'"),
+            (["selftest", "--seconds", ""], "--seconds: ''"),
             (["bench", "a", "--seconds", "nan"], "--seconds: 'nan'"),
             (["bench", "a", "--working-set", "1Q"], "--working-set: '1Q'"),
         ]:

@@ -88,6 +88,31 @@ class Scheduler(JobTest):
         self.assertRegex(self.stderr, r"run 1, lumi 1, event 1 needs \d+ bytes")
         self.assertEqual(self.stderr.count("warning"), 1)
 
+    def test_several_devices_share_a_job(self):
+        reference = self.run_job()
+        output = self.run_job(*DISTANT, "distant.devices=3", "job.batch_events=3")
+        self.assert_same_events(output, reference)
+        self.assertIn("on 6 threads of distant", self.stderr)
+        self.assertEqual(output.provenance["device"].count("a pretended device"), 3)
+
+    def test_a_full_device_splits_batches_and_leaves_the_largest_events_to_the_cpu(self):
+        events = [[30000]] * 40 + [[3000000]] * 2 + [[30000]] * 40
+        self.prepare(module("probe.repeat"), "repeated", {"numbers": numbers(*events)})
+        reference = self.run_job()
+        for devices in (1, 2):
+            output = self.run_job(*DISTANT, "distant.memory=5M", f"distant.devices={devices}")
+            self.assert_same_events(output, reference)
+            self.assertRegex(self.stderr, r"event 41 does not fit on distant device \d")
+            self.assertEqual(self.stderr.count("warning"), 1)
+
+    def test_an_event_gets_a_whole_device_before_it_is_left_to_the_cpu(self):
+        events = [[1]] * 20 + [[1200000]] + [[1]] * 20
+        self.prepare(module("probe.repeat"), "repeated", {"numbers": numbers(*events)})
+        reference = self.run_job()
+        output = self.run_job(*DISTANT, "distant.memory=8M", "job.batch_events=1")
+        self.assert_same_events(output, reference)
+        self.assertNotIn("warning", self.stderr)
+
     def test_an_event_past_the_row_limit_is_named(self):
         self.prepare(
             module("probe.repeat"), "repeated", {"numbers": numbers([1], [2**31] * 2, [1])}

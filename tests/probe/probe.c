@@ -88,10 +88,35 @@ static const hr_module nothing = {
     .run = do_nothing,
 };
 
+#undef HR_SELF
+#define HR_SELF struct mirror
+static const hr_field mirror_fields[] = {
+    HR_PARAM(fault, "none",
+             .choices = "none, missing_barrier, partial_barrier, overrun, lost_update, host_read"),
+    HR_INPUT(numbers, probe_numbers, "numbers"),
+    HR_OUTPUT(numbers, probe_numbers, "mirrored", .rows_of = "in.numbers"),
+    HR_PROBLEM(seen, "is counted without an atomic"),
+};
+
+static void run_mirror(hr_batch *batch, void *self)
+{
+    const struct mirror *m = self;
+    if (m->fault == FAULT_HOST_READ)
+        hr_warn(batch, "the first number is %u", m->in.numbers.value[0]);
+    mirror_numbers(batch, m->in.numbers.rows.count, m);
+}
+
+static const hr_module mirror = {
+    .size = sizeof(hr_module),
+    .name = "mirror",
+    .fields = HR_FIELDS(mirror_fields),
+    .run = run_mirror,
+};
+
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,
     .size = sizeof(hr_plugin),
     .name = "probe",
     .version = "1",
-    .modules = (const hr_module *const[]){&counter, &repeat, &forgetful, &nothing, NULL},
+    .modules = (const hr_module *const[]){&counter, &repeat, &forgetful, &nothing, &mirror, NULL},
 };

@@ -5,7 +5,7 @@ standin_sources = $(addprefix $(srcdir)/tests/standin/, \
 TWIN_FOLDERS = $(KERNEL_FOLDERS) probe
 
 # Not CFLAGS: the sanitizers cannot follow the fibres.
-STANDIN_LINK = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -O2 -g -shared \
+STANDIN_LINK = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -O3 -g -shared \
     -Wl,-z,defs -Wl,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl
 TWIN_FLAGS = -O1 -w -ffp-contract=off -fPIC -shared -Wl,-z,defs -o $@ $^ -lm
 
@@ -51,10 +51,14 @@ TWINS = $(foreach name,$(TWIN_FOLDERS),$(standin_twins:%=tests/standin/twins/$(n
 
 standin_tests = \
     tests/standin/test_backend.py \
+    tests/standin/test_failures.py \
     tests/standin/test_images.py \
     tests/standin/test_planted_faults.py
 EXTRA_DIST += $(standin_tests) $(standin_sources) $(addprefix tests/standin/, \
     amd_twin.py cuda.c hip.c ptx.h ptx_instructions.py ptx_twin.py)
+
+compilers_for_tests = NVCC='$(NVCC)' CUDA_ROOT='$(CUDA_ROOT)' HIP_CLANG='$(HIP_CLANG)' \
+    CUDA_ARCHITECTURES='$(CUDA_ARCHITECTURES)'
 
 .PHONY: gpu-standin check-gpu-standin
 gpu-standin: all $(check_PROGRAMS) $(check_DATA) $(TWINS)
@@ -62,7 +66,7 @@ gpu-standin: all $(check_PROGRAMS) $(check_DATA) $(TWINS)
 check-gpu-standin: gpu-standin
 	@test -n '$(standin_backends)' || { echo 'configure found no GPU toolchain' >&2; exit 1; }
 	for backend in $(standin_backends); do \
-	    HETRECO_TEST_BACKEND=$$backend \
+	    HETRECO_TEST_BACKEND=$$backend $(compilers_for_tests) \
 	    LD_LIBRARY_PATH="$(abs_builddir)/tests/standin/$$backend$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
 	    $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests) $(standin_tests)' || exit; \
 	done

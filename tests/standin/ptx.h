@@ -38,6 +38,17 @@ static inline reg from_f64(double value)
     return bits;
 }
 
+/* A NaN is ignored, and -0 is less than +0. */
+static inline double minimum(double a, double b)
+{
+    return isnan(b) || a < b || (a == b && signbit(a)) ? a : b;
+}
+
+static inline double maximum(double a, double b)
+{
+    return -minimum(-a, -b);
+}
+
 /* Unlike x86, a GPU converts NaN to 0, and what is out of range to the nearest end. */
 static inline reg saturate(long double value, long double low, long double high)
 {

@@ -43,8 +43,8 @@ FLOAT = {
     "sqrt.rn": "sqrt{f}({0})",
     "neg": "-{0}",
     "abs": "fabs{f}({0})",
-    "min": "fmin{f}({0}, {1})",
-    "max": "fmax{f}({0}, {1})",
+    "min": "minimum({0}, {1})",
+    "max": "maximum({0}, {1})",
 }
 ATOMIC = {
     "add": "old + {0}",

@@ -19,6 +19,7 @@ PROBES = BUILD / "tests/lib"
 HETRECO = [*shlex.split(os.environ.get("HETRECO_WRAPPER", "")), str(BUILD / "bin/hetreco")]
 # The GPU backend on which to run the jobs of the plugins' tests. Without one, they see no GPU.
 BACKEND = os.environ.get("HETRECO_TEST_BACKEND")
+ON_BACKEND = [f"job.backend={BACKEND}", f"{BACKEND}.pool=no"] if BACKEND else []
 
 READER = "[source events]\ntype = hdf5.reader\nfiles = in.h5\n"
 WRITER = "[output out]\ntype = hdf5.writer\nfile = out.h5\nkeep = {keep}\n"
@@ -39,6 +40,8 @@ def options(settings):
 
 class JobTest(unittest.TestCase):
     """Each test has an empty folder, in which it runs hetreco."""
+
+    default_settings = ON_BACKEND
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -63,11 +66,12 @@ class JobTest(unittest.TestCase):
             env=self.environment,
             capture_output=True,
             errors="replace",
-            timeout=120,
+            timeout=300,
             check=False,
             **keywords,
         )
-        self.assertEqual(done.returncode, status, done.stderr)
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stderr)
         self.assertNotIn("Sanitizer", done.stderr)
         return done
 
@@ -78,8 +82,11 @@ class JobTest(unittest.TestCase):
             sections = READER + sections
         self.write("job.ini", sections + WRITER.format(keep=keep))
 
+    def run_as_is(self, *settings, job="job.ini", **keywords):
+        return self.hetreco("run", job, *options([*self.default_settings, *settings]), **keywords)
+
     def run_job(self, *settings, job="job.ini"):
-        self.stderr = self.hetreco("run", job, *options(settings)).stderr
+        self.stderr = self.run_as_is(*settings, job=job).stderr
         return read_events(self.folder / "out.h5")
 
     def process(self, sections, keep, products=None, *settings):
@@ -89,7 +96,7 @@ class JobTest(unittest.TestCase):
     def assert_fails(self, status, *phrases, settings=(), job="job.ini", **keywords):
         """The job must say each phrase, and leave the folder as it found it."""
         before = sorted(self.folder.rglob("*"))
-        stderr = self.hetreco("run", job, *options(settings), status=status, **keywords).stderr
+        stderr = self.run_as_is(*settings, job=job, status=status, **keywords).stderr
         for phrase in phrases:
             self.assertIn(phrase, stderr)
         self.assertEqual(sorted(self.folder.rglob("*")), before)

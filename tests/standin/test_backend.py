@@ -1,0 +1,133 @@
+"""How a GPU backend chooses its devices and uses them."""
+
+import json
+import re
+import shutil
+
+from support import BACKEND, PROBES, SOURCE, module, options
+from support.events import numbers
+from support.standin import ARCHITECTURES, ONE_QUEUE, VISIBLE_DEVICES, StandinTest
+
+ANCIENT = {"cuda": "sm_35", "hip": "gfx803"}[BACKEND]
+IMAGE = {"cuda": "cuda.fatbin", "hip": "hip.bundle"}[BACKEND]
+HGCAL = SOURCE / "plugins/hgcal/selftest/calibrate.ini"
+SMALL_HGCAL = ["out.file=out.h5", "detector.modules=2", "job.batch_events=2"]
+
+
+class Choice(StandinTest):
+    def setUp(self):
+        super().setUp()
+        self.reference = self.prepare_chain(200)
+
+    def devices_at_work(self, *settings):
+        self.assert_same_events(self.run_job("job.batch_events=1", *settings), self.reference)
+        return [number for number, count in enumerate(self.count("launches")) if count > 0]
+
+    def test_all_devices_work_by_default(self):
+        self.assertEqual(self.devices_at_work(), [0, 1])
+        self.assertRegex(
+            self.stderr, f"on 8 threads of {BACKEND}: .*{'.*; .*'.join(ARCHITECTURES)}"
+        )
+        self.assertEqual(self.report()["leaks"], 0)
+
+    def test_devices_count_among_the_visible(self):
+        self.assertEqual(self.devices_at_work(f"{BACKEND}.devices=1"), [1])
+        self.environment[VISIBLE_DEVICES] = "1"
+        self.assertEqual(self.devices_at_work(), [1])
+        self.assertEqual(self.devices_at_work(f"{BACKEND}.devices=0"), [1])
+        self.assert_fails(1, "no device 1: the visible ones", settings=[f"{BACKEND}.devices=1"])
+        self.assert_fails(1, "lists 0 twice", settings=[f"{BACKEND}.devices=0,0"])
+
+    def test_auto_and_gpu(self):
+        for choice in ("auto", "gpu"):
+            self.assertEqual(self.run_job(f"job.backend={choice}").provenance["backend"], BACKEND)
+        self.environment[VISIBLE_DEVICES] = ""
+        self.assertEqual(self.run_job("job.backend=auto").provenance["backend"], "cpu")
+        self.assertNotIn("warning", self.stderr)
+        self.assert_fails(1, f"{BACKEND}: no device", settings=["job.backend=gpu"])
+        self.assert_fails(1, f"the {BACKEND} backend cannot start: no device")
+
+    def test_a_device_without_an_image(self):
+        self.steer(devices=f"{ANCIENT},{ARCHITECTURES[0]}")
+        cause = f"{IMAGE} has no image for the architecture of Stand-in {ANCIENT}"
+        self.assertEqual(self.devices_at_work(), [1])
+        self.assertRegex(self.stderr, f"warning: {BACKEND} device 0 cannot be used: .*{cause}")
+        self.assert_fails(1, cause, settings=[f"{BACKEND}.devices=0,1"])
+        listing = self.hetreco("devices").stdout
+        self.assertRegex(listing, f"{BACKEND} +0 +no .*{cause}.*\n{BACKEND} +1 +yes +Stand-in")
+
+        self.steer(devices=ANCIENT)
+        self.assert_fails(1, cause, f"the {BACKEND} backend cannot start")
+        self.assertEqual(self.run_job("job.backend=auto").provenance["backend"], "cpu")
+        self.assertIn(cause, self.stderr)
+
+    def test_a_plugin_with_a_missing_or_damaged_image(self):
+        shutil.copytree(PROBES / "plugins", self.folder / "plugins")
+        image, here = self.folder / "plugins/probe" / IMAGE, "job.plugin_path=plugins"
+        image.write_bytes(image.read_bytes()[:5000])
+        self.assert_fails(1, f"probe/{IMAGE} does not load", settings=[here])
+        image.unlink()
+        self.assert_fails(1, "no image", f"probe/{IMAGE}: No such file", settings=[here])
+        held = [f"{name}.backend=cpu" for name in ("first", "mirror", "second")]
+        self.assertEqual(self.devices_at_work(here, *held), [])
+
+    def test_any_modules_may_stay_on_the_cpu(self):
+        for policy in ("job.on_bad_event=flag", "job.on_bad_event=skip"):
+            reference = self.run_job(policy, "job.backend=cpu")
+            for held in ([], ["first"], ["mirror"], ["second"], ["first", "second"]):
+                settings = [f"{name}.backend=cpu" for name in held]
+                self.assert_same_events(
+                    self.run_job(policy, "job.batch_events=30", *settings), reference
+                )
+
+
+class Economy(StandinTest):
+    def run_hgcal(self, events, *settings):
+        self.run_job(*SMALL_HGCAL, f"events.events={events}", *settings, job=HGCAL)
+
+    def test_only_conditions_come_from_pageable_memory_and_once_a_device(self):
+        self.run_hgcal(0)
+        conditions = self.count("pageable_bytes")
+        self.assertGreater(min(conditions), 0)
+        self.run_hgcal(100)
+        self.assertEqual(self.count("pageable_bytes"), conditions)
+        self.prepare_chain(20)
+        self.run_job("job.batch_events=3", "mirror.backend=cpu")
+        self.assertEqual(self.count("pageable_bytes"), [0, 0])
+
+    def test_each_slot_has_a_stream_and_the_steady_state_allocates_nothing(self):
+        self.run_hgcal(20, f"{BACKEND}.devices=0")
+        allocations = self.count("allocations")
+        self.run_hgcal(200, f"{BACKEND}.devices=0")
+        self.assertEqual(self.count("allocations"), allocations)
+        self.assertEqual(self.count("streams_used"), [6, 0])
+
+    def test_a_batch_of_fixed_sizes_waits_once_and_launches_once(self):
+        self.run_hgcal(21, *ONE_QUEUE, "job.batch_events=10")
+        conditions, batches = 1, 3  # the first has one event, to learn its size
+        self.assertEqual(self.count("waits")[0], conditions + batches)
+        self.assertEqual(self.count("launches")[0], batches)
+
+    def test_a_batch_waits_for_sizes_rejections_and_results(self):
+        self.prepare_chain(10)
+        self.run_job(*ONE_QUEUE, "job.batch_events=10")
+        conditions, sizes, rejections, results = 1, 2, 2, 1
+        self.assertEqual(self.count("waits")[0], conditions + sizes + rejections + results)
+
+    def test_bench_reports_the_copies_and_the_time_on_the_device(self):
+        self.prepare(module("probe.mirror"), "mirrored", {"numbers": numbers([7] * 1000)})
+        settings = options([*self.default_settings, "job.batch_events=1"])
+        self.hetreco("bench", "job.ini", *settings, "--seconds", "0.05", "--json", "b")
+        figures = json.loads((self.folder / "b").read_text())
+        self.assertEqual(figures["uploaded_bytes"], figures["events"] * (4000 + 8))
+        self.assertEqual(figures["downloaded_bytes"], figures["events"] * (4000 + 4))
+        self.assertGreater(figures["module_seconds"]["mirror"], 0)
+        self.assertEqual(self.count("pageable_bytes"), [0, 0])
+
+
+class Selftest(StandinTest):
+    def test_it_finds_a_kernel_that_faults(self):
+        self.steer(fault_kernel="hr_kernel_weights_sum_f64")
+        done = self.hetreco("selftest", "--backend", BACKEND, *options(ONE_QUEUE), status=1)
+        self.assertRegex(done.stdout, f"^# on {BACKEND}: Stand-in.*\nnot ok 1 - ecal/weights")
+        self.assertEqual(re.findall("(?m)^ok", done.stdout), [])
