@@ -5,7 +5,7 @@ PY_LOG_DRIVER = $(TAP_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B $(srcdir)/tests/tap.py
 AM_TESTS_ENVIRONMENT = export HETRECO_BUILD='$(abs_builddir)';
 
-# These run on the GPU backend that HETRECO_TEST_BACKEND names, if any.
+# `make check-kernels` runs these alone: on the GPU backend HETRECO_TEST_BACKEND, if that is set.
 kernel_tests = \
     tests/backends/test_kernel_versions.py \
     tests/plugins/test_ecal.py \
@@ -48,3 +48,13 @@ check_DATA = $(IMAGE_FILES:%=tests/lib/plugins/probe/%)
 kernels_of_probe = tests/probe/kernels.c
 CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 -include $(check_DATA:=.d)
+
+EXTRA_DIST += tests/test_bundle.py
+CLEANFILES += tests/test_bundle.log tests/test_bundle.trs
+
+.PHONY: check-bundle check-kernels
+check-kernels: all $(check_PROGRAMS) $(check_DATA)
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests)'
+
+check-bundle: bundle $(check_PROGRAMS)
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_bundle.py

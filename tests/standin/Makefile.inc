@@ -57,6 +57,7 @@ standin_tests = \
 EXTRA_DIST += $(standin_tests) $(standin_sources) $(addprefix tests/standin/, \
     amd_twin.py cuda.c hip.c ptx.h ptx_instructions.py ptx_twin.py)
 
+STANDIN_TESTS = $(kernel_tests) $(standin_tests)
 compilers_for_tests = NVCC='$(NVCC)' CUDA_ROOT='$(CUDA_ROOT)' HIP_CLANG='$(HIP_CLANG)' \
     CUDA_ARCHITECTURES='$(CUDA_ARCHITECTURES)'
 
@@ -68,7 +69,7 @@ check-gpu-standin: gpu-standin
 	for backend in $(standin_backends); do \
 	    HETRECO_TEST_BACKEND=$$backend $(compilers_for_tests) \
 	    LD_LIBRARY_PATH="$(abs_builddir)/tests/standin/$$backend$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
-	    $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests) $(standin_tests)' || exit; \
+	    $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(STANDIN_TESTS)' || exit; \
 	done
 
 clean-local:

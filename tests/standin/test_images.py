@@ -30,7 +30,6 @@ def call(*command):
 class Cuda:
     intermediates = "*/nvcc.ptx"
     loose_flags = {FUSED: [], DIVIDED: ["--prec-div=false"], "x[0] += 1;": ["--ftz=true"]}
-    library_folder = Path(os.environ["CUDA_ROOT"]) / "lib64/stubs"
 
     def compile(self, source, flags=()):
         call(
@@ -155,7 +154,11 @@ class RealLibrary(JobTest):
     def test_it_has_every_symbol(self):
         """The backend looks them all up before its first call, whose answer this is."""
         if BACKEND == "cuda":
-            (self.folder / "libcuda.so.1").symlink_to(VENDOR.library_folder / "libcuda.so")
+            toolkit = Path(os.environ.get("CUDA_STUB_ROOT") or os.environ["CUDA_ROOT"])
+            stub = next(toolkit.glob("**/stubs/libcuda.so"), None)
+            if not stub:
+                self.skipTest(f"{toolkit} has no stub of libcuda.so")
+            (self.folder / "libcuda.so.1").symlink_to(stub)
         self.assertRegex(self.listing(self.folder), r" yes |: lib\S+ reports .* \(\d+\)")
 
     def test_a_missing_symbol_is_named(self):
