@@ -11,6 +11,7 @@ AC_DEFUN([HR_GPU_OPTIONS], [
                         [default: those of $3 that the compiler knows])])
     $1_missing=
     AS_CASE([$with_$1], [no], [$1_missing="switched off"], [yes|check], [], [$1_root=$with_$1])
+    test -d "${$1_root:-.}" || AC_MSG_ERROR([--with-$1: $$1_root is not a folder])
     $1_wanted=$(echo "${with_$1_architectures:-$3}" | tr , ' ')
 ])
 
@@ -25,15 +26,16 @@ AC_DEFUN([HR_GPU_HEADER], [
 ])
 
 dnl HR_GPU_ARCHITECTURES(vendor, COMMAND): keeps those for which COMMAND, which may use
-dnl $architecture and conftest.gpu, succeeds.
+dnl $architecture, and $so_far for the list that ends with it, compiles an empty kernel.
 AC_DEFUN([HR_GPU_ARCHITECTURES], [
     AS_IF([test -z "$$1_missing"], [
         AC_MSG_CHECKING([which $1 architectures compile])
         echo 'extern "C" __attribute__((global)) void kernel(void) {}' >conftest.gpu
         $1_architectures=
         for architecture in $$1_wanted; do
+            so_far=${$1_architectures:+$$1_architectures,}$architecture
             AS_IF([$2 -o conftest.image conftest.gpu >&AS_MESSAGE_LOG_FD 2>&1],
-                  [$1_architectures=${$1_architectures:+$$1_architectures,}$architecture],
+                  [$1_architectures=$so_far],
                   [test -n "$with_$1_architectures"],
                   [AC_MSG_ERROR([cannot compile for $architecture; see config.log])])
         done
@@ -61,6 +63,10 @@ AC_DEFUN([HR_FIND_CUDA], [
           [: "${cuda_missing:=no nvcc}"])
     test "$cuda_root" = /usr || CUDA_CPPFLAGS="-isystem $cuda_root/include"
     HR_GPU_HEADER([cuda], [cuda.h], [$CUDA_CPPFLAGS])
+    for architecture in $cuda_wanted; do
+        expr "$architecture" : 'sm_[[0-9]]*$' >/dev/null ||
+            AC_MSG_ERROR([--with-cuda-architectures: $architecture is not of the form sm_90])
+    done
     HR_GPU_ARCHITECTURES([cuda], [$NVCC -x cu -cubin -arch=$architecture])
     HR_GPU_VERDICT([cuda], [WITH_CUDA], [$NVCC])
     dnl One pass of the front end, for the oldest, serves all. Its PTX serves GPUs yet to come.
@@ -87,7 +93,7 @@ AC_DEFUN([HR_FIND_HIP], [
           [HIP_CPPFLAGS="$HIP_CPPFLAGS -isystem $hip_root/include"])
     HR_GPU_HEADER([hip], [hip/hip_runtime_api.h], [$HIP_CPPFLAGS])
     HR_GPU_ARCHITECTURES([hip],
-        [$HIP_CLANG -x hip --offload-device-only -nogpulib -nogpuinc --offload-arch=$architecture])
+        [$HIP_CLANG -x hip --offload-device-only -nogpulib -nogpuinc --offload-arch=$so_far])
     HR_GPU_VERDICT([hip], [WITH_HIP], [$HIP_CLANG])
     AC_SUBST([HIP_CPPFLAGS])
     AC_SUBST([HIP_ARCHITECTURES], [$hip_architectures])

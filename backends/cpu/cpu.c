@@ -26,15 +26,16 @@ static const hr_field fields[] = {
              .help = "portable runs the kernels of a GPU even where a module has faster ones"),
 };
 
-static uint32_t start(void *settings, char error[BACKEND_TEXT_SIZE])
+static uint32_t start(void *settings, struct refusal *refusal)
 {
     const struct cpu *cpu = settings;
     if (cpu->isa <= processor_best_isa())
         return 1;
     char name[NAME_SIZE];
     processor_name(name, sizeof name);
-    snprintf(error, BACKEND_TEXT_SIZE, "isa = %s, but %s does not have it", isa_name(cpu->isa),
-             name);
+    refusal->kind = REFUSAL_IMPOSSIBLE;
+    snprintf(refusal->text, sizeof refusal->text, "isa = %s, but %s does not have it",
+             isa_name(cpu->isa), name);
     return 0;
 }
 

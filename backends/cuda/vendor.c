@@ -2,6 +2,26 @@
 #include "gpu/gpu.h"
 
 #include <stdio.h>
+#include <string.h>
+
+struct fatbin_header {
+    uint32_t magic;
+    uint16_t version, header_size;
+    uint64_t content_size;
+};
+
+/* Machine code from one major version of the toolkit needs a driver for at least that one. */
+bool vendor_accepts_driver(struct refusal *cause)
+{
+    int version = 0;
+    driver.driver_version(&version);
+    if (version / 1000 >= CUDA_VERSION / 1000)
+        return true;
+    refuse(cause, REFUSAL_BROKEN,
+           "the driver is too old: it is for CUDA %d.%d, and hetreco was built with CUDA %d",
+           version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+    return false;
+}
 
 /* The context stays for the life of the process, as in NVIDIA's own runtime: making one takes the
  * best part of a second, and a program may run many jobs. */
@@ -25,13 +45,33 @@ void vendor_describe(const struct gpu *gpu, char *text, size_t size)
              version % 1000 / 10);
 }
 
+bool vendor_image_is_whole(const char *image, size_t size)
+{
+    struct fatbin_header header;
+    if (size < sizeof header)
+        return false;
+    memcpy(&header, image, sizeof header);
+    return header.magic == 0xba55ed50 && header.header_size <= size &&
+           header.content_size <= size - header.header_size;
+}
+
+gpu_status vendor_store(gpu_stream stream, uint32_t *word, uint32_t value)
+{
+    return driver.fill_words((gpu_address)word, value, 1, stream);
+}
+
 const char *vendor_error_name(gpu_status status)
 {
     const char *name;
     return driver.error_name(status, &name) == CUDA_SUCCESS ? name : "an unnamed error";
 }
 
-void vendor_built_with(char *text, size_t size)
+bool vendor_has_no_device(gpu_status of_init)
 {
-    snprintf(text, size, "CUDA %d.%d", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+    return of_init == CUDA_ERROR_NO_DEVICE || of_init == CUDA_ERROR_STUB_LIBRARY;
+}
+
+bool vendor_lacks_architecture(gpu_status of_load)
+{
+    return of_load == CUDA_ERROR_NO_BINARY_FOR_GPU;
 }

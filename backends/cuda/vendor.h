@@ -6,13 +6,13 @@
 
 #define VENDOR_BACKEND "cuda"
 #define VENDOR_IMAGE "cuda.fatbin"
-#define VENDOR_LIBRARIES "libcuda.so.1"
+#define VENDOR_DRIVER "libcuda.so.1"
+#define VENDOR_LIBRARIES VENDOR_DRIVER
 
 typedef CUresult gpu_status;
 typedef CUdevice gpu_handle;
 typedef CUcontext gpu_context;
 typedef CUdeviceptr gpu_address;
-typedef unsigned gpu_word;
 typedef CUmodule gpu_module;
 typedef CUfunction gpu_function;
 typedef CUstream gpu_stream;
@@ -20,8 +20,6 @@ typedef CUevent gpu_event;
 
 #define GPU_SUCCESS CUDA_SUCCESS
 #define GPU_OUT_OF_MEMORY CUDA_ERROR_OUT_OF_MEMORY
-#define GPU_NO_DEVICE CUDA_ERROR_NO_DEVICE
-#define GPU_NO_IMAGE CUDA_ERROR_NO_BINARY_FOR_GPU
 #define GPU_NOT_FOUND CUDA_ERROR_NOT_FOUND
 #define GPU_MULTIPROCESSORS CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
 #define GPU_PINNED_FOR_ALL (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)
@@ -44,7 +42,7 @@ typedef CUevent gpu_event;
     X(release, cuMemFree)                                           \
     X(allocate_pinned, cuMemHostAlloc)                              \
     X(release_pinned, cuMemFreeHost)                                \
-    X(load_module, cuModuleLoad)                                    \
+    X(load_module, cuModuleLoadData)                                \
     X(unload_module, cuModuleUnload)                                \
     X(get_function, cuModuleGetFunction)                            \
     X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor) \
@@ -56,12 +54,12 @@ typedef CUevent gpu_event;
     X(wait_for_event, cuEventSynchronize)                           \
     X(time_between, cuEventElapsedTime)                             \
     X(fill_bytes, cuMemsetD8Async)                                  \
-    X(fill_words, cuMemsetD32Async)                                 \
     X(upload, cuMemcpyHtoDAsync)                                    \
     X(download, cuMemcpyDtoHAsync)                                  \
     X(copy, cuMemcpyDtoDAsync)                                      \
     X(launch, cuLaunchKernel)                                       \
     X(driver_version, cuDriverGetVersion)                           \
+    X(fill_words, cuMemsetD32Async)                                 \
     X(retain_context, cuDevicePrimaryCtxRetain)                     \
     X(set_context, cuCtxSetCurrent)                                 \
     X(error_name, cuGetErrorName)

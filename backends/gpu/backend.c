@@ -1,12 +1,8 @@
-/* A GPU backend: its keys, its devices and their images. */
+/* A GPU backend: its keys and its devices. */
 #include "gpu/gpu.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { MAX_DEVICES = 64 };
 
@@ -23,19 +19,18 @@ static const hr_field fields[] = {
     HR_PARAM(pool, "true", .help = "false allocates each buffer alone, for memory checkers"),
 };
 
-static bool check_list(const struct settings *settings, uint32_t visible,
-                       char error[BACKEND_TEXT_SIZE])
+static bool check_list(const struct settings *settings, uint32_t visible, struct refusal *refusal)
 {
     for (uint32_t i = 0; i < settings->device_count; i++) {
         const uint32_t number = settings->devices[i];
         if (number >= visible) {
-            snprintf(error, BACKEND_TEXT_SIZE, "no device %u: the visible ones count from 0 to %u",
-                     number, visible - 1);
+            refuse(refusal, REFUSAL_IMPOSSIBLE, "no device %u: the visible ones count from 0 to %u",
+                   number, visible - 1);
             return false;
         }
         for (uint32_t earlier = 0; earlier < i; earlier++) {
             if (settings->devices[earlier] == number) {
-                snprintf(error, BACKEND_TEXT_SIZE, "'devices' lists %u twice", number);
+                refuse(refusal, REFUSAL_IMPOSSIBLE, "'devices' lists %u twice", number);
                 return false;
             }
         }
@@ -44,16 +39,18 @@ static bool check_list(const struct settings *settings, uint32_t visible,
 }
 
 /* The vendor's library applies CUDA_VISIBLE_DEVICES and its like. */
-static uint32_t start(void *self, char error[BACKEND_TEXT_SIZE])
+static uint32_t start(void *self, struct refusal *refusal)
 {
     const struct settings *settings = self;
-    const char *failure = driver_start();
-    int visible = 0;
-    if (failure || driver.count_devices(&visible) != GPU_SUCCESS || visible < 1) {
-        snprintf(error, BACKEND_TEXT_SIZE, "%s", failure ? failure : "no device");
+    if (!driver_start(refusal))
         return 0;
-    }
-    if (!check_list(settings, (uint32_t)visible, error))
+    int visible = 0;
+    const gpu_status status = driver.count_devices(&visible);
+    if (status != GPU_SUCCESS && !vendor_has_no_device(status))
+        refuse(refusal, REFUSAL_BROKEN, "counting the devices: %s", vendor_error_name(status));
+    else if (visible < 1)
+        refuse(refusal, REFUSAL_ABSENT, "no device");
+    if (status != GPU_SUCCESS || visible < 1 || !check_list(settings, (uint32_t)visible, refusal))
         return 0;
     return settings->device_count > 0 ? settings->device_count : (uint32_t)visible;
 }
@@ -114,51 +111,6 @@ static void *open_gpu(void *self, uint32_t index, struct device_info *info)
     return gpu;
 }
 
-static void *load_image(void *device, const char *folder, char error[BACKEND_TEXT_SIZE])
-{
-    const struct gpu *gpu = device;
-    char path[PATH_MAX], version[32];
-    snprintf(path, sizeof path, "%s/%s", folder, VENDOR_IMAGE);
-    if (access(path, R_OK) != 0) {
-        snprintf(error, BACKEND_TEXT_SIZE, "no image: %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    gpu_module module;
-    gpu_status status = vendor_select(gpu);
-    if (status == GPU_SUCCESS)
-        status = driver.load_module(&module, path);
-    if (status == GPU_SUCCESS)
-        return module;
-
-    vendor_built_with(version, sizeof version);
-    if (status == GPU_NO_IMAGE)
-        snprintf(error, BACKEND_TEXT_SIZE, "%.2000s has no image for the architecture of %s", path,
-                 gpu->description);
-    else
-        snprintf(error, BACKEND_TEXT_SIZE,
-                 "%.2000s does not load on %s: %s; hetreco was built with %s", path,
-                 gpu->description, vendor_error_name(status), version);
-    return NULL;
-}
-
-static void unload_image(void *device, void *image)
-{
-    if (vendor_select(device) == GPU_SUCCESS)
-        driver.unload_module(image);
-}
-
-static void *find_kernel(void *device, void *image, const char *entry)
-{
-    struct gpu *gpu = device;
-    gpu_function function;
-    gpu_status status = vendor_select(gpu);
-    if (status == GPU_SUCCESS)
-        status = driver.get_function(&function, image, entry);
-    if (status != GPU_SUCCESS && status != GPU_NOT_FOUND)
-        gpu->failure = status;
-    return status == GPU_SUCCESS ? function : NULL;
-}
-
 const struct backend hetreco_backend = {
     .version = PACKAGE_VERSION,
     .name = VENDOR_BACKEND,
@@ -170,9 +122,9 @@ const struct backend hetreco_backend = {
     .release = gpu_release,
     .allocate_pinned = gpu_allocate_pinned,
     .release_pinned = gpu_release_pinned,
-    .load_image = load_image,
-    .unload_image = unload_image,
-    .find_kernel = find_kernel,
+    .load_image = image_load,
+    .unload_image = image_unload,
+    .find_kernel = image_find_kernel,
     .create_queue = queue_create,
     .destroy_queue = queue_destroy,
     .fill = queue_fill,

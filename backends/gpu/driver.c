@@ -2,13 +2,16 @@
 #include "gpu/gpu.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 struct driver driver;
 
-static char failure[BACKEND_TEXT_SIZE];
+static struct refusal refusal;
+static bool has_started;
 
 /* The header may rename a call with a macro, as cuMemAlloc to cuMemAlloc_v2. */
 #define QUOTED(symbol) #symbol
@@ -19,19 +22,27 @@ static const struct {
     void *pointer;
 } calls[] = {VENDOR_CALLS(DESCRIBE_CALL)};
 
+/* dlopen has no error codes. Its message starts with whichever file was not found. */
+static bool says_missing(const char *error, const char *name)
+{
+    return strncmp(error, name, strlen(name)) == 0 && strstr(error, strerror(ENOENT));
+}
+
 static void *open_library(const char **name)
 {
     static const char *const names[] = {VENDOR_LIBRARIES};
-    char error[BACKEND_TEXT_SIZE];
-    size_t length = (size_t)snprintf(failure, sizeof failure, "no driver");
     for (size_t i = 0; i < HR_COUNT(names); i++) {
-        void *library = hr_internal_open_library(names[i], error);
+        char error[BACKEND_TEXT_SIZE];
         *name = names[i];
+        void *library = hr_internal_open_library(*name, error);
         if (library)
             return library;
-        length += (size_t)snprintf(failure + length, sizeof failure - length, "%s %.1000s",
-                                   i == 0 ? ":" : ";", error);
+        if (!says_missing(error, *name)) {
+            refuse(&refusal, REFUSAL_BROKEN, "the driver does not load: %s", error);
+            return NULL;
+        }
     }
+    refuse(&refusal, REFUSAL_ABSENT, "no driver: %s is not on the library path", VENDOR_DRIVER);
     return NULL;
 }
 
@@ -40,11 +51,8 @@ static bool find_calls(void *library, const char *name)
     for (size_t i = 0; i < HR_COUNT(calls); i++) {
         void *address = dlsym(library, calls[i].symbol);
         if (!address) {
-            char version[32];
-            vendor_built_with(version, sizeof version);
-            snprintf(failure, sizeof failure,
-                     "the driver is too old: %s has no %s, and hetreco was built with %s", name,
-                     calls[i].symbol, version);
+            refuse(&refusal, REFUSAL_BROKEN, "the driver is too old: %s has no %s", name,
+                   calls[i].symbol);
             return false;
         }
         memcpy(calls[i].pointer, &address, sizeof address);
@@ -60,16 +68,29 @@ static void start_once(void)
         return;
     const gpu_status status = driver.init(0);
     if (status == GPU_SUCCESS)
-        failure[0] = '\0';
+        has_started = vendor_accepts_driver(&refusal);
+    else if (vendor_has_no_device(status))
+        refuse(&refusal, REFUSAL_ABSENT, "no device: %s reports %s (%d)", name,
+               vendor_error_name(status), (int)status);
     else
-        snprintf(failure, sizeof failure, "%s: %s reports %s (%d)",
-                 status == GPU_NO_DEVICE ? "no device" : "no working driver or device", name,
-                 vendor_error_name(status), (int)status);
+        refuse(&refusal, REFUSAL_BROKEN, "the driver does not start: %s reports %s (%d)", name,
+               vendor_error_name(status), (int)status);
 }
 
-const char *driver_start(void)
+bool driver_start(struct refusal *cause)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_once);
-    return failure[0] ? failure : NULL;
+    if (!has_started)
+        *cause = refusal;
+    return has_started;
+}
+
+void refuse(struct refusal *cause, enum refusal_kind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    cause->kind = kind;
+    vsnprintf(cause->text, sizeof cause->text, format, arguments);
+    va_end(arguments);
 }

@@ -24,18 +24,31 @@ struct gpu {
     _Atomic(gpu_status) failure; /* outside the queues, which report it */
 };
 
-/* driver.c: opens and starts the vendor's library, once. Returns NULL, or why that failed. */
-const char *driver_start(void);
+/* driver.c */
+/* Opens and starts the vendor's library, once. */
+bool driver_start(struct refusal *cause);
+void refuse(struct refusal *cause, enum refusal_kind kind, const char *format, ...) HR_PRINTF(3, 4);
 
 /* vendor.c */
+bool vendor_accepts_driver(struct refusal *cause);
 gpu_status vendor_attach(struct gpu *gpu);
 /* Each thread must do this before it asks anything of the device. */
 gpu_status vendor_select(const struct gpu *gpu);
 void vendor_describe(const struct gpu *gpu, char *text, size_t size);
+/* Whether the driver may read this, trusting the sizes that it states. */
+bool vendor_image_is_whole(const char *image, size_t size);
+/* Queues a store to pinned memory. */
+gpu_status vendor_store(gpu_stream stream, uint32_t *word, uint32_t value);
 const char *vendor_error_name(gpu_status status);
-void vendor_built_with(char *text, size_t size);
+bool vendor_has_no_device(gpu_status of_init);
+bool vendor_lacks_architecture(gpu_status of_load);
 
 /* The rest are the members of struct backend. */
+
+/* image.c */
+void *image_load(void *device, const char *folder, char error[BACKEND_TEXT_SIZE]);
+void image_unload(void *device, void *handle);
+void *image_find_kernel(void *device, void *handle, const char *entry);
 
 /* memory.c */
 void *gpu_allocate(void *device, size_t bytes);

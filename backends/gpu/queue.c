@@ -178,9 +178,8 @@ void queue_launch(void *handle, const struct launch *launch)
         return;
     }
     queue->kernels[queue->kernel_count++] = name;
-    const gpu_address counter = (gpu_address)queue->finished_kernels;
     check(queue, "counting kernels",
-          driver.fill_words(counter, (gpu_word)queue->kernel_count, 1, queue->stream));
+          vendor_store(queue->stream, queue->finished_kernels, queue->kernel_count));
 }
 
 static bool reserve_mark(struct queue *queue)

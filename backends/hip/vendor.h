@@ -7,13 +7,14 @@
 
 #define VENDOR_BACKEND "hip"
 #define VENDOR_IMAGE "hip.bundle"
-#define VENDOR_LIBRARIES "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"
+#define VENDOR_DRIVER "libamdhip64.so.7, .6 or .5"
+#define VENDOR_LIBRARIES \
+    "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "/opt/rocm/lib/libamdhip64.so"
 
 typedef hipError_t gpu_status;
 typedef hipDevice_t gpu_handle;
 typedef int gpu_context;
 typedef hipDeviceptr_t gpu_address;
-typedef int gpu_word;
 typedef hipModule_t gpu_module;
 typedef hipFunction_t gpu_function;
 typedef hipStream_t gpu_stream;
@@ -21,14 +22,12 @@ typedef hipEvent_t gpu_event;
 
 #define GPU_SUCCESS hipSuccess
 #define GPU_OUT_OF_MEMORY hipErrorOutOfMemory
-#define GPU_NO_DEVICE hipErrorNoDevice
-#define GPU_NO_IMAGE hipErrorNoBinaryForGpu
 #define GPU_NOT_FOUND hipErrorNotFound
 #define GPU_MULTIPROCESSORS hipDeviceAttributeMultiprocessorCount
 #define GPU_PINNED_FOR_ALL (hipHostMallocPortable | hipHostMallocMapped)
 #define GPU_STREAM_INDEPENDENT hipStreamNonBlocking
 #define GPU_EVENT_TIMED hipEventDefault
-#define GPU_EVENT_SLEEPING (hipEventBlockingSync | hipEventDisableTiming)
+#define GPU_EVENT_SLEEPING hipEventBlockingSync /* with any other flag, the runtime ignores it */
 #define GPU_ARGUMENT_POINTER HIP_LAUNCH_PARAM_BUFFER_POINTER
 #define GPU_ARGUMENT_SIZE HIP_LAUNCH_PARAM_BUFFER_SIZE
 #define GPU_ARGUMENT_END HIP_LAUNCH_PARAM_END
@@ -45,7 +44,7 @@ typedef hipEvent_t gpu_event;
     X(release, hipFree)                                                    \
     X(allocate_pinned, hipHostMalloc)                                      \
     X(release_pinned, hipHostFree)                                         \
-    X(load_module, hipModuleLoad)                                          \
+    X(load_module, hipModuleLoadData)                                      \
     X(unload_module, hipModuleUnload)                                      \
     X(get_function, hipModuleGetFunction)                                  \
     X(resident_blocks, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) \
@@ -57,13 +56,14 @@ typedef hipEvent_t gpu_event;
     X(wait_for_event, hipEventSynchronize)                                 \
     X(time_between, hipEventElapsedTime)                                   \
     X(fill_bytes, hipMemsetD8Async)                                        \
-    X(fill_words, hipMemsetD32Async)                                       \
     X(upload, hipMemcpyHtoDAsync)                                          \
     X(download, hipMemcpyDtoHAsync)                                        \
     X(copy, hipMemcpyDtoDAsync)                                            \
     X(launch, hipModuleLaunchKernel)                                       \
     X(runtime_version, hipRuntimeGetVersion)                               \
     X(set_device, hipSetDevice)                                            \
+    X(set_device_flags, hipSetDeviceFlags)                                 \
+    X(store_word, hipStreamWriteValue32)                                   \
     X(error_name, hipGetErrorName)
 
 #endif

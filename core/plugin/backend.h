@@ -8,6 +8,16 @@
 
 enum { BACKEND_TEXT_SIZE = 4608 };
 
+/* Why a backend has no device for a job. */
+struct refusal {
+    enum refusal_kind {
+        REFUSAL_ABSENT,     /* as on any machine without such a GPU */
+        REFUSAL_BROKEN,     /* there seems to be one, so the user should hear of it */
+        REFUSAL_IMPOSSIBLE, /* the job's keys ask for what is not there */
+    } kind;
+    char text[BACKEND_TEXT_SIZE];
+};
+
 /* What `open` tells the core. */
 struct device_info {
     char description[BACKEND_TEXT_SIZE]; /* of the device; or, on failure, of the cause */
@@ -35,8 +45,8 @@ struct backend {
     const char *name;
     hr_fields fields; /* the keys of [backend NAME]; its `self` is the `settings` below */
 
-    /* Returns the number of devices that the job may open; or 0, and explains in `error`. */
-    uint32_t (*start)(void *settings, char error[BACKEND_TEXT_SIZE]);
+    /* Returns the number of devices that the job may open; or 0, and says why. */
+    uint32_t (*start)(void *settings, struct refusal *refusal);
     void *(*open)(void *settings, uint32_t index, struct device_info *info);
     void (*close)(void *device); /* optional */
 

@@ -67,5 +67,6 @@ void conditions_upload(hr_job *job, struct crew *crew)
         if (!plan->steps[i]->stays_on_cpu)
             upload_for(batch, plan->steps[i]);
     if (!batch_wait(batch))
-        log_failure(&plan->log, "conditions: %s", batch->message);
+        log_failure(&plan->log, "conditions for %s device %u: %s", crew->gpu->backend->name,
+                    crew->gpu->info.number, batch->message);
 }

@@ -1,10 +1,11 @@
 #include "run/device.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 static const char HOST_BACKEND[] = "cpu";
+static const char CANNOT_START[] = "the %s backend cannot start: %s";
+static const char UNUSABLE[] = "%s device %u cannot be used: %s";
 
 const struct device *main_device(const struct devices *devices)
 {
@@ -69,60 +70,64 @@ void device_close(struct device *device, const struct plan *plan)
 static void open_host(struct device *host, struct plan *plan)
 {
     const struct node *node = plan_backend(plan, HOST_BACKEND, node_origin(plan->job, "backend"));
-    char error[BACKEND_TEXT_SIZE];
-    if (node && node->backend->start(node->self, error) == 0)
-        log_failure(&plan->log, "the %s backend cannot start: %s", HOST_BACKEND, error);
+    struct refusal refusal;
+    if (node && node->backend->start(node->self, &refusal) == 0)
+        log_failure(&plan->log, CANNOT_START, HOST_BACKEND, refusal.text);
     else if (node && !device_open(host, plan, node, 0))
         log_mistake(&plan->log, NOWHERE, "cannot load the %s kernels: %s", HOST_BACKEND,
                     host->info.description);
 }
 
-/* A GPU that is there but of no use always gets a word. If the backend has none, `absence` says
- * why. */
-static void open_gpus(struct devices *devices, struct plan *plan, const char *name,
-                      char absence[BACKEND_TEXT_SIZE])
+static void open_gpu(struct devices *devices, struct plan *plan, const struct node *backend,
+                     uint32_t index)
 {
-    const struct node *node = plan_backend(plan, name, node_origin(plan->job, "backend"));
-    snprintf(absence, BACKEND_TEXT_SIZE, "none of its devices is usable");
-    const uint32_t count = node ? node->backend->start(node->self, absence) : 0;
-    devices->gpus = region_alloc(&plan->region, count, sizeof *devices->gpus);
-    for (uint32_t index = 0; index < count && plan->log.status == HR_OK; index++) {
-        struct device *gpu = &devices->gpus[devices->gpu_count];
-        if (device_open(gpu, plan, node, index))
-            devices->gpu_count++;
-        else
-            (gpu->info.is_required ? log_failure
-                                   : log_warning)(&plan->log, "%s device %u cannot be used: %s",
-                                                  name, gpu->info.number, gpu->info.description);
-    }
+    struct device *gpu = &devices->gpus[devices->gpu_count];
+    if (device_open(gpu, plan, backend, index))
+        devices->gpu_count++;
+    else if (gpu->info.is_required)
+        log_failure(&plan->log, UNUSABLE, backend->name, gpu->info.number, gpu->info.description);
+    else
+        log_warning(&plan->log, UNUSABLE, backend->name, gpu->info.number, gpu->info.description);
 }
 
-static bool is_still_looking(const struct devices *devices, const struct plan *plan)
+/* Returns true if the job has to look further, and then `refusal` says why. */
+static bool try_backend(struct devices *devices, struct plan *plan, const char *name,
+                        struct refusal *refusal)
 {
+    const struct node *node = plan_backend(plan, name, node_origin(plan->job, "backend"));
+    *refusal = (struct refusal){REFUSAL_ABSENT, "none of its devices is usable"};
+    const uint32_t count = node ? node->backend->start(node->self, refusal) : 0;
+    devices->gpus = region_alloc(&plan->region, count, sizeof *devices->gpus);
+    for (uint32_t index = 0; index < count && plan->log.status == HR_OK; index++)
+        open_gpu(devices, plan, node, index);
     return devices->gpu_count == 0 && plan->log.status == HR_OK;
 }
 
 static void open_named_gpus(struct devices *devices, struct plan *plan, const char *name)
 {
-    char absence[BACKEND_TEXT_SIZE];
-    open_gpus(devices, plan, name, absence);
-    if (is_still_looking(devices, plan))
-        log_failure(&plan->log, "the %s backend cannot start: %s", name, absence);
+    struct refusal refusal;
+    if (try_backend(devices, plan, name, &refusal))
+        log_failure(&plan->log, CANNOT_START, name, refusal.text);
 }
 
 static void open_any_gpus(struct devices *devices, struct plan *plan, bool is_required)
 {
     const char *causes = "";
     const char *rest = loader_backend_names(&plan->loader);
-    for (struct slice item; is_still_looking(devices, plan) && list_next(&rest, &item);) {
+    for (struct slice item; plan->log.status == HR_OK && list_next(&rest, &item);) {
         const char *name = slice_keep(&plan->region, item);
+        struct refusal refusal;
         if (!name || strcmp(name, HOST_BACKEND) == 0)
             continue;
-        char absence[BACKEND_TEXT_SIZE];
-        open_gpus(devices, plan, name, absence);
-        causes = region_format(&plan->region, "%s; %s: %s", causes, name, absence);
+        if (!try_backend(devices, plan, name, &refusal))
+            return;
+        if (refusal.kind == REFUSAL_IMPOSSIBLE)
+            log_failure(&plan->log, CANNOT_START, name, refusal.text);
+        else if (refusal.kind == REFUSAL_BROKEN)
+            log_warning(&plan->log, CANNOT_START, name, refusal.text);
+        causes = region_format(&plan->region, "%s; %s: %s", causes, name, refusal.text);
     }
-    if (is_required && is_still_looking(devices, plan))
+    if (is_required && plan->log.status == HR_OK)
         log_failure(&plan->log, "backend = gpu, but no GPU backend is installed that can start%s",
                     causes);
 }

@@ -41,10 +41,11 @@ static void list_backend(struct plan *plan, const struct node *node, bool measur
                          show_device *show)
 {
     void *context = plan->log.options.context;
-    char absence[BACKEND_TEXT_SIZE];
-    const uint32_t count = node->backend->start(node->self, absence);
+    struct refusal refusal;
+    const uint32_t count = node->backend->start(node->self, &refusal);
     if (count == 0)
-        show(context, &(hr_device){.backend = node->name, .number = -1, .description = absence});
+        show(context,
+             &(hr_device){.backend = node->name, .number = -1, .description = refusal.text});
     for (uint32_t index = 0; index < count; index++) {
         struct device device;
         hr_device shown = {.backend = node->name, .description = device.info.description};

@@ -16,7 +16,7 @@ class Devices(JobTest):
         self.assertRegex(listing, r"distant +0 +yes +a pretended device\n +GB/s: [\d.]+ up")
         for backend in ("cuda", "hip"):
             if (BUILD / f"lib/hetreco/backend-{backend}.so").exists():
-                self.assertRegex(listing, rf"\n{backend} +- +no +no (driver|device|working)")
+                self.assertRegex(listing, rf"\n{backend} +- +no +no (driver|device)")
 
     def test_a_broken_backend_is_named_and_the_others_are_listed(self):
         self.write("backend-bad.so", "not a library")

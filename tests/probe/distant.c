@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,11 +36,11 @@ struct queue {
     const char *error;
 };
 
-static uint32_t start(void *self, char error[BACKEND_TEXT_SIZE])
+static uint32_t start(void *self, struct refusal *refusal)
 {
     const struct settings *settings = self;
     if (settings->devices == 0)
-        snprintf(error, BACKEND_TEXT_SIZE, "it is pretending to be absent");
+        *refusal = (struct refusal){REFUSAL_ABSENT, "it is pretending to be absent"};
     return settings->devices;
 }
 
@@ -80,7 +81,7 @@ static void release(void *device, void *block, size_t bytes)
 static void *allocate(void *device, size_t bytes)
 {
     struct distant *distant = device;
-    const bool fits = (distant->free_bytes -= (int64_t)bytes) >= 0;
+    const bool fits = atomic_fetch_sub(&distant->free_bytes, (int64_t)bytes) >= (int64_t)bytes;
     void *block = fits ? allocate_pinned(device, bytes) : NULL;
     if (!block)
         release(device, NULL, bytes);

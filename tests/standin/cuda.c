@@ -51,17 +51,14 @@ static uint32_t capability_of(const char *architecture)
 }
 
 /* PTX serves every later GPU; machine code, only those of its generation. */
-static enum status choose_twin(const char *image, size_t size, const char *architecture,
-                               const char **twin)
+static enum status choose_twin(const char *image, const char *architecture, const char **twin)
 {
     enum { KIND_PTX = 1 };
     const uint32_t capability = capability_of(architecture);
-    struct fatbin_header header = {0};
+    struct fatbin_header header;
     struct fatbin_entry entry;
-    if (size >= sizeof header)
-        memcpy(&header, image, sizeof header);
-    if (header.magic != 0xba55ed50 || header.header_size + header.size != size)
-        return INVALID_IMAGE;
+    memcpy(&header, image, sizeof header);
+    const size_t size = header.header_size + header.size;
     *twin = "ptx";
     for (size_t at = header.header_size; at + sizeof entry <= size;
          at += entry.header_size + entry.size) {
@@ -79,7 +76,8 @@ static uint32_t lanes_of(const char *architecture)
     return 32;
 }
 
-const struct vendor vendor = {"sm_90,sm_80", "CUDA_VISIBLE_DEVICES", lanes_of, choose_twin};
+const struct vendor vendor = {"sm_90,sm_80", "CUDA_VISIBLE_DEVICES", "cuda.fatbin", lanes_of,
+                              choose_twin};
 
 static enum status get_attribute(int *value, CUdevice_attribute attribute, CUdevice number)
 {
@@ -109,7 +107,7 @@ CUresult cuGetErrorName(CUresult error, const char **pStr)
 
 CUresult cuDriverGetVersion(int *driverVersion)
 {
-    *driverVersion = CUDA_VERSION;
+    *driverVersion = (int)setting("STANDIN_CUDA_VERSION", CUDA_VERSION);
     return CUDA_SUCCESS;
 }
 
@@ -180,9 +178,9 @@ CUresult cuMemFreeHost(void *p)
     return CALL(memory_release_pinned(p));
 }
 
-CUresult cuModuleLoad(CUmodule *module, const char *fname)
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    return CALL(module_load((struct module **)module, fname));
+    return CALL(module_load((struct module **)module, image));
 }
 
 CUresult cuModuleUnload(CUmodule hmod)

@@ -36,31 +36,23 @@ struct bundle_entry {
     uint64_t offset, size, name_length;
 };
 
-static enum status choose_twin(const char *image, size_t size, const char *architecture,
-                               const char **twin)
+/* Like ROCm 7, it calls a bundle invalid that lacks the architecture. */
+static enum status choose_twin(const char *image, const char *architecture, const char **twin)
 {
-    static const char magic[] = "__CLANG_OFFLOAD_BUNDLE__";
     char wanted[64];
     snprintf(wanted, sizeof wanted, "hipv4-amdgcn-amd-amdhsa--%s", architecture);
-    uint64_t count;
-    size_t at = strlen(magic) + sizeof count;
-    if (size < at || memcmp(image, magic, strlen(magic)) != 0)
-        return INVALID_IMAGE;
-    memcpy(&count, image + strlen(magic), sizeof count);
-
-    enum status status = NO_BINARY;
-    for (struct bundle_entry entry; count-- > 0; at += entry.name_length) {
-        if (at + sizeof entry > size)
-            return INVALID_IMAGE;
-        memcpy(&entry, image + at, sizeof entry);
-        at += sizeof entry;
-        if (at + entry.name_length > size || entry.offset + entry.size > size)
-            return INVALID_IMAGE;
-        if (entry.name_length == strlen(wanted) && memcmp(image + at, wanted, strlen(wanted)) == 0)
-            status = SUCCESS;
-    }
     *twin = architecture;
-    return status;
+    uint64_t count;
+    const char *next = image + strlen("__CLANG_OFFLOAD_BUNDLE__");
+    memcpy(&count, next, sizeof count);
+    next += sizeof count;
+    for (struct bundle_entry entry; count-- > 0; next += entry.name_length) {
+        memcpy(&entry, next, sizeof entry);
+        next += sizeof entry;
+        if (entry.name_length == strlen(wanted) && memcmp(next, wanted, strlen(wanted)) == 0)
+            return SUCCESS;
+    }
+    return INVALID_IMAGE;
 }
 
 static uint32_t lanes_of(const char *architecture)
@@ -68,7 +60,8 @@ static uint32_t lanes_of(const char *architecture)
     return strncmp(architecture, "gfx9", strlen("gfx9")) == 0 ? 64 : 32;
 }
 
-const struct vendor vendor = {"gfx942,gfx1100", "HIP_VISIBLE_DEVICES", lanes_of, choose_twin};
+const struct vendor vendor = {"gfx942,gfx1100", "HIP_VISIBLE_DEVICES", "hip.bundle", lanes_of,
+                              choose_twin};
 
 static enum status get_attribute(int *value, hipDeviceAttribute_t attribute, int number)
 {
@@ -131,6 +124,19 @@ hipError_t hipSetDevice(int deviceId)
     return current_device ? hipSuccess : hipErrorInvalidDevice;
 }
 
+static enum status set_flags(unsigned flags)
+{
+    if (!current_device)
+        return INVALID_CONTEXT;
+    current_device->may_sleep = flags == hipDeviceScheduleBlockingSync;
+    return SUCCESS;
+}
+
+hipError_t hipSetDeviceFlags(unsigned flags)
+{
+    return CALL(set_flags(flags));
+}
+
 hipError_t hipMemGetInfo(size_t *free, size_t *total)
 {
     return CALL(memory_query(free, total));
@@ -159,9 +165,9 @@ hipError_t hipHostFree(void *ptr)
     return CALL(memory_release_pinned(ptr));
 }
 
-hipError_t hipModuleLoad(hipModule_t *module, const char *fname)
+hipError_t hipModuleLoadData(hipModule_t *module, const void *image)
 {
-    return CALL(module_load((struct module **)module, fname));
+    return CALL(module_load((struct module **)module, image));
 }
 
 hipError_t hipModuleUnload(hipModule_t module)
@@ -196,8 +202,9 @@ hipError_t hipStreamDestroy(hipStream_t stream)
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
 {
-    return CALL(event_create((struct event **)event, !(flags & hipEventDisableTiming),
-                             flags & hipEventBlockingSync));
+    return CALL(
+        event_create((struct event **)event, !(flags & hipEventDisableTiming),
+                     flags == hipEventBlockingSync && current_device && current_device->may_sleep));
 }
 
 hipError_t hipEventDestroy(hipEvent_t event)
@@ -226,10 +233,11 @@ hipError_t hipMemsetD8Async(hipDeviceptr_t dest, unsigned char value, size_t cou
     return CALL(stream_fill((struct stream *)stream, (uintptr_t)dest, value, sizeof value, count));
 }
 
-hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStream_t stream)
+hipError_t hipStreamWriteValue32(hipStream_t stream, void *ptr, uint32_t value, unsigned flags)
 {
-    return CALL(
-        stream_fill((struct stream *)stream, (uintptr_t)dst, (uint32_t)value, sizeof value, count));
+    return CALL(flags == 0
+                    ? stream_fill((struct stream *)stream, (uintptr_t)ptr, value, sizeof value, 1)
+                    : INVALID_VALUE);
 }
 
 /* ROCm 7 made the source const. */

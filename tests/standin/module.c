@@ -1,14 +1,14 @@
-/* Checks a real image, and loads its twin: for .../NAME/IMAGE, ../twins/NAME/TWIN.so from here. */
+/* Checks a real image, and loads its twin. The build's file with the same bytes tells whose it is.
+ */
 #include "standin.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct module {
     struct device *device;
@@ -16,42 +16,53 @@ struct module {
     struct function *functions;
 };
 
-static enum status choose_twin(const char *path, const char **twin)
+static bool has_bytes(const char *path, const unsigned char *image)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return NOT_FOUND;
-    const size_t size = (size_t)lseek(file, 0, SEEK_END);
-    char *image = host_memory(size + 1);
-    const bool is_read = pread(file, image, size, 0) == (ssize_t)size;
-    const enum status status =
-        is_read ? vendor.choose_twin(image, size, current_device->architecture, twin) : NOT_FOUND;
-    free(image);
-    close(file);
-    return status;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    int byte;
+    while ((byte = getc(file)) == *image)
+        image++;
+    fclose(file);
+    return byte == EOF;
 }
 
-static void *open_twin(const char *image_path, const char *twin)
+/* This library is in BUILD/tests/standin/BACKEND. */
+static void *open_twin(const void *image, const char *twin)
 {
     Dl_info self;
-    char library[PATH_MAX], image[PATH_MAX], path[PATH_MAX];
+    char library[PATH_MAX], path[PATH_MAX];
     dladdr(&vendor, &self);
     snprintf(library, sizeof library, "%s", self.dli_fname);
-    snprintf(image, sizeof image, "%s", image_path);
-    snprintf(path, sizeof path, "%s/../twins/%s/%s.so", dirname(library), basename(dirname(image)),
-             twin);
-    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const char *folder = dirname(library);
+    snprintf(path, sizeof path, "%s/../../{../lib/hetreco,lib/plugins}/*/%s", folder, vendor.image);
+
+    glob_t built;
+    void *opened = NULL;
+    glob(path, GLOB_BRACE, NULL, &built);
+    for (size_t i = 0; i < built.gl_pathc && !opened; i++) {
+        if (!has_bytes(built.gl_pathv[i], image))
+            continue;
+        const char *plugin = basename(dirname(built.gl_pathv[i]));
+        snprintf(path, sizeof path, "%s/../twins/%s/%s.so", folder, plugin, twin);
+        opened = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    }
+    globfree(&built);
+    return opened;
 }
 
-enum status module_load(struct module **module, const char *path)
+enum status module_load(struct module **module, const void *image)
 {
+    if (!current_device)
+        return INVALID_CONTEXT;
     const char *name;
-    const enum status status = current_device ? choose_twin(path, &name) : INVALID_CONTEXT;
+    const enum status status = vendor.choose_twin(image, current_device->architecture, &name);
     if (status != SUCCESS)
         return status;
-    void *twin = open_twin(path, name);
+    void *twin = open_twin(image, name);
     if (!twin)
-        return complain(INVALID_IMAGE, "%s", dlerror());
+        return complain(NOT_FOUND, "an image has no twin; run `make gpu-standin`");
     *module = host_memory(sizeof **module);
     **module = (struct module){.device = current_device, .twin = twin};
     live_objects++;

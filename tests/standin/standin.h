@@ -30,6 +30,7 @@ struct device {
     char architecture[16];
     uint32_t lanes, multiprocessors;
     size_t total_bytes, used_bytes;
+    bool may_sleep;
     bool has_faulted; /* from then on, every call fails */
 
     /* For the report: */
@@ -38,11 +39,10 @@ struct device {
 
 /* What differs between the vendors. cuda.c or hip.c defines it. */
 extern const struct vendor {
-    const char *default_devices, *visibility_variable;
+    const char *default_devices, *visibility_variable, *image;
     uint32_t (*lanes_of)(const char *architecture);
     /* If the image has code for the architecture, names the twin that stands for that code. */
-    enum status (*choose_twin)(const char *image, size_t size, const char *architecture,
-                               const char **twin);
+    enum status (*choose_twin)(const char *image, const char *architecture, const char **twin);
 } vendor;
 
 /* Each API call is `leave(enter() ? work : refusal())`. */
@@ -104,7 +104,7 @@ struct function {
     const uint64_t *shared_sizes;
 };
 
-enum status module_load(struct module **module, const char *path);
+enum status module_load(struct module **module, const void *image);
 enum status module_unload(struct module *module);
 enum status module_function(struct function **function, struct module *module, const char *name);
 

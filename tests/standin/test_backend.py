@@ -47,6 +47,17 @@ class Choice(StandinTest):
         self.assert_fails(1, f"{BACKEND}: no device", settings=["job.backend=gpu"])
         self.assert_fails(1, f"the {BACKEND} backend cannot start: no device")
 
+    def test_auto_hides_neither_a_wrong_key_nor_a_broken_driver(self):
+        self.assert_fails(1, "no device 5", settings=["job.backend=auto", f"{BACKEND}.devices=5"])
+        self.steer(fail_call=1)
+        self.assertEqual(self.run_job("job.backend=auto").provenance["backend"], "cpu")
+        self.assertIn(
+            f"warning: the {BACKEND} backend cannot start: the driver does not", self.stderr
+        )
+        if BACKEND == "cuda":
+            self.steer(fail_call=0, cuda_version=10020)
+            self.assert_fails(1, "the driver is too old: it is for CUDA 10.2")
+
     def test_a_device_without_an_image(self):
         self.steer(devices=f"{ANCIENT},{ARCHITECTURES[0]}")
         cause = f"{IMAGE} has no image for the architecture of Stand-in {ANCIENT}"
@@ -65,7 +76,7 @@ class Choice(StandinTest):
         shutil.copytree(PROBES / "plugins", self.folder / "plugins")
         image, here = self.folder / "plugins/probe" / IMAGE, "job.plugin_path=plugins"
         image.write_bytes(image.read_bytes()[:5000])
-        self.assert_fails(1, f"probe/{IMAGE} does not load", settings=[here])
+        self.assert_fails(1, f"probe/{IMAGE} is truncated", settings=[here])
         image.unlink()
         self.assert_fails(1, "no image", f"probe/{IMAGE}: No such file", settings=[here])
         held = [f"{name}.backend=cpu" for name in ("first", "mirror", "second")]

@@ -1,7 +1,5 @@
 """A GPU that fills up, faults, or refuses a call."""
 
-import re
-
 from support import BACKEND, SOURCE, module
 from support.events import numbers, read_events
 from support.standin import ILLEGAL_ADDRESS, ONE_QUEUE, StandinTest
@@ -28,7 +26,12 @@ class FullDevice(StandinTest):
     def test_conditions_that_do_not_fit(self):
         self.steer(mebibytes=1)
         job = SOURCE / "examples/pixel.ini"
-        self.assert_fails(1, "conditions: out of device memory", job=job, settings=["out.file=o"])
+        self.assert_fails(
+            1,
+            f"conditions for {BACKEND} device 0: out of device memory",
+            job=job,
+            settings=["out.file=o"],
+        )
 
 
 class Faults(StandinTest):
@@ -72,7 +75,7 @@ class Faults(StandinTest):
                     continue
                 failures += 1
                 self.assertEqual(done.returncode, 1)
-                self.assertTrue(re.search("unknown|no device", done.stderr, re.IGNORECASE))
+                self.assertIn("unknown", done.stderr.lower())
                 self.assertEqual(
                     {path.name for path in self.folder.iterdir()}, {"in.h5", "job.ini"}
                 )
