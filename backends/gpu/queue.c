@@ -1,8 +1,7 @@
 /* A queue is a stream, with a record of what it was given since the last wait.
  *
  * A kernel's fault shows only at some later call, and after it the driver answers no question. So
- * the stream counts its finished kernels in host memory, and the next one is the one that failed.
- */
+ * the stream counts its finished kernels in host memory: the next is the one that failed. */
 #include "gpu/gpu.h"
 
 #include <hetreco/kernel.h>

@@ -100,8 +100,7 @@ HR_FUNCTION void make_tile(const struct rechits *m, const struct cell_constants 
     hr_report(m->not_finite, tile.event, not_finite);
 }
 
-/* A GPU reads its argument at one address at a time, so a warp's look-ups there would take turns.
- */
+/* A GPU reads its argument one address at a time, so look-ups there would take turns. */
 HR_FUNCTION void make_hits(const struct rechits *m, bool is_silicon)
 {
     HR_SHARED struct cell_constants table[HR_COUNT(m->cells)];

@@ -1,5 +1,4 @@
-/* Checks a real image, and loads its twin. The build's file with the same bytes tells whose it is.
- */
+/* Checks a real image, and loads its twin. Its bytes tell which of the build's images it is. */
 #include "standin.h"
 
 #include <dlfcn.h>

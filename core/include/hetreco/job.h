@@ -53,8 +53,7 @@ typedef struct hr_summary {
     uint64_t uploaded_bytes, downloaded_bytes; /* to and from GPUs, without the conditions */
 } hr_summary;
 
-/* Of one column of a kept product, over all events. That of "offsets" covers each one's row count.
- */
+/* Of a kept column, over all events. That of "offsets" covers each event's number of rows. */
 typedef struct hr_checksum {
     const char *label, *column;
     uint64_t bytes;
