@@ -63,10 +63,11 @@ void hr_fetch(hr_batch *batch, void *host, const void *device, size_t bytes)
     void *landing = batch_take(batch, ON_HOST, bytes);
     if (landing)
         batch_copy(batch, landing, ON_HOST, device, batch->call.place, bytes);
-    if (landing && batch_wait_for_downloads(batch))
-        memcpy(host, landing, bytes);
-    else
+    if (!landing || !batch_wait_for_downloads(batch)) {
         memset(host, 0, bytes);
+        return;
+    }
+    memcpy(host, landing, bytes);
     batch_give(batch, ON_HOST, landing, bytes);
 }
 

@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from . import BACKEND, JobTest, module
+from . import BACKEND, SOURCE, JobTest, module
 from .events import numbers
 
 ARCHITECTURES = {"cuda": ["sm_90", "sm_80"], "hip": ["gfx942", "gfx1100"]}[BACKEND]
@@ -26,6 +26,8 @@ class StandinTest(JobTest):
         self.addCleanup(elsewhere.cleanup)
         self.report_path = Path(elsewhere.name) / "report.json"
         self.environment["STANDIN_REPORT"] = str(self.report_path)
+        suppressions = SOURCE / "tests/standin/leaks.supp"
+        self.environment["LSAN_OPTIONS"] = f"print_suppressions=0:suppressions='{suppressions}'"
 
     def steer(self, **variables):
         self.environment.update({f"STANDIN_{key.upper()}": str(v) for key, v in variables.items()})
