@@ -57,6 +57,15 @@ static void remove_hole(struct arena *arena, size_t index)
     memmove(hole, hole + 1, (--arena->hole_count - index) * sizeof *hole);
 }
 
+static size_t smallest_hole(const struct arena *arena)
+{
+    size_t smallest = 0;
+    for (size_t i = 1; i < arena->hole_count; i++)
+        if (arena->holes[i].bytes < arena->holes[smallest].bytes)
+            smallest = i;
+    return smallest;
+}
+
 static void add_hole(struct arena *arena, struct range range)
 {
     set_usable(arena, range, false);
@@ -74,9 +83,10 @@ static void add_hole(struct arena *arena, struct range range)
         return;
     }
     if (arena->hole_count == ARENA_MAX_HOLES) {
-        /* Forget a hole until the next reset. */
-        remove_hole(arena, 0);
-        at -= at > 0;
+        /* Forget one until the next reset. To lose a large one would cost a new block. */
+        const size_t forgotten = smallest_hole(arena);
+        remove_hole(arena, forgotten);
+        at -= forgotten < at;
     }
     memmove(&holes[at + 1], &holes[at], (arena->hole_count++ - at) * sizeof *holes);
     holes[at] = range;

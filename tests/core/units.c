@@ -99,6 +99,22 @@ static bool arena_reuses_the_lowest_hole(void)
     return reused;
 }
 
+static bool arena_keeps_its_room_among_many_small_holes(void)
+{
+    enum { PIECES = 8 * ARENA_MAX_HOLES, LARGE = 1 << 20 };
+    struct supplier supplier = {.largest_allowed = SIZE_MAX};
+    struct arena arena = arena_of(&supplier);
+    char *large = arena_take(&arena, LARGE), *pieces[PIECES];
+    for (int i = 0; i < PIECES; i++)
+        pieces[i] = arena_take(&arena, 100);
+    arena_give(&arena, large, LARGE);
+    for (int i = 0; i < PIECES; i += 2)
+        arena_give(&arena, pieces[i], 100);
+    const bool kept = arena_take(&arena, LARGE) == large && supplier.allocations == 1;
+    arena_destroy(&arena);
+    return kept;
+}
+
 static bool arena_survives_a_refusal(void)
 {
     struct supplier supplier = {.largest_allowed = (size_t)4 << 20};
@@ -131,6 +147,8 @@ int main(void)
         {"arena ranges never overlap", arena_ranges_never_overlap},
         {"an arena's steady state allocates nothing", arena_steady_state_allocates_nothing},
         {"an arena reuses the lowest hole", arena_reuses_the_lowest_hole},
+        {"an arena keeps its room among many small holes",
+         arena_keeps_its_room_among_many_small_holes},
         {"an arena survives a refusal", arena_survives_a_refusal},
         {"the logarithm is within one unit", logarithm_is_within_one_unit},
     };
