@@ -25,8 +25,10 @@ KERNEL_FOLDERS =
 # Job files under plugins/, which go to the same place under lib/hetreco/.
 PLUGIN_JOBS =
 CLEANFILES =
-EXTRA_DIST = LICENSE NOTICE README.md bench docs examples quickstart build-aux/install-packages \
-    build-aux/make-bundle
+
+# Patterns, since a whole folder would bring along whatever a run has left in it.
+EXTRA_DIST = LICENSE NOTICE README.md quickstart build-aux/install-packages build-aux/make-bundle \
+    $(srcdir)/bench/*.py $(srcdir)/docs/*.md $(srcdir)/examples/*.ini
 
 include core/Makefile.inc
 include backends/cpu/Makefile.inc

@@ -20,7 +20,8 @@ python_tests = $(kernel_tests) \
     tests/core/test_scheduler.py \
     tests/plugins/test_hdf5.py
 TESTS = $(python_tests) tests/core/units
-EXTRA_DIST += $(python_tests) tests/tap.py tests/data tests/probe/kernels.c \
+EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
+    $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
     tests/support/__init__.py \
     tests/support/ecal.py \
     tests/support/events.py \
