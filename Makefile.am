@@ -1,10 +1,12 @@
-# The build tree is laid out like an install, in bin/ and lib/, so what it builds runs in place and
-# both can be moved. Shared objects are declared as programs: libtool would hide them in .libs/.
+# The build tree is laid out like an install, in bin/, include/ and lib/, so what it builds runs in
+# place and both can be moved. Shared objects are declared as programs: libtool would hide them.
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
     -Wmissing-prototypes -Wformat=2 -Wvla
 if WERROR
 WARNINGS += -Werror
+NVCCFLAGS = --Werror all-warnings
+HIPFLAGS = -Werror
 endif
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core/include
@@ -15,20 +17,22 @@ LDADD = $(LIBHETRECO)
 # Empty this for a sanitizer whose run-time library is linked into the program alone.
 NO_UNDEFINED = -Wl,-z,defs
 INTERNAL_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
+IMAGE_CPPFLAGS = -I$(srcdir)/core/include
+RULE_FILES = Makefile
 LIBHETRECO = lib/libhetreco.so.1
+COPY = $(AM_V_at)$(MKDIR_P) $(@D) && cp -f $< $@
 
 pluginexecdir = $(pkglibdir)
 pluginexec_PROGRAMS =
-pkginclude_HEADERS =
+pluginincludedir = $(pkgincludedir)/plugins
+plugininclude_HEADERS =
 # The plugins that have kernels, each with a line `kernels_of_NAME = FILE`.
 KERNEL_FOLDERS =
 # Job files under plugins/, which go to the same place under lib/hetreco/.
 PLUGIN_JOBS =
 CLEANFILES =
 
-# Patterns, since a whole folder would bring along whatever a run has left in it.
-EXTRA_DIST = LICENSE NOTICE README.md quickstart build-aux/install-packages build-aux/make-bundle \
-    $(srcdir)/bench/*.py $(srcdir)/docs/*.md $(srcdir)/examples/*.ini
+EXTRA_DIST = quickstart build-aux/install-packages build-aux/make-bundle $(srcdir)/bench/*.py
 
 include core/Makefile.inc
 include backends/cpu/Makefile.inc
@@ -40,8 +44,10 @@ include plugins/hdf5/Makefile.inc
 include plugins/hgcal/Makefile.inc
 include plugins/lst/Makefile.inc
 include plugins/pixel/Makefile.inc
-include build-aux/images.inc
+include sdk/images.mk
+include sdk/Makefile.inc
 include build-aux/folders.inc
+include docs/Makefile.inc
 include tests/Makefile.inc
 include tests/standin/Makefile.inc
 
@@ -50,5 +56,4 @@ CLEANFILES += $(BUNDLE).tar.gz
 
 .PHONY: bundle
 bundle: all
-	$(AM_V_GEN)$(srcdir)/build-aux/make-bundle $(BUNDLE) $(srcdir) $(bin_PROGRAMS) $(LIBHETRECO) \
-	    $(pluginexec_PROGRAMS) $(FOLDER_FILES:%=lib/hetreco/%)
+	$(AM_V_GEN)MAKE='$(MAKE)' $(srcdir)/build-aux/make-bundle $(BUNDLE)

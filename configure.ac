@@ -30,22 +30,6 @@ PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [], [PKG_CHECK_MODULES([HDF5], [hdf5
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
-dnl hr_try_flags(FLAGS, CONDITIONAL): whether the compiler takes these flags.
-AC_DEFUN([hr_try_flags], [
-    AC_MSG_CHECKING([whether $CC takes $1])
-    saved_cflags=$CFLAGS
-    CFLAGS="$CFLAGS $1"
-    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([])], [takes_flags=yes], [takes_flags=no])
-    CFLAGS=$saved_cflags
-    AC_MSG_RESULT([$takes_flags])
-    AM_CONDITIONAL([$2], [test $takes_flags = yes])
-])
-hr_try_flags([-march=x86-64-v3], [HAVE_AVX2])
-test $takes_flags = no || cpu_levels=,avx2
-hr_try_flags([-march=x86-64-v4], [HAVE_AVX512])
-test $takes_flags = no || cpu_levels=$cpu_levels,avx512
-hr_try_flags([-fno-tree-sink], [HAVE_GCC_PASSES])
-
 m4_include([build-aux/gpu.m4])
 HR_FIND_CUDA
 HR_FIND_HIP
@@ -64,7 +48,7 @@ AC_OUTPUT
 
 cat <<TEXT
 hetreco $PACKAGE_VERSION will have these backends:
-  cpu   for generic$cpu_levels, by $CC
+  cpu   by $CC
   cuda  $cuda_summary
   hip   $hip_summary
 TEXT

@@ -69,12 +69,9 @@ AC_DEFUN([HR_FIND_CUDA], [
     done
     HR_GPU_ARCHITECTURES([cuda], [$NVCC -x cu -cubin -arch=$architecture])
     HR_GPU_VERDICT([cuda], [WITH_CUDA], [$NVCC])
-    dnl One pass of the front end, for the oldest, serves all. Its PTX serves GPUs yet to come.
-    cuda_oldest=$(echo "$cuda_architectures" | tr , '\n' | sort -V | sed -n '1s/sm_/compute_/p')
     AC_SUBST([CUDA_ROOT], [$cuda_root])
     AC_SUBST([CUDA_CPPFLAGS])
     AC_SUBST([CUDA_ARCHITECTURES], [$cuda_architectures])
-    AC_SUBST([CUDA_PTX_ARCHITECTURE], [$cuda_oldest])
 ])
 
 AC_DEFUN([HR_FIND_HIP], [

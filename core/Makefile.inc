@@ -1,4 +1,4 @@
-pkginclude_HEADERS += \
+pkginclude_HEADERS = \
     core/include/hetreco/generator.h \
     core/include/hetreco/io.h \
     core/include/hetreco/job.h \
@@ -44,8 +44,10 @@ lib_libhetreco_so_1_SOURCES = \
     core/job/setup.c \
     core/job/staging.c \
     core/plugin/backend.h \
+    core/plugin/descriptor.c \
     core/plugin/files.c \
     core/plugin/library.c \
+    core/plugin/library.h \
     core/plugin/loader.c \
     core/plugin/loader.h \
     core/plugin/params.c \
@@ -62,6 +64,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/device.h \
     core/run/feed.c \
     core/run/gather.c \
+    core/run/guard.c \
     core/run/host.c \
     core/run/job.c \
     core/run/job.h \
@@ -74,7 +77,8 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/scan.kernel.h \
     core/run/scheduler.c \
     core/run/step.c \
-    core/run/survey.c
+    core/run/survey.c \
+    core/run/unfilled.c
 
 KERNEL_FOLDERS += core
 kernels_of_core = core/run/kernels.c
@@ -85,14 +89,22 @@ bin_hetreco_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 # Unlike a RUNPATH, an RPATH also serves the plugins and what they load, as the bundle needs.
 bin_hetreco_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/../lib' \
     -Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to="$(bindir)" "$(libdir)")'
+bin_hetreco_LDADD = $(LDADD) -ldl
 bin_hetreco_SOURCES = \
+    core/base/file.c \
     core/cli/bench.c \
     core/cli/cli.h \
     core/cli/command.c \
     core/cli/console.c \
+    core/cli/crash.c \
     core/cli/devices.c \
     core/cli/job_command.c \
     core/cli/main.c \
+    core/cli/new_plugin.c \
     core/cli/run.c \
+    core/cli/sdk.c \
     core/cli/selftest.c \
     core/cli/summary.c
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = core/cli/completion/hetreco

@@ -41,9 +41,9 @@ tests_core_units_LDADD = -lm
 
 tests_lib_plugins_probe_so_SOURCES = tests/probe/probe.c tests/probe/probe.kernel.h
 tests_lib_plugins_future_so_SOURCES = tests/probe/future.c
-tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c
+tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c core/plugin/library.c
 tests_lib_backends_backend_distant_so_CPPFLAGS = $(INTERNAL_CPPFLAGS)
-tests_lib_backends_backend_distant_so_LDADD = $(LDADD) -ldl
+tests_lib_backends_backend_distant_so_LDADD = $(LDADD) -ldl -lm
 
 check_DATA = $(IMAGE_FILES:%=tests/lib/plugins/probe/%)
 kernels_of_probe = tests/probe/kernels.c

@@ -40,7 +40,7 @@ class Bundle(JobTest):
                 )
 
     def test_it_needs_only_the_c_library(self):
-        example = self.root / "examples/hgcal.ini"
+        example = self.root / "share/doc/hetreco/examples/hgcal.ini"
         settings = ["--set=job.backend=cpu", "--set=job.max_events=2", "--set=out.file=out.h5"]
         log = self.output_of("run", example, *settings).stderr
         log += self.output_of("selftest", "--backend=cpu", "--seconds=0").stderr

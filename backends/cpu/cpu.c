@@ -1,8 +1,7 @@
 /* The cpu backend. A queue does its work at once, in the calling thread, and a launch is a call. */
-#include "plugin/backend.h"
+#include "plugin/library.h"
 #include "processor.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -88,20 +87,8 @@ static void *load_image(void *device, const char *folder, char error[BACKEND_TEX
     for (enum isa isa = cpu->isa;; isa--) {
         snprintf(path, sizeof path, "%s/cpu-%s.so", folder, isa_name(isa));
         if (cpu->isa_is_forced || isa == ISA_GENERIC || access(path, F_OK) == 0)
-            return hr_internal_open_library(path, error);
+            return library_open(path, error);
     }
-}
-
-static void unload_image(void *device, void *image)
-{
-    (void)device;
-    dlclose(image);
-}
-
-static void *find_kernel(void *device, void *image, const char *entry)
-{
-    (void)device;
-    return dlsym(image, entry);
 }
 
 static void *create_queue(void *device, char error[BACKEND_TEXT_SIZE])
@@ -151,8 +138,8 @@ const struct backend hetreco_backend = {
     .allocate = allocate,
     .release = release,
     .load_image = load_image,
-    .unload_image = unload_image,
-    .find_kernel = find_kernel,
+    .unload_image = library_unload_image,
+    .find_kernel = library_find_kernel,
     .create_queue = create_queue,
     .destroy_queue = destroy_queue,
     .fill = fill,

@@ -45,6 +45,7 @@ typedef CUevent gpu_event;
     X(load_module, cuModuleLoadData)                                \
     X(unload_module, cuModuleUnload)                                \
     X(get_function, cuModuleGetFunction)                            \
+    X(get_variable, cuModuleGetGlobal)                              \
     X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(create_stream, cuStreamCreate)                                \
     X(destroy_stream, cuStreamDestroy)                              \

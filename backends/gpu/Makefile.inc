@@ -5,5 +5,6 @@ gpu_sources = \
     backends/gpu/image.c \
     backends/gpu/memory.c \
     backends/gpu/queue.c \
-    core/base/file.c
+    core/base/file.c \
+    core/plugin/library.c
 GPU_CPPFLAGS = $(INTERNAL_CPPFLAGS) -I$(srcdir)/backends

@@ -1,5 +1,6 @@
 /* The vendor's library is opened at run time, so one install serves nodes with and without it. */
 #include "gpu/gpu.h"
+#include "plugin/library.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -34,7 +35,7 @@ static void *open_library(const char **name)
     for (size_t i = 0; i < HR_COUNT(names); i++) {
         char error[BACKEND_TEXT_SIZE];
         *name = names[i];
-        void *library = hr_internal_open_library(*name, error);
+        void *library = library_open(*name, error);
         if (library)
             return library;
         if (!says_missing(error, *name)) {

@@ -48,7 +48,7 @@ bool vendor_lacks_architecture(gpu_status of_load);
 /* image.c */
 void *image_load(void *device, const char *folder, char error[BACKEND_TEXT_SIZE]);
 void image_unload(void *device, void *handle);
-void *image_find_kernel(void *device, void *handle, const char *entry);
+struct kernel image_find_kernel(void *device, void *handle, const char *name);
 
 /* memory.c */
 void *gpu_allocate(void *device, size_t bytes);

@@ -69,15 +69,23 @@ void image_unload(void *device, void *handle)
     free(image);
 }
 
-void *image_find_kernel(void *device, void *handle, const char *entry)
+struct kernel image_find_kernel(void *device, void *handle, const char *name)
 {
     struct gpu *gpu = device;
     const struct image *image = handle;
+    char entry[KERNEL_SYMBOL_SIZE], variable[KERNEL_SYMBOL_SIZE];
+    snprintf(entry, sizeof entry, KERNEL_ENTRY, name);
+    snprintf(variable, sizeof variable, KERNEL_SIZEOF, name);
+
     gpu_function function;
+    gpu_address address;
+    size_t size;
     gpu_status status = vendor_select(gpu);
     if (status == GPU_SUCCESS)
         status = driver.get_function(&function, image->module, entry);
+    if (status == GPU_SUCCESS)
+        status = driver.get_variable(&address, &size, image->module, variable);
     if (status != GPU_SUCCESS && status != GPU_NOT_FOUND)
         gpu->failure = status;
-    return status == GPU_SUCCESS ? function : NULL;
+    return status == GPU_SUCCESS ? (struct kernel){function, size} : (struct kernel){0};
 }

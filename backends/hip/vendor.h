@@ -47,6 +47,7 @@ typedef hipEvent_t gpu_event;
     X(load_module, hipModuleLoadData)                                      \
     X(unload_module, hipModuleUnload)                                      \
     X(get_function, hipModuleGetFunction)                                  \
+    X(get_variable, hipModuleGetGlobal)                                    \
     X(resident_blocks, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(create_stream, hipStreamCreateWithFlags)                             \
     X(destroy_stream, hipStreamDestroy)                                    \

@@ -11,7 +11,7 @@ struct region_block {
 void *region_alloc(struct region *region, size_t count, size_t item_size)
 {
     struct region_block *block = NULL;
-    if (count <= PTRDIFF_MAX / item_size)
+    if (item_size == 0 || count <= PTRDIFF_MAX / item_size)
         block = calloc(1, sizeof *block + count * item_size);
     if (!block) {
         log_failure(region->log, "out of memory");

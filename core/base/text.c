@@ -62,6 +62,14 @@ size_t list_length(const char *list)
     return length;
 }
 
+bool list_has(const char *list, const char *name)
+{
+    for (struct slice item; list_next(&list, &item);)
+        if (slice_is(item, name))
+            return true;
+    return false;
+}
+
 bool is_plain_name(const char *text)
 {
     for (const char *c = text; *c; c++)

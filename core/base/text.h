@@ -20,6 +20,7 @@ char *slice_keep(struct region *region, struct slice slice);
  * past it. Returns false at the end. */
 bool list_next(const char **rest, struct slice *item);
 size_t list_length(const char *list);
+bool list_has(const char *list, const char *name);
 
 /* Whether the text is made of letters, digits, '_' and '-' alone. */
 bool is_plain_name(const char *text);

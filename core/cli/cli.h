@@ -5,6 +5,7 @@
 #include <hetreco/job.h>
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 
 enum { EXIT_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
@@ -14,6 +15,7 @@ int command_run(int argc, char **argv);
 int command_bench(int argc, char **argv);
 int command_devices(int argc, char **argv);
 int command_selftest(int argc, char **argv);
+int command_new_plugin(int argc, char **argv);
 
 /* command.c ---------------------------------------------------------------------------------- */
 
@@ -23,9 +25,10 @@ struct command {
     /* Handles an option other than --help and --set; returns false after complaining. */
     bool (*take_option)(void *context, int option, const char *value);
     /* One of these does the work: on the open job, if the command takes JOB.ini; or else with the
-     * settings alone, returning the exit status. */
+     * settings, and any operands up to a NULL, returning the exit status. */
     hr_status (*execute_job)(void *context, hr_job *job);
-    int (*execute)(void *context, const hr_job_options *options);
+    int (*execute)(void *context, const hr_job_options *options, char **operands);
+    bool takes_operands;
     void *context;
 };
 
@@ -42,6 +45,17 @@ bool parse_seconds(const char *text, double *seconds);
 
 int job_command_execute(const struct command *command, const hr_job_options *options);
 int exit_status(hr_status status);
+
+/* crash.c ------------------------------------------------------------------------------------ */
+
+void explain_crashes(void);
+
+/* sdk.c: what plugins are built with --------------------------------------------------------- */
+
+/* These complain, and return false, on failure. */
+bool sdk_find(char folder[PATH_MAX]);
+/* Prints a path so that make and the shell both read it as one word. */
+bool print_for_make(FILE *out, const char *path);
 
 /* console.c: standard error ------------------------------------------------------------------ */
 

@@ -36,7 +36,7 @@ static int parse(const struct command *command, int argc, char **argv, const cha
             return EXIT_USAGE;
     }
     const bool takes_job = command->execute_job;
-    if (argc - optind != takes_job) {
+    if (argc - optind != takes_job && !command->takes_operands) {
         console_error("expected %s job file; see 'hetreco %s --help'", takes_job ? "one" : "no",
                       command->name);
         return EXIT_USAGE;
@@ -61,7 +61,7 @@ int command_main(const struct command *command, int argc, char **argv)
     int status = parse(command, argc, argv, settings, &options);
     if (status == KEEP_GOING)
         status = command->execute_job ? job_command_execute(command, &options)
-                                      : command->execute(command->context, &options);
+                                      : command->execute(command->context, &options, argv + optind);
     free(settings);
     return status;
 }

@@ -29,8 +29,9 @@ static void show(void *context, const hr_device *device)
                device->download_rate / 1e9, device->copy_rate / 1e9);
 }
 
-static int list(void *context, const hr_job_options *options)
+static int list(void *context, const hr_job_options *options, char **operands)
 {
+    (void)operands;
     const bool *measure_copies = context;
     printf("%-8s %-7s %-7s %s\n", "backend", "device", "usable", "description");
     return exit_status(hr_list_devices(options, *measure_copies, show));

@@ -12,6 +12,7 @@ static const struct {
     {"bench", "time a job's modules on its events, held in memory", command_bench},
     {"devices", "list the backends and their devices", command_devices},
     {"selftest", "check a backend against the CPU, and time it", command_selftest},
+    {"new-plugin", "start a plugin of your own", command_new_plugin},
 };
 
 static void print_usage(FILE *out)
@@ -21,13 +22,23 @@ static void print_usage(FILE *out)
           "Commands:\n",
           out);
     for (size_t i = 0; i < HR_COUNT(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
+        fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].purpose);
     fputs("\nOptions:\n"
-          "  --help     show this text; after a command, that command's\n"
-          "  --version  show the version\n\n"
+          "  --help      show this text; after a command, that command's\n"
+          "  --version   show the version\n"
+          "  --sdk       show, for a Makefile, the folder with the rules that build plugins\n\n"
           "Exit status: 0 done; 1 failed while running; 2 bad command line, job file or\n"
           "conditions; 128 + the signal if stopped early.\n",
           out);
+}
+
+static int print_sdk(void)
+{
+    char folder[PATH_MAX];
+    if (!sdk_find(folder) || !print_for_make(stdout, folder))
+        return EXIT_FAILURE;
+    putchar('\n');
+    return EXIT_SUCCESS;
 }
 
 static int dispatch(int argc, char **argv)
@@ -44,6 +55,8 @@ static int dispatch(int argc, char **argv)
         printf("hetreco %s\n", hr_version());
         return EXIT_SUCCESS;
     }
+    if (strcmp(argv[1], "--sdk") == 0)
+        return print_sdk();
     for (size_t i = 0; i < HR_COUNT(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].main(argc - 1, argv + 1);
@@ -53,6 +66,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    explain_crashes();
     const int status = dispatch(argc, argv);
     if (status == EXIT_SUCCESS && fflush(stdout) != 0) {
         console_error("cannot write to standard output: %s", strerror(errno));

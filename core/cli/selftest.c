@@ -4,9 +4,10 @@
 #include <string.h>
 
 static const char usage[] =
-    "Usage: hetreco selftest [OPTION]...\n"
-    "Runs every installed chain on generated events, on a backend and with the CPU's reference\n"
-    "kernels, and compares the products. Prints TAP, and then a table of speeds.\n\n"
+    "Usage: hetreco selftest [OPTION]... [PLUGIN]...\n"
+    "Runs the test jobs of these plugins, or of all that are installed or in HETRECO_PLUGIN_PATH,\n"
+    "on a backend and with the CPU's reference kernels, and compares the products. Prints TAP,\n"
+    "and then a table of speeds.\n\n"
     "  --backend NAME        the backend to test (auto)\n"
     "  --set NAME.KEY=VALUE  a key for that backend's runs, such as cuda.devices=1\n"
     "  --seconds S           time each chain for so long (0.5); 0 leaves the table out\n"
@@ -17,6 +18,7 @@ enum { TEXT_SIZE = 256 };
 
 struct selftest {
     const hr_job_options *given;
+    char **plugins;
     const char **settings; /* for the backend under test: room for two more than were given */
     char backend_setting[TEXT_SIZE];
     double seconds;
@@ -97,7 +99,7 @@ static const char *compare(hr_job *tested, hr_job *reference, char difference[TE
 static void test_chain(void *context, const char *path)
 {
     static const char *const as_reference[] = {"job.backend=cpu", "cpu.isa=generic",
-                                               "cpu.kernels=portable"};
+                                               "cpu.kernels=portable", "job.debug=true"};
     struct selftest *test = context;
     /* Small batches, so that every queue and every GPU is likely to get one. */
     hr_job *tested = open_on_backend(test, path, "job.batch_events=3");
@@ -150,35 +152,49 @@ static void time_chain(void *context, const char *path)
     fflush(stdout);
 }
 
+static hr_status each_chain(const struct selftest *test, const hr_job_options *options,
+                            void (*visit)(void *context, const char *path))
+{
+    if (!*test->plugins)
+        return hr_list_selftests(options, NULL, visit);
+    hr_status status = HR_OK;
+    for (char **plugin = test->plugins; *plugin && status == HR_OK; plugin++)
+        status = hr_list_selftests(options, *plugin, visit);
+    return status;
+}
+
 static hr_status print_speeds(struct selftest *test, const hr_job_options *options)
 {
     printf("# %-24s %12s", "events/s, from memory", test->backend);
     if (!tests_cpu(test))
         printf(" %12s %8s", "cpu", "ratio");
     putchar('\n');
-    return hr_list_selftests(options, time_chain);
+    return each_chain(test, options, time_chain);
 }
 
-static int execute(void *context, const hr_job_options *given)
+static int execute(void *context, const hr_job_options *given, char **plugins)
 {
     struct selftest *test = context;
     const hr_job_options options = {.size = sizeof options, .context = test, .log = console_log};
     test->given = given;
+    test->plugins = plugins;
     test->settings = calloc(given->setting_count + 2, sizeof *test->settings);
     if (!test->settings) {
         console_error("out of memory");
         return EXIT_FAILURE;
     }
-    hr_status status = hr_list_selftests(&options, test_chain);
+    hr_status status = each_chain(test, &options, test_chain);
     if (test->chains > 0)
         printf("1..%u\n", test->chains);
-    else
+    else if (status == HR_OK)
         puts("Bail out! No installed plugin has a selftest folder.");
     const bool has_passed = status == HR_OK && test->chains > 0 && test->failures == 0;
     if (has_passed && test->seconds > 0)
         status = print_speeds(test, &options);
     free(test->settings);
-    return has_passed && status == HR_OK && test->failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (status != HR_OK)
+        return exit_status(status);
+    return has_passed && test->failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int command_selftest(int argc, char **argv)
@@ -197,6 +213,7 @@ int command_selftest(int argc, char **argv)
         .options = options,
         .take_option = take_option,
         .execute = execute,
+        .takes_operands = true,
         .context = &test,
     };
     return command_main(&command, argc, argv);

@@ -22,6 +22,12 @@ size_t type_row_bytes(const hr_product_type *type);
 
 bool columns_agree(const hr_column *a, const hr_column *b);
 
+/* What `columns_agree` compares, as C declares it: "uint16_t[16]". */
+struct column_shape {
+    char text[32];
+};
+struct column_shape column_shape(const hr_column *column);
+
 /* Sets the pointer of one column in a view of any type. */
 void view_set_column(void *view, size_t column, const void *pointer);
 

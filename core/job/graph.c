@@ -93,31 +93,60 @@ static bool pattern_keeps(const struct plan *plan, const char *pattern, const hr
            label_find(plan, label->name, false) == label;
 }
 
-static void keep_label(struct node *output, hr_table *tables, const hr_label *label)
+static bool any_label_matches(const struct plan *plan, const char *pattern)
 {
-    const size_t count = output->contents.table_count;
-    for (size_t i = 0; i < count; i++)
-        if (output->kept[i] == label)
-            return;
-    output->kept[count] = label;
-    tables[count] = (hr_table){label->name, label->type};
-    output->contents.table_count++;
+    for (const hr_label *label = plan->labels; label; label = label->next)
+        if (pattern_keeps(plan, pattern, label))
+            return true;
+    return strcmp(pattern, HR_PROBLEMS_LABEL) == 0;
 }
 
-static void keep_matches(struct node *output, hr_table *tables, const char *pattern)
+/* What an output keeps, each once, in the order of its patterns. */
+struct selection {
+    const hr_label **labels;
+    size_t count;
+};
+
+static void select_matches(struct node *output, struct selection *selection, const char *pattern)
 {
     struct plan *plan = output->setup.plan;
     const struct origin origin = node_origin(output, "keep");
-    bool matched = strcmp(pattern, HR_PROBLEMS_LABEL) == 0;
+    if (!any_label_matches(plan, pattern))
+        label_report_missing(plan, pattern, "keep", origin);
     for (hr_label *label = plan->labels; label; label = label->next) {
         if (!pattern_keeps(plan, pattern, label))
             continue;
-        matched = label->is_kept = true;
+        label->is_kept = true;
         need_label(plan, label, origin);
-        keep_label(output, tables, label);
+        size_t place = 0;
+        while (place < selection->count && selection->labels[place] != label)
+            place++;
+        selection->labels[place] = label;
+        selection->count += place == selection->count;
     }
-    if (!matched)
-        label_report_missing(plan, pattern, "keep", origin);
+}
+
+static void list_contents(struct node *output, const struct selection *selection)
+{
+    struct region *region = &output->setup.plan->region;
+    hr_contents *contents = &output->contents;
+    hr_table *tables = region_alloc(region, selection->count, sizeof *tables);
+    const hr_totals **sums = region_alloc(region, selection->count, sizeof(const hr_totals *));
+    output->kept = region_alloc(region, selection->count, sizeof(const hr_label *));
+    for (size_t i = 0; tables && sums && output->kept && i < selection->count; i++) {
+        const hr_label *label = selection->labels[i];
+        hr_totals *totals = label->totals;
+        if (totals && !totals->values)
+            totals->values = region_alloc(region, totals->count, sizeof *totals->values);
+        if (totals) {
+            sums[contents->sums_count++] = totals;
+        } else {
+            output->kept[contents->table_count] = label;
+            tables[contents->table_count++] = (hr_table){label->name, label->type};
+        }
+    }
+    contents->tables = tables;
+    contents->sums = sums;
 }
 
 static void need_kept_products(struct plan *plan, struct node *output)
@@ -125,11 +154,9 @@ static void need_kept_products(struct plan *plan, struct node *output)
     size_t capacity = 1;
     for (const hr_label *label = plan->labels; label; label = label->next)
         capacity++;
-    hr_table *tables = region_alloc(&plan->region, capacity, sizeof *tables);
-    output->kept = region_alloc(&plan->region, capacity, sizeof(const hr_label *));
-    if (!tables || !output->kept)
+    struct selection selection = {region_alloc(&plan->region, capacity, sizeof(hr_label *)), 0};
+    if (!selection.labels)
         return;
-    output->contents.tables = tables;
 
     const struct entry *keep = section_entry(output->section, "keep");
     const char *rest = keep ? keep->setting.text : "";
@@ -139,9 +166,10 @@ static void need_kept_products(struct plan *plan, struct node *output)
     for (struct slice item; list_next(&rest, &item);) {
         const char *pattern = slice_keep(&plan->region, item);
         if (pattern)
-            keep_matches(output, tables, pattern);
+            select_matches(output, &selection, pattern);
     }
-    keep_label(output, tables, plan->problems_label);
+    selection.labels[selection.count++] = plan->problems_label;
+    list_contents(output, &selection);
 }
 
 static struct node *first_of_kind(const struct plan *plan, enum section_kind kind, bool needed)

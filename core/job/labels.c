@@ -62,10 +62,16 @@ static int *bind_columns(struct plan *plan, const hr_product_type *view, const h
     for (uint32_t i = 0; columns && i < view->column_count; i++) {
         const hr_column *wanted = &view->columns[i];
         columns[i] = type_find_column(label->type, slice_of(wanted->name));
-        if (columns[i] == NO_COLUMN || !columns_agree(wanted, &label->type->columns[columns[i]])) {
-            log_mistake(&plan->log, origin,
-                        "%s from '%s' lacks the column '%s', or has it with another type or width",
-                        label->name, producer, wanted->name);
+        if (columns[i] == NO_COLUMN) {
+            log_mistake(&plan->log, origin, "%s from '%s' lacks the column '%s'", label->name,
+                        producer, wanted->name);
+            return NULL;
+        }
+        const hr_column *found = &label->type->columns[columns[i]];
+        if (!columns_agree(wanted, found)) {
+            log_mistake(&plan->log, origin, "%s from '%s' has the column '%s' as %s, not as %s",
+                        label->name, producer, wanted->name, column_shape(found).text,
+                        column_shape(wanted).text);
             return NULL;
         }
     }
@@ -102,8 +108,7 @@ static bool module_makes(const hr_module *module, const hr_product_type *type)
 {
     const hr_fields *fields = &module->fields;
     for (size_t i = 0; i < fields->count; i++) {
-        const hr_field *field =
-            (const void *)((const char *)fields->table + i * fields->field_size);
+        const hr_field *field = &fields->table[i];
         if (field->kind == HR_FIELD_OUTPUT && strcmp(field->type->name, type->name) == 0)
             return true;
     }
@@ -114,12 +119,13 @@ static void report_missing_conditions(const struct node *node, const hr_product_
 {
     struct plan *plan = node->setup.plan;
     for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next) {
-        for (const hr_module *const *m = plugin->descriptor.modules; m && *m; m++) {
-            if ((*m)->kind != HR_KIND_CONDITIONS || !module_makes(*m, type))
+        for (size_t i = 0; i < plugin->descriptor.modules.count; i++) {
+            const hr_module *module = plugin->descriptor.modules.table[i];
+            if (module->kind != HR_KIND_CONDITIONS || !module_makes(module, type))
                 continue;
             log_mistake(&plan->log, node->section->origin,
                         "'%s' needs a [conditions NAME] section with 'type = %s.%s'", node->name,
-                        plugin->descriptor.name, (*m)->name);
+                        plugin->descriptor.name, module->name);
             return;
         }
     }
@@ -149,8 +155,6 @@ static void connect_input(struct node *node, struct binding *binding)
         binding->label = label_find(plan, field->type->name, true);
         if (!binding->label && !may_be_hidden(plan, true))
             report_missing_conditions(node, field->type);
-    } else if (node->section->kind != SECTION_MODULE) {
-        log_mistake(&plan->log, origin, "%s has an input, which only a module may", node->type);
     } else if (binding->setting.text && *binding->setting.text) {
         const char *name =
             slice_keep(&plan->region, slice_unquote(slice_of(binding->setting.text)));

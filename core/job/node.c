@@ -16,7 +16,11 @@ static const hr_field job_fields[] = {
     HR_PARAM(on_bad_event, "flag", .choices = "flag, skip, stop",
              .help = "what becomes of an event that cannot be processed"),
     HR_PARAM(memory_limit, "", .unit = "bytes", .help = "for all the batches in hand"),
+    HR_PARAM(debug, "false", .help = "look for modules that overrun or do not fill their memory"),
 };
+
+#define SUMS_COLUMNS(X) X(int64_t, total, , "", "")
+HR_PRODUCT(sums, "hetreco.sums", SUMS_COLUMNS);
 
 /* The keys that the core reads, by kind of section. */
 static const char *const core_keys[SECTION_KINDS] = {
@@ -38,6 +42,11 @@ struct origin node_origin(const struct node *node, const char *key)
     return entry ? entry->setting.origin : node->section->origin;
 }
 
+bool node_is_host_code(const struct node *node)
+{
+    return node->section->kind != SECTION_MODULE || node->module.on_host;
+}
+
 bool binding_is_read(const struct binding *binding)
 {
     const hr_field_kind kind = binding->field.kind;
@@ -49,11 +58,12 @@ static const hr_module *module_named(const struct node *node, const char *name)
     struct plan *plan = node->setup.plan;
     const hr_plugin *plugin = &node->plugin->descriptor;
     struct suggestion nearest = {.mistyped = node->type};
-    for (const hr_module *const *module = plugin->modules; module && *module; module++) {
-        if (strcmp((*module)->name, name) == 0)
-            return *module;
-        const char *type = region_format(&plan->region, "%s.%s", plugin->name, (*module)->name);
-        if (type && (*module)->kind == (hr_module_kind)node->section->kind)
+    for (size_t i = 0; i < plugin->modules.count; i++) {
+        const hr_module *module = plugin->modules.table[i];
+        if (strcmp(module->name, name) == 0)
+            return module;
+        const char *type = region_format(&plan->region, "%s.%s", plugin->name, module->name);
+        if (type && module->kind == (hr_module_kind)node->section->kind)
             suggest(&nearest, slice_of(type));
     }
     log_mistake(&plan->log, node_origin(node, "type"), "%s has no %s '%s'%s", node->plugin->path,
@@ -79,18 +89,12 @@ static bool find_module(struct node *node)
     const hr_module *module = node->plugin ? module_named(node, dot + 1) : NULL;
     if (!module)
         return false;
-    if (module->kind > HR_KIND_OUTPUT || module->kind != (hr_module_kind)node->section->kind) {
+    if (module->kind != (hr_module_kind)node->section->kind) {
         log_mistake(&plan->log, origin, "%s belongs in a [%s] section, not in [%s %s]", node->type,
-                    module->kind > HR_KIND_OUTPUT ? "?" : section_words[module->kind], word,
-                    node->name);
+                    section_words[module->kind], word, node->name);
         return false;
     }
-    copy_descriptor(&node->module, sizeof node->module, module, module->size);
-    if (!node->module.run || (module->kind == HR_KIND_SOURCE && !node->module.next)) {
-        log_mistake(&plan->log, origin, "%s: %s lacks its run or next callback", node->plugin->path,
-                    node->type);
-        return false;
-    }
+    node->module = *module;
     return true;
 }
 
@@ -125,8 +129,8 @@ static bool create_bindings(struct node *node)
     node->binding_count = fields->count;
     for (size_t i = 0; i < fields->count; i++) {
         struct binding *binding = &node->bindings[i];
-        const char *field = (const char *)fields->table + i * fields->field_size;
-        copy_descriptor(&binding->field, sizeof binding->field, field, fields->field_size);
+        binding->field = fields->table[i];
+        binding->totals = (hr_totals){.help = binding->field.help, .count = 1};
         binding->setting = (struct setting){binding->field.fallback, ".", node->section->origin};
     }
     return true;
@@ -134,7 +138,7 @@ static bool create_bindings(struct node *node)
 
 static bool has_key(const struct node *node, const hr_field *field)
 {
-    if (field->kind == HR_FIELD_OUTPUT)
+    if (field_is_made(field))
         return node->section->kind != SECTION_CONDITIONS;
     return field_is_param(field) || field->kind == HR_FIELD_INPUT;
 }
@@ -171,7 +175,7 @@ static void parse_binding(struct node *node, struct binding *binding)
     const bool is_optional_text = (field->kind == HR_FIELD_TEXT || field->kind == HR_FIELD_PATH) &&
                                   field->fallback && !*field->fallback;
     if (field->type)
-        registry_admit(&plan->loader, field->type, node_origin(node, "type"));
+        registry_admit(&plan->loader, node->plugin, field->type, node_origin(node, "type"));
     if (!has_key(node, field))
         return;
     if (!setting->text)
@@ -187,7 +191,7 @@ static void parse_binding(struct node *node, struct binding *binding)
 static void parse_placement(struct node *node)
 {
     const struct entry *entry = section_entry(node->section, "backend");
-    node->stays_on_cpu = node->section->kind != SECTION_MODULE || entry;
+    node->stays_on_cpu = node_is_host_code(node) || entry;
     if (node->section->kind == SECTION_MODULE && entry &&
         !slice_is(slice_unquote(slice_of(entry->setting.text)), "cpu"))
         log_mistake(&node->setup.plan->log, entry->setting.origin,
@@ -195,21 +199,33 @@ static void parse_placement(struct node *node)
                     entry->setting.text);
 }
 
-static void add_outputs(struct node *node)
+static void add_output(struct node *node, struct binding *binding)
 {
     struct region *region = &node->setup.plan->region;
+    const struct setting *setting = &binding->setting;
+    const bool is_sums = binding->field.kind == HR_FIELD_SUMS;
+    const bool is_conditions = node->section->kind == SECTION_CONDITIONS;
+    const hr_product_type *type = is_sums ? &sums_type : binding->field.type;
+    const char *name =
+        is_conditions ? type->name : slice_keep(region, slice_unquote(slice_of(setting->text)));
+    if (!name || (!is_conditions && !*setting->text))
+        return;
+    if (!is_conditions && !is_plain_name(name))
+        log_mistake(region->log, setting->origin,
+                    "the label '%s' must be made of letters, digits, _ and -", name);
+    binding->label = label_add(node, name, type, setting->origin);
+    binding->totals.label = name;
+    if (binding->label && is_sums)
+        binding->label->totals = &binding->totals;
+}
+
+static void add_outputs(struct node *node)
+{
     for (size_t i = 0; i < node->binding_count; i++) {
         struct binding *binding = &node->bindings[i];
-        if (binding->field.kind != HR_FIELD_OUTPUT || !binding->setting.text)
-            continue;
-        const char *name = node->section->kind == SECTION_CONDITIONS
-                               ? binding->field.type->name
-                               : slice_keep(region, slice_unquote(slice_of(binding->setting.text)));
-        if (name && *name && node->section->kind != SECTION_CONDITIONS && !is_plain_name(name))
-            log_mistake(region->log, binding->setting.origin,
-                        "the label '%s' must be made of letters, digits, _ and -", name);
-        if (name && *name)
-            binding->label = label_add(node, name, binding->field.type, binding->setting.origin);
+        if (field_is_made(&binding->field) &&
+            (binding->setting.text || node->section->kind == SECTION_CONDITIONS))
+            add_output(node, binding);
     }
 }
 

@@ -15,6 +15,7 @@ struct hr_label {
     const hr_product_type *type;
     struct node *producer;
     bool is_conditions;
+    hr_totals *totals; /* only for sums, whose product in a batch is one column with no offsets */
 
     int index;      /* among the products of a batch, or NOT_NEEDED */
     bool is_wanted; /* by a module or an output, and not only made beside one that is */
@@ -38,6 +39,7 @@ struct binding {
     const struct binding *rows_of; /* resolved */
     int *shared; /* of an output, by column: the one that rows_of's label lends, or NO_COLUMN */
     uint32_t problem;
+    hr_totals totals; /* of sums. They get their values if they are kept */
 };
 
 struct hr_setup {
@@ -78,6 +80,7 @@ struct job_settings {
     uint32_t threads, batch_events;
     uint64_t max_events, skip_events, memory_limit;
     enum bad_event_policy on_bad_event;
+    bool debug;
 };
 
 struct problem {
@@ -126,6 +129,8 @@ struct node *node_create(struct plan *plan, const struct section *section);
 struct binding *node_binding(const struct node *node, const char *name);
 /* Where a key is written, or else its section. */
 struct origin node_origin(const struct node *node, const char *key);
+/* Whether its `run` may touch its views, and so must run on the CPU. */
+bool node_is_host_code(const struct node *node);
 bool binding_is_read(const struct binding *binding);
 
 /* labels.c */

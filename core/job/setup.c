@@ -1,6 +1,7 @@
 /* What a module may ask through its hr_setup. */
 #include "job/plan.h"
 
+#include <math.h>
 #include <string.h>
 
 static struct binding *declared_field(hr_setup *setup, const char *name)
@@ -34,6 +35,28 @@ void hr_share(hr_setup *setup, const char *field, const char *columns)
     struct binding *binding = declared_field(setup, field);
     if (binding)
         binding->field.shares = columns;
+}
+
+void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis axis)
+{
+    struct binding *binding = declared_field(setup, field);
+    if (!binding)
+        return;
+    hr_totals *totals = &binding->totals;
+    const float width = axis.high - axis.low;
+    if (binding->field.kind != HR_FIELD_SUMS || totals->axis_count == HR_MAX_AXES || !name) {
+        hr_refuse(setup, "type", "%s: only sums have axes, at most %d, each with a name", field,
+                  HR_MAX_AXES);
+    } else if (axis.bins == 0 || !(width > 0 && isfinite(width))) {
+        hr_refuse(setup, field, "%s: the axis '%s' cannot have %u bins from %g to %g", field, name,
+                  axis.bins, axis.low, axis.high);
+    } else if (totals->count * axis.bins > HR_MAX_ROWS) {
+        hr_refuse(setup, field, "%s would have more than %u bins", field, HR_MAX_ROWS);
+    } else {
+        totals->count *= axis.bins;
+        totals->axis_names[totals->axis_count] = name;
+        totals->axes[totals->axis_count++] = axis;
+    }
 }
 
 void hr_refuse(hr_setup *setup, const char *key, const char *format, ...)

@@ -32,6 +32,16 @@ struct device_info {
 
 enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE };
 
+/* The two symbols that HR_KERNEL puts into an image. */
+#define KERNEL_ENTRY "hr_kernel_%s"
+#define KERNEL_SIZEOF "hr_sizeof_%s"
+enum { KERNEL_SYMBOL_SIZE = 256 };
+
+struct kernel {
+    void *entry; /* NULL if the image lacks it */
+    size_t argument_size;
+};
+
 struct launch {
     void *kernel;
     const char *module, *name; /* for messages; they last as long as the job */
@@ -60,7 +70,8 @@ struct backend {
     /* Loads the image that suits the device from a plugin's folder; or explains in `error`. */
     void *(*load_image)(void *device, const char *folder, char error[BACKEND_TEXT_SIZE]);
     void (*unload_image)(void *device, void *image);
-    void *(*find_kernel)(void *device, void *image, const char *entry);
+    /* Looks up KERNEL_ENTRY and KERNEL_SIZEOF for this name. */
+    struct kernel (*find_kernel)(void *device, void *image, const char *name);
 
     /* One thread at a time uses a queue. */
     void *(*create_queue)(void *device, char error[BACKEND_TEXT_SIZE]);
@@ -77,8 +88,5 @@ struct backend {
 };
 
 HR_API extern const struct backend hetreco_backend;
-
-/* Opens a shared library; or explains in `error`, naming the file. */
-HR_API void *hr_internal_open_library(const char *path, char error[BACKEND_TEXT_SIZE]);
 
 #endif

@@ -1,5 +1,4 @@
-/* dlopen, made safe against the two ways in which a bad library harms the whole process. */
-#include "plugin/backend.h"
+#include "plugin/library.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -25,7 +24,8 @@ static bool is_truncated(const char *path)
     return truncated;
 }
 
-void *hr_internal_open_library(const char *path, char error[BACKEND_TEXT_SIZE])
+/* dlopen, made safe against the two ways in which a bad library harms the whole process. */
+void *library_open(const char *path, char error[BACKEND_TEXT_SIZE])
 {
     if (is_truncated(path)) {
         snprintf(error, BACKEND_TEXT_SIZE, "%s: the file is truncated", path);
@@ -39,4 +39,20 @@ void *hr_internal_open_library(const char *path, char error[BACKEND_TEXT_SIZE])
     if (!library)
         snprintf(error, BACKEND_TEXT_SIZE, "%s", dlerror());
     return library;
+}
+
+void library_unload_image(void *device, void *image)
+{
+    (void)device;
+    dlclose(image);
+}
+
+struct kernel library_find_kernel(void *device, void *image, const char *name)
+{
+    (void)device;
+    char symbol[KERNEL_SYMBOL_SIZE];
+    snprintf(symbol, sizeof symbol, KERNEL_SIZEOF, name);
+    const uint32_t *size = dlsym(image, symbol);
+    snprintf(symbol, sizeof symbol, KERNEL_ENTRY, name);
+    return size ? (struct kernel){dlsym(image, symbol), *size} : (struct kernel){0};
 }

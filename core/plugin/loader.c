@@ -1,5 +1,7 @@
 #include "plugin/loader.h"
 
+#include "plugin/library.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -7,12 +9,6 @@
 #include <unistd.h>
 
 static const char BACKEND_PREFIX[] = "backend-";
-
-void copy_descriptor(void *ours, size_t our_size, const void *theirs, size_t their_size)
-{
-    memset(ours, 0, our_size);
-    memcpy(ours, theirs, our_size < their_size ? our_size : their_size);
-}
 
 /* Plugins are installed in hetreco/ beside this library, so an install can be moved. */
 static const char *find_install_folder(struct region *region)
@@ -63,14 +59,6 @@ const char *loader_find(struct loader *loader, const char *name)
             return path;
     }
     return NULL;
-}
-
-static bool list_has(const char *list, const char *name)
-{
-    for (struct slice item; list_next(&list, &item);)
-        if (slice_is(item, name))
-            return true;
-    return false;
 }
 
 /* Adds NAME to the list, if the file is PREFIXNAMESUFFIX. */
@@ -133,9 +121,11 @@ static const void *load_symbol(struct loader *loader, const char *prefix, const 
         return NULL;
     }
     char error[BACKEND_TEXT_SIZE];
-    void *library = hr_internal_open_library(*path, error);
+    void *library = library_open(*path, error);
     if (!library) {
-        log_mistake(log, origin, "cannot load a plugin: %s", error);
+        const bool is_newer = strstr(error, "undefined symbol: hr_");
+        log_mistake(log, origin, "cannot load a plugin: %s%s", error,
+                    is_newer ? "; it was built for a later hetreco than " PACKAGE_VERSION : "");
         return NULL;
     }
     const void *address = dlsym(library, symbol);
@@ -155,22 +145,18 @@ const struct plugin *loader_plugin(struct loader *loader, const char *name, stru
     const hr_plugin *descriptor = load_symbol(loader, "", name, "hetreco_plugin", origin, &path);
     if (!descriptor)
         return NULL;
-    if (descriptor->abi_version != HR_ABI_VERSION) {
-        log_mistake(log, origin, "%s was built for ABI version %u; this hetreco has version %d",
-                    path, descriptor->abi_version, HR_ABI_VERSION);
-        return NULL;
-    }
     struct plugin *plugin = region_alloc(loader->region, 1, sizeof *plugin);
     if (!plugin)
         return NULL;
-    copy_descriptor(&plugin->descriptor, sizeof plugin->descriptor, descriptor, descriptor->size);
+    plugin->path = path;
+    if (!descriptor_adopt(loader->region, plugin, descriptor, origin))
+        return NULL;
     const char *own_name = plugin->descriptor.name;
     if (!own_name || strcmp(own_name, name) != 0) {
         log_mistake(log, origin, "%s holds the plugin '%s', not '%s'", path,
                     own_name ? own_name : "", name);
         return NULL;
     }
-    plugin->path = path;
     plugin->folder = region_format(loader->region, "%.*s", (int)(strlen(path) - 3), path);
     plugin->next = loader->plugins;
     loader->plugins = plugin;

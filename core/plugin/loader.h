@@ -7,9 +7,16 @@
 
 struct plugin {
     struct plugin *next;
-    hr_plugin descriptor;
+    hr_plugin descriptor; /* its tables are copies, with entries of the size that we know */
     const char *path;
     const char *folder; /* x/ beside x.so: its images and its chains */
+};
+
+/* A product type, as one plugin was compiled to see it. */
+struct declaration {
+    struct declaration *next;
+    const hr_product_type *type;
+    const struct plugin *plugin;
 };
 
 struct loader {
@@ -17,6 +24,7 @@ struct loader {
     const char **folders; /* in order of search; the last is the install's */
     size_t folder_count;
     struct plugin *plugins;
+    struct declaration *declarations;
 };
 
 /* Searches `first`, then HETRECO_PLUGIN_PATH, then the install. A second call starts anew. */
@@ -37,14 +45,18 @@ const char *loader_backend_names(struct loader *loader);
 const struct plugin *loader_plugin(struct loader *loader, const char *name, struct origin origin);
 const struct backend *loader_backend(struct loader *loader, const char *name, struct origin origin);
 
+/* descriptor.c: gives a plugin, which has its path, a copy of the descriptor that it exports; or
+ * logs the mistakes in it. */
+bool descriptor_adopt(struct region *region, struct plugin *plugin, const hr_plugin *theirs,
+                      struct origin origin);
+
+/* registry.c */
 /* The declaration of a product type by the plugin that owns it, if that is loaded; or NULL. */
 const hr_product *registry_find(const struct loader *loader, const char *type_name);
 
-/* Loads the owner of a type that a module uses, if it is installed, so that its check runs; and
- * compares the two declarations. */
-void registry_admit(struct loader *loader, const hr_product_type *type, struct origin origin);
-
-/* Copies a descriptor that starts as ours does but may be shorter or longer. */
-void copy_descriptor(void *ours, size_t our_size, const void *theirs, size_t their_size);
+/* Compares a type that a plugin uses with the job's other declarations of it. Loads its owner, if
+ * that is installed, so that its check runs. */
+void registry_admit(struct loader *loader, const struct plugin *user, const hr_product_type *type,
+                    struct origin origin);
 
 #endif

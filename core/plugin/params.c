@@ -33,6 +33,11 @@ bool field_is_param(const hr_field *field)
     return field->kind <= HR_FIELD_FILES;
 }
 
+bool field_is_made(const hr_field *field)
+{
+    return field->kind == HR_FIELD_OUTPUT || field->kind == HR_FIELD_SUMS;
+}
+
 static bool refuse(const struct parse *parse, struct slice value, const char *expected,
                    const char *detail)
 {

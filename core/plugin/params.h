@@ -12,6 +12,8 @@ struct setting {
 };
 
 bool field_is_param(const hr_field *field);
+/* An output or sums. */
+bool field_is_made(const hr_field *field);
 
 /* Stores the value in the field's member of `self`, or logs what is wrong with it. */
 void param_parse(struct region *region, const hr_field *field, const struct setting *setting,

@@ -34,6 +34,7 @@ hr_batch *batch_create(struct plan *plan, const struct device *host, const hr_ba
         return NULL;
     }
     batch->plan = plan;
+    batch->poison = 0xa5;
     batch->conditions = conditions ? conditions : batch;
     if (host)
         add_place(batch, ON_HOST, host);
@@ -95,7 +96,8 @@ bool batch_begin(hr_batch *batch, hr_events events)
 
 hr_events hr_batch_events(const hr_batch *batch)
 {
-    return batch->events;
+    const struct call *call = &batch->call;
+    return call->ids ? (hr_events){.count = call->events, .ids = call->ids} : batch->events;
 }
 
 HR_PRINTF(3, 0)

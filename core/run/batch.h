@@ -16,6 +16,7 @@ struct buffer {
     size_t bytes;
     uint32_t users;
     bool is_borrowed;    /* at[ON_HOST] belongs to another batch */
+    bool is_guarded;     /* its memory stays until the batch is reset */
     struct buffer *next; /* in a list of scratch */
 };
 
@@ -23,7 +24,8 @@ struct buffer {
 struct product {
     const hr_product_type *type;
     uint32_t events, rows;
-    struct buffer *offsets; /* always on the host too */
+    uint32_t last_filled_event; /* by hr_add_rows */
+    struct buffer *offsets;     /* always on the host too */
     struct buffer *columns[];
 };
 
@@ -32,9 +34,11 @@ struct call {
     const struct node *node;
     enum place place;
     uint32_t events;
+    const hr_event_id *ids; /* NULL if it sees all of the batch's events */
     char *self;
     struct product **products; /* by binding */
     struct buffer *scratch;
+    struct guard *guards;
 };
 
 /* A step's counts of its problems: by code, then by the events that it saw. */
@@ -44,9 +48,9 @@ struct counters {
 };
 
 struct kernel_cache_entry {
-    const char *entry;
-    enum place place;
-    void *kernel;
+    const char *name;
+    const void *image;
+    struct kernel kernel;
 };
 
 enum batch_status {
@@ -68,6 +72,7 @@ struct hr_batch {
     double *step_seconds;
     uint64_t bytes_copied_to[PLACES];
     bool avoids_gpu;
+    uint8_t poison; /* with job.debug, what a module finds in fresh memory */
 
     /* Until the next reset: */
     enum batch_status status;
@@ -148,13 +153,26 @@ struct product *product_restore_events(hr_batch *batch, struct product *product,
 void call_bind(hr_batch *batch, size_t index);
 /* The output whose view has these rows, or NULL after failing the batch. */
 struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *index);
-void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self,
+void call_launch(hr_batch *batch, void *image, const char *name, size_t items, const void *self,
                  size_t self_size);
 
 /* step.c: runs one source, conditions or algorithm, and publishes its outputs. */
 void step_run(hr_batch *batch, const struct node *node);
 /* Runs an output on the batch's kept products. */
 void step_write(hr_batch *batch, const struct node *node);
+
+/* guard.c, for job.debug */
+/* Poisoned, and with poison before and after it. */
+struct buffer *guarded_buffer(hr_batch *batch, enum place place, size_t bytes);
+/* Fails the batch if the module has written beyond a buffer: in this kernel, or in host code. */
+void guards_check(hr_batch *batch, const char *kernel);
+
+/* unfilled.c */
+/* Marks the columns of a freshly allocated output, and later fails the batch if a mark remains. */
+void unfilled_mark(hr_batch *batch, size_t index);
+void unfilled_check(hr_batch *batch, size_t index);
+/* For job.debug: step_run, twice over, failing the batch unless both give the same outputs. */
+void unfilled_run_twice(hr_batch *batch, const struct node *node);
 
 /* problems.c */
 /* Sets a flag in an array that is made on first use. */

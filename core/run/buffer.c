@@ -12,6 +12,8 @@ static struct buffer *buffer_with(hr_batch *batch, enum place place, void *memor
 
 struct buffer *buffer_create(hr_batch *batch, enum place place, size_t bytes)
 {
+    if (batch->plan->settings.debug && batch->call.self)
+        return guarded_buffer(batch, place, bytes);
     return buffer_with(batch, place, batch_take(batch, place, bytes), bytes);
 }
 
@@ -32,7 +34,7 @@ struct buffer *buffer_retain(struct buffer *buffer)
 
 void buffer_release(hr_batch *batch, struct buffer *buffer)
 {
-    if (!buffer || --buffer->users > 0)
+    if (!buffer || --buffer->users > 0 || buffer->is_guarded)
         return;
     /* Device memory is reused in the order of its queue, but host memory at once. So host memory
      * that a copy may still be using stays until the batch is reset. */

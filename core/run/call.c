@@ -71,45 +71,58 @@ void hr_fetch(hr_batch *batch, void *host, const void *device, size_t bytes)
     batch_give(batch, ON_HOST, landing, bytes);
 }
 
-/* The name is a string constant, so its address tells kernels apart, even across plugins. */
-static void *find_kernel(hr_batch *batch, void *image, const char *entry)
+/* The name is a string constant, so its address is as good a key as its text. */
+static struct kernel find_kernel(hr_batch *batch, void *image, const char *name)
 {
-    const enum place place = batch->call.place;
-    const uint64_t hash = (uintptr_t)entry * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t hash = (uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15);
     struct kernel_cache_entry *cached = &batch->kernels[(hash >> 32) % KERNEL_CACHE_SIZE];
-    if (cached->entry != entry || cached->place != place) {
-        const struct device *device = batch->devices[place];
-        void *kernel = image ? device->backend->find_kernel(device->self, image, entry) : NULL;
-        *cached = (struct kernel_cache_entry){entry, place, kernel};
+    if (cached->name != name || cached->image != image) {
+        const struct device *device = batch->devices[batch->call.place];
+        *cached = (struct kernel_cache_entry){.name = name, .image = image};
+        cached->kernel = device->backend->find_kernel(device->self, image, name);
     }
     return cached->kernel;
 }
 
-void call_launch(hr_batch *batch, void *image, const char *entry, size_t items, const void *self,
+void call_launch(hr_batch *batch, void *image, const char *name, size_t items, const void *self,
                  size_t self_size)
 {
     if (hr_failed(batch) || items == 0)
         return;
-    const struct call *call = &batch->call;
-    const struct backend *backend = batch->devices[call->place]->backend;
-    const struct launch launch = {
-        .kernel = find_kernel(batch, image, entry),
-        .module = call->node->name,
-        .name = entry + strlen(HR_KERNEL_PREFIX_),
-        .items = items,
-        .self = self,
-        .self_size = self_size,
-    };
-    if (launch.kernel)
-        backend->launch(batch->queues[call->place], &launch);
-    else
-        hr_fail(batch, "%s: no %s image in %s has %s", call->node->type, backend->name,
-                call->node->plugin->folder, entry);
+    const struct node *node = batch->call.node;
+    const struct backend *backend = batch->devices[batch->call.place]->backend;
+    const struct kernel kernel = find_kernel(batch, image, name);
+    if (!kernel.entry) {
+        hr_fail(batch,
+                "%s launches the kernel %s, which is not in the %s image in %s; was that built "
+                "from the same source?",
+                node->type, name, backend->name, node->plugin->folder);
+    } else if (kernel.argument_size != self_size) {
+        hr_fail(batch,
+                "%s gives the kernel %s an argument of %zu bytes, but the %s image in %s takes "
+                "%zu; one of them is out of date, or the struct differs between targets",
+                node->type, name, self_size, backend->name, node->plugin->folder,
+                kernel.argument_size);
+    } else {
+        const struct launch launch = {kernel.entry, node->name, name, items, self, self_size};
+        backend->launch(batch->queues[batch->call.place], &launch);
+        guards_check(batch, name);
+    }
 }
 
-void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self, size_t self_size)
+void hr_launch(hr_batch *batch, const char *kernel, size_t items, const void *self,
+               size_t self_size)
 {
-    const struct call *call = &batch->call;
-    void *image = batch->devices[call->place]->images[call->node->step];
-    call_launch(batch, image, entry, items, self, self_size);
+    const struct node *node = batch->call.node;
+    void *image = batch->devices[batch->call.place]->images[node->step];
+    if (image)
+        call_launch(batch, image, kernel, items, self, self_size);
+    else if (node->section->kind != SECTION_MODULE)
+        hr_fail(batch, "%s launches the kernel %s, which only an algorithm may", node->type,
+                kernel);
+    else
+        hr_fail(batch,
+                "%s launches the kernel %s, but there is no %s/%s; a plugin's folder must stay "
+                "beside it",
+                node->type, kernel, node->plugin->folder, REFERENCE_IMAGE);
 }

@@ -20,7 +20,7 @@ static size_t list_products(hr_checksum *checksums, const struct plan *plan)
 {
     size_t count = 0;
     for (const hr_label *label = plan->labels; label; label = label->next)
-        if (label->is_kept)
+        if (label->is_kept && !label->totals)
             count = list_product(checksums, count, label);
     return list_product(checksums, count, plan->problems_label);
 }
@@ -28,7 +28,10 @@ static size_t list_products(hr_checksum *checksums, const struct plan *plan)
 bool checksums_create(hr_job *job)
 {
     job->checksum_count = list_products(NULL, &job->plan);
-    job->checksums = region_alloc(&job->plan.region, job->checksum_count, sizeof *job->checksums);
+    size_t room = job->checksum_count;
+    for (const hr_label *label = job->plan.labels; label; label = label->next)
+        room += label->totals != NULL;
+    job->checksums = region_alloc(&job->plan.region, room, sizeof *job->checksums);
     list_products(job->checksums, &job->plan);
     return job->checksums;
 }
@@ -58,7 +61,18 @@ void checksums_add(hr_job *job, const hr_batch *work)
 {
     hr_checksum *next = job->checksums;
     for (const hr_label *label = job->plan.labels; label; label = label->next)
-        if (label->is_kept)
+        if (label->is_kept && !label->totals)
             next = add_product(next, work->products[label->index]);
     add_product(next, work->products[job->plan.problems_label->index]);
+}
+
+void checksums_add_sums(hr_job *job)
+{
+    for (const hr_label *label = job->plan.labels; label; label = label->next) {
+        if (!label->is_kept || !label->totals)
+            continue;
+        hr_checksum *checksum = &job->checksums[job->checksum_count++];
+        *checksum = (hr_checksum){.label = label->name, .column = label->type->columns[0].name};
+        add_bytes(checksum, label->totals->values, label->totals->count * sizeof(int64_t));
+    }
 }

@@ -25,8 +25,11 @@ static void *load_image(struct device *device, const char *folder)
 static bool needs_image(const struct device *device, const struct node *step)
 {
     const bool is_host = strcmp(device->backend->name, HOST_BACKEND) == 0;
-    return step->section->kind == SECTION_MODULE && (is_host || !step->stays_on_cpu) &&
-           step->plugin->folder && access(step->plugin->folder, F_OK) == 0;
+    if (step->section->kind != SECTION_MODULE || (step->stays_on_cpu && !is_host))
+        return false;
+    const char *reference =
+        region_format(&step->setup.plan->region, "%s/" REFERENCE_IMAGE, step->plugin->folder);
+    return reference && access(reference, F_OK) == 0;
 }
 
 static bool load_images(struct device *device, struct plan *plan)

@@ -6,6 +6,9 @@
 
 enum place { ON_HOST, ON_DEVICE, PLACES };
 
+/* A plugin has kernels if its folder has this. */
+#define REFERENCE_IMAGE "cpu-generic.so"
+
 struct device {
     const struct backend *backend;
     void *self; /* NULL unless it is open */

@@ -31,8 +31,12 @@ bool hr_add_rows(hr_batch *batch, hr_rows *output, uint32_t event, size_t count)
     if (!product || (!product->offsets && !product_new_offsets(batch, product)))
         return false;
     const hr_product_type *type = product->type;
-    if (event >= product->events || batch->call.node->section->kind == SECTION_MODULE)
-        hr_fail(batch, "%s may not add rows to event %u", batch->call.node->type, event);
+    const struct node *node = batch->call.node;
+    if (!node_is_host_code(node))
+        hr_fail(batch, "%s calls hr_add_rows, which needs '.on_host = true'", node->type);
+    if (event >= product->events || event < product->last_filled_event)
+        hr_fail(batch, "%s adds rows to event %u of the batch, but may do so only to %u to %u",
+                node->type, event, product->last_filled_event, product->events - 1);
     if (count > HR_MAX_ROWS - product->rows)
         batch_out_of_memory(batch, "%s would have more than %u rows", type->name, HR_MAX_ROWS);
 
@@ -45,6 +49,7 @@ bool hr_add_rows(hr_batch *batch, hr_rows *output, uint32_t event, size_t count)
         return false;
     /* The offsets of events with no rows are filled in when `run` returns. */
     product->rows += (uint32_t)count;
+    product->last_filled_event = event;
     ((uint32_t *)product->offsets->at[ON_HOST])[event + 1] = product->rows;
     call_bind(batch, binding);
     return true;

@@ -213,8 +213,8 @@ static hr_status final_status(const hr_job *job)
 
 hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count)
 {
-    if (claim(job) && checksums_create(job))
-        run_event_loop(job);
+    if (claim(job) && checksums_create(job) && run_event_loop(job))
+        checksums_add_sums(job);
     *checksums = job->checksums;
     *count = job->checksums ? job->checksum_count : 0;
     return final_status(job);

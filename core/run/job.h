@@ -121,6 +121,8 @@ void deliver_gpu_failures(hr_job *job);
 /* checksum.c */
 bool checksums_create(hr_job *job);
 void checksums_add(hr_job *job, const hr_batch *work);
+/* After the last batch. */
+void checksums_add_sums(hr_job *job);
 
 /* scheduler.c: until the input ends, a batch fails or the job is stopped. */
 void scheduler_run(hr_job *job);

@@ -37,7 +37,7 @@ static void release_spent_products(hr_batch *work, const struct node *node)
 static void bring_to_host(hr_batch *work, const hr_label *label, const bool *skipped)
 {
     struct product **product = &work->products[label->index];
-    if (skipped)
+    if (skipped && !label->totals)
         *product = product_drop_events(work, *product, skipped);
     for (uint32_t c = 0; *product && c < (*product)->type->column_count; c++)
         buffer_at(work, (*product)->columns[c], ON_HOST);
@@ -76,7 +76,10 @@ void process_events(hr_batch *work, const struct input *input, uint32_t first, u
     for (size_t i = 0; i < plan->step_count && !hr_failed(work); i++) {
         if (plan->steps[i]->section->kind != SECTION_MODULE)
             continue;
-        step_run(work, plan->steps[i]);
+        if (plan->settings.debug)
+            unfilled_run_twice(work, plan->steps[i]);
+        else
+            step_run(work, plan->steps[i]);
         release_spent_products(work, plan->steps[i]);
     }
     if (hr_failed(work))

@@ -4,14 +4,27 @@
 
 #include <inttypes.h>
 
-static void launch(hr_batch *batch, const char *entry, size_t items, const struct scan *scan)
+static void launch(hr_batch *batch, const char *name, size_t items, const struct scan *scan)
 {
     void *image = batch->devices[batch->call.place]->core_image;
-    call_launch(batch, image, entry, items, scan, sizeof *scan);
+    call_launch(batch, image, name, items, scan, sizeof *scan);
+}
+
+/* The total's place is easy to forget. */
+static void check_room(hr_batch *batch, const uint32_t *counts, size_t n)
+{
+    const struct call *call = &batch->call;
+    const struct buffer *scratch = call->scratch;
+    while (scratch && scratch->at[call->place] != counts)
+        scratch = scratch->next;
+    if (!counts || (scratch && scratch->bytes < (n + 1) * sizeof *counts))
+        hr_fail(batch, "%s scans %zu counts, which needs scratch for %zu: one more, for the total",
+                call->node->type, n, n + 1);
 }
 
 static struct scan queue_scan(hr_batch *batch, uint32_t *counts, size_t n)
 {
+    check_room(batch, counts, n);
     struct scan scan = {
         .counts = counts,
         .count = (uint32_t)n,
@@ -19,13 +32,13 @@ static struct scan queue_scan(hr_batch *batch, uint32_t *counts, size_t n)
         .total = hr_scratch_filled(batch, 1, sizeof(uint64_t), 0),
     };
     if (batch->devices[batch->call.place]->info.allows_run_cpu) {
-        launch(batch, "hr_kernel_scan_in_one_pass", 1, &scan);
+        launch(batch, "scan_in_one_pass", 1, &scan);
         return scan;
     }
     scan.tile_sums = hr_scratch(batch, scan.tiles, sizeof *scan.tile_sums);
-    launch(batch, "hr_kernel_scan_sum_tiles", HR_GROUPS(scan.tiles), &scan);
-    launch(batch, "hr_kernel_scan_tile_sums", HR_GROUPS(1), &scan);
-    launch(batch, "hr_kernel_scan_tiles", HR_GROUPS(scan.tiles), &scan);
+    launch(batch, "scan_sum_tiles", HR_GROUPS(scan.tiles), &scan);
+    launch(batch, "scan_tile_sums", HR_GROUPS(1), &scan);
+    launch(batch, "scan_tiles", HR_GROUPS(scan.tiles), &scan);
     return scan;
 }
 
@@ -66,8 +79,10 @@ void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint32_t *co
     struct scan scan = queue_scan(batch, counts, from.count);
     scan.from = from;
     scan.offsets = buffer_at(batch, product->offsets, call->place);
-    launch(batch, "hr_kernel_scan_pick_offsets", offset_count, &scan);
+    launch(batch, "scan_pick_offsets", offset_count, &scan);
     buffer_at(batch, product->offsets, ON_HOST);
-    if (product_allocate(batch, product, call->place, fetch_total(batch, scan.total)))
+    if (product_allocate(batch, product, call->place, fetch_total(batch, scan.total))) {
+        unfilled_mark(batch, binding);
         call_bind(batch, binding);
+    }
 }

@@ -46,6 +46,17 @@ static bool *find_unfit_events(hr_batch *batch, const struct node *node)
     return unfit;
 }
 
+static void leave_out_events(hr_batch *batch, const bool *unfit)
+{
+    struct call *call = &batch->call;
+    hr_event_id *ids = batch_take(batch, ON_HOST, batch->events.count * sizeof *ids);
+    call->ids = ids;
+    call->events = 0;
+    for (uint32_t event = 0; ids && event < batch->events.count; event++)
+        if (!unfit[event])
+            ids[call->events++] = batch->events.ids[event];
+}
+
 static bool begin_call(hr_batch *batch, const struct node *node, const bool *unfit)
 {
     struct call *call = &batch->call;
@@ -55,8 +66,8 @@ static bool begin_call(hr_batch *batch, const struct node *node, const bool *unf
         .place = has_gpu && !node->stays_on_cpu ? ON_DEVICE : ON_HOST,
         .events = batch->events.count,
     };
-    for (uint32_t event = 0; unfit && event < batch->events.count; event++)
-        call->events -= unfit[event];
+    if (unfit)
+        leave_out_events(batch, unfit);
     call->self = batch_take(batch, ON_HOST, node->module.fields.self_size);
     call->products = batch_zeroed(batch, node->binding_count, sizeof(struct product *));
     if (hr_failed(batch))
@@ -132,8 +143,28 @@ static void bind_outputs(hr_batch *batch)
         call->products[i] = product_create(batch, binding->field.type, call->events);
         if (call->products[i] && binding->rows_of)
             take_rows(batch, binding, call->products[i]);
-        if (binding->rows_of && !hr_failed(batch))
+        if (binding->rows_of && !hr_failed(batch)) {
+            unfilled_mark(batch, i);
             call_bind(batch, i);
+        }
+    }
+}
+
+static void bind_sums(hr_batch *batch)
+{
+    const struct call *call = &batch->call;
+    const struct backend *backend = batch->devices[call->place]->backend;
+    for (size_t i = 0; i < call->node->binding_count; i++) {
+        const struct binding *binding = &call->node->bindings[i];
+        if (binding->field.kind != HR_FIELD_SUMS)
+            continue;
+        struct product *product = product_create(batch, binding->label->type, 0);
+        if (!product || !product_allocate(batch, product, call->place, binding->totals.count))
+            return;
+        const hr_sums sums = {product->columns[0]->at[call->place]};
+        backend->fill(batch->queues[call->place], sums.totals, 0, product->columns[0]->bytes);
+        memcpy(call->self + binding->field.offset, &sums, sizeof sums);
+        call->products[i] = batch->products[binding->label->index] = product;
     }
 }
 
@@ -171,15 +202,16 @@ static struct product *finish_output(hr_batch *batch, const struct binding *bind
                                      struct product *output)
 {
     const struct call *call = &batch->call;
-    const bool is_algorithm = call->node->section->kind == SECTION_MODULE;
-    if (!output->offsets && is_algorithm && call->events > 0) {
-        hr_fail(batch, "%s never sized its %s", call->node->type, binding->field.name);
+    const bool adds_rows = node_is_host_code(call->node);
+    if (!output->offsets && !adds_rows && call->events > 0) {
+        hr_fail(batch, "%s never sized its %s; that takes .rows_of, or a call of hr_size_output",
+                call->node->type, binding->field.name);
         return NULL;
     }
     if (!output->offsets)
         return product_empty(batch, output->type, output->events);
     uint32_t *offsets = output->offsets->at[ON_HOST];
-    for (uint32_t event = 0; !is_algorithm && event < output->events; event++)
+    for (uint32_t event = 0; adds_rows && event < output->events; event++)
         if (offsets[event + 1] < offsets[event])
             offsets[event + 1] = offsets[event];
     return output;
@@ -192,6 +224,7 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
     bool *rejected = NULL;
     if (can_reject(batch, node))
         problems_count(batch, node, &rejected);
+    const bool may_have_given_up = rejected;
     for (uint32_t event = 0; unfit && event < batch->events.count; event++)
         if (unfit[event])
             flag_event(batch, &rejected, event);
@@ -200,6 +233,8 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
         const struct binding *binding = &node->bindings[i];
         if (binding->field.kind != HR_FIELD_OUTPUT)
             continue;
+        if (!may_have_given_up)
+            unfilled_check(batch, i);
         struct product *output = finish_output(batch, binding, call->products[i]);
         if (unfit)
             output = product_restore_events(batch, output, unfit, batch->events.count);
@@ -241,9 +276,11 @@ void step_run(hr_batch *batch, const struct node *node)
     if (begin_call(batch, node, unfit)) {
         bind_inputs(batch, unfit);
         bind_outputs(batch);
+        bind_sums(batch);
         bind_problems(batch, unfit);
         if (!hr_failed(batch) && batch->call.events > 0)
             run_module(batch);
+        guards_check(batch, NULL);
         publish_outputs(batch, unfit);
     }
     const enum place place = batch->call.place;
@@ -257,6 +294,7 @@ void step_write(hr_batch *batch, const struct node *node)
     const double start = clock_seconds();
     if (begin_call(batch, node, NULL))
         node->module.run(batch, batch->call.self);
+    guards_check(batch, NULL);
     end_call(batch);
     batch->step_seconds[node->step] += clock_seconds() - start;
 }

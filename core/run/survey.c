@@ -5,6 +5,7 @@
 enum { TRIAL_BYTES = 128 << 20, TRIAL_COPIES = 10 };
 
 typedef void show_device(void *context, const hr_device *device);
+typedef void show_path(void *context, const char *path);
 
 static double time_copies(hr_batch *batch, void *to, enum place to_place, const void *from,
                           enum place from_place)
@@ -81,25 +82,35 @@ hr_status hr_list_devices(const hr_job_options *options, bool measure_copies, sh
     return finish(&plan);
 }
 
-hr_status hr_list_selftests(const hr_job_options *options,
-                            void (*show)(void *context, const char *path))
+static bool list_selftests_of(struct plan *plan, struct slice plugin, show_path *show)
+{
+    const char *folder = region_format(&plan->region, "%.*s/selftest", plugin.length, plugin.text);
+    const char *jobs = folder ? loader_list(&plan->loader, folder, "", ".ini") : "";
+    const bool has_any = *jobs;
+    for (struct slice job; list_next(&jobs, &job);) {
+        const char *file =
+            region_format(&plan->region, "%s/%.*s.ini", folder, job.length, job.text);
+        const char *path = file ? loader_find(&plan->loader, file) : NULL;
+        if (path)
+            show(plan->log.options.context, path);
+    }
+    return has_any;
+}
+
+hr_status hr_list_selftests(const hr_job_options *options, const char *plugin, show_path *show)
 {
     struct plan plan = {0};
     plan_init(&plan, options);
     if (!loader_set_path(&plan.loader, NULL, 0))
         return finish(&plan);
-    const char *rest = loader_list(&plan.loader, "", "", ".so");
-    for (struct slice plugin; list_next(&rest, &plugin);) {
-        const char *folder =
-            region_format(&plan.region, "%.*s/selftest", plugin.length, plugin.text);
-        const char *jobs = folder ? loader_list(&plan.loader, folder, "", ".ini") : "";
-        for (struct slice job; list_next(&jobs, &job);) {
-            const char *file =
-                region_format(&plan.region, "%s/%.*s.ini", folder, job.length, job.text);
-            const char *path = file ? loader_find(&plan.loader, file) : NULL;
-            if (path)
-                show(plan.log.options.context, path);
-        }
+    if (!plugin) {
+        const char *rest = loader_list(&plan.loader, "", "", ".so");
+        for (struct slice each; list_next(&rest, &each);)
+            list_selftests_of(&plan, each, show);
+    } else if (!is_plain_name(plugin) || !list_selftests_of(&plan, slice_of(plugin), show)) {
+        log_mistake(&plan.log, NOWHERE,
+                    "there is no %s/selftest/*.ini in HETRECO_PLUGIN_PATH or %s", plugin,
+                    loader_install_folder(&plan.loader));
     }
     return finish(&plan);
 }

@@ -5,7 +5,7 @@ lib_hetreco_ecal_so_SOURCES = \
     plugins/ecal/plugin.c \
     plugins/ecal/weights.c \
     plugins/ecal/weights.kernel.h
-pkginclude_HEADERS += plugins/ecal/ecal.h
+plugininclude_HEADERS += plugins/ecal/ecal.h
 
 KERNEL_FOLDERS += ecal
 kernels_of_ecal = plugins/ecal/kernels.c

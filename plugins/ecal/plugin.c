@@ -1,13 +1,12 @@
 #include "ecal.h"
 #include "modules.h"
 
-static const hr_product *const products[] = {
-    &(const hr_product){.type = &ecal_digis_type},
-    &(const hr_product){.type = &ecal_uncalib_rechits_type},
-    NULL,
+static const hr_product products[] = {
+    {.type = &ecal_digis_type},
+    {.type = &ecal_uncalib_rechits_type},
 };
 
-static const hr_module *const modules[] = {&ecal_generator_module, &ecal_weights_module, NULL};
+static const hr_module *const modules[] = {&ecal_generator_module, &ecal_weights_module};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,
@@ -15,6 +14,6 @@ const hr_plugin hetreco_plugin = {
     .name = "ecal",
     .version = PACKAGE_VERSION,
     .help = "The Phase-2 ECAL barrel",
-    .products = products,
-    .modules = modules,
+    .products = HR_PRODUCTS(products),
+    .modules = HR_MODULES(modules),
 };

@@ -16,4 +16,6 @@ lib_hetreco_hdf5_so_SOURCES = \
     plugins/hdf5/output_column.h \
     plugins/hdf5/plugin.c \
     plugins/hdf5/reader.c \
+    plugins/hdf5/sums.c \
+    plugins/hdf5/sums.h \
     plugins/hdf5/writer.c

@@ -84,3 +84,11 @@ void attribute_write_integer(struct fault *fault, hid_t object, const char *name
 {
     write_attribute(fault, object, name, H5Tcopy(H5T_NATIVE_INT64), H5Screate(H5S_SCALAR), &value);
 }
+
+void attribute_write_floats(struct fault *fault, hid_t object, const char *name,
+                            const float *values, size_t count)
+{
+    const hsize_t length = count;
+    write_attribute(fault, object, name, H5Tcopy(H5T_NATIVE_FLOAT),
+                    H5Screate_simple(1, &length, NULL), count > 0 ? values : NULL);
+}

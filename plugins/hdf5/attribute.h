@@ -13,5 +13,7 @@ void attribute_write_text(struct fault *fault, hid_t object, const char *name, c
 void attribute_write_texts(struct fault *fault, hid_t object, const char *name,
                            const char *const *texts, size_t count);
 void attribute_write_integer(struct fault *fault, hid_t object, const char *name, int64_t value);
+void attribute_write_floats(struct fault *fault, hid_t object, const char *name,
+                            const float *values, size_t count);
 
 #endif

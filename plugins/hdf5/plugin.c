@@ -1,6 +1,6 @@
 #include "library.h"
 
-static const hr_module *const modules[] = {&hdf5_reader_module, &hdf5_writer_module, NULL};
+static const hr_module *const modules[] = {&hdf5_reader_module, &hdf5_writer_module};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,
@@ -8,5 +8,5 @@ const hr_plugin hetreco_plugin = {
     .name = "hdf5",
     .version = PACKAGE_VERSION,
     .help = "Event files",
-    .modules = modules,
+    .modules = HR_MODULES(modules),
 };

@@ -1,6 +1,7 @@
 /* hdf5.writer: the kept products, as an event file of format 1. */
 #include "attribute.h"
 #include "output_column.h"
+#include "sums.h"
 
 #include <string.h>
 
@@ -196,6 +197,14 @@ static void run(hr_batch *batch, void *self)
         hr_fail(batch, "%s", w->fault.message);
 }
 
+static void write_sums(struct writing *w)
+{
+    hid_t group = create_group(&w->fault, w->file, "sums");
+    for (size_t i = 0; i < w->contents->sums_count && !w->fault.is_set; i++)
+        sums_write(&w->fault, group, w->contents->sums[i]);
+    hdf5_close(&group);
+}
+
 /* The format is named last, after all else is in the file, so that no reader takes the temporary
  * file of a killed job for an event file. */
 static void seal(struct writing *w, bool complete)
@@ -218,6 +227,8 @@ static void close_file(struct writing *w, bool complete)
         hdf5_close(&w->tables[t].group);
     hdf5_close(&w->events_group);
     hdf5_close(&w->skipped_group);
+    if (w->contents->sums_count > 0 && !w->fault.is_set)
+        write_sums(w);
     seal(w, complete);
     if (w->file > 0 && H5Fclose(w->file) < 0)
         fault_from_hdf5(&w->fault, "cannot write");

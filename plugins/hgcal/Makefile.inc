@@ -15,7 +15,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/rechits.c \
     plugins/hgcal/rechits.kernel.h \
     plugins/hgcal/uncalib_generator.c
-pkginclude_HEADERS += plugins/hgcal/hgcal.h
+plugininclude_HEADERS += plugins/hgcal/hgcal.h
 
 KERNEL_FOLDERS += hgcal
 kernels_of_hgcal = plugins/hgcal/kernels.c

@@ -1,16 +1,11 @@
 #include "hgcal.h"
 #include "modules.h"
 
-static const hr_product *const products[] = {
-    &(const hr_product){.type = &hgcal_digis_type},
-    &(const hr_product){.type = &hgcal_channel_hits_type},
-    &(const hr_product){.type = &hgcal_uncalib_rechits_type},
-    &(const hr_product){.type = &hgcal_rechits_type},
-    &(const hr_product){.type = &hgcal_modules_type},
-    &(const hr_product){.type = &hgcal_cells_type},
-    &(const hr_product){.type = &hgcal_calibration_type},
-    &(const hr_product){.type = &hgcal_time_calibration_type},
-    NULL,
+static const hr_product products[] = {
+    {.type = &hgcal_digis_type},           {.type = &hgcal_channel_hits_type},
+    {.type = &hgcal_uncalib_rechits_type}, {.type = &hgcal_rechits_type},
+    {.type = &hgcal_modules_type},         {.type = &hgcal_cells_type},
+    {.type = &hgcal_calibration_type},     {.type = &hgcal_time_calibration_type},
 };
 
 static const hr_module *const modules[] = {
@@ -21,7 +16,6 @@ static const hr_module *const modules[] = {
     &hgcal_generated_conditions_module,
     &hgcal_generator_module,
     &hgcal_uncalib_generator_module,
-    NULL,
 };
 
 const hr_plugin hetreco_plugin = {
@@ -30,6 +24,6 @@ const hr_plugin hetreco_plugin = {
     .name = "hgcal",
     .version = PACKAGE_VERSION,
     .help = "The High Granularity Calorimeter",
-    .products = products,
-    .modules = modules,
+    .products = HR_PRODUCTS(products),
+    .modules = HR_MODULES(modules),
 };

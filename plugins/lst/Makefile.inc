@@ -13,7 +13,7 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/index.kernel.h \
     plugins/lst/modules.h \
     plugins/lst/plugin.c
-pkginclude_HEADERS += plugins/lst/lst.h
+plugininclude_HEADERS += plugins/lst/lst.h
 
 KERNEL_FOLDERS += lst
 kernels_of_lst = plugins/lst/kernels.c

@@ -10,15 +10,14 @@ static bool is_sorted_by_module(const void *view, uint32_t begin, uint32_t end)
     return true;
 }
 
-static const hr_product *const products[] = {
-    &(const hr_product){.type = &lst_t5_type,
-                        .check = is_sorted_by_module,
-                        .rule = "quintuplets must be sorted by module"},
-    &(const hr_product){.type = &lst_pls_type},
-    &(const hr_product){.type = &lst_pt3_type},
-    &(const hr_product){.type = &lst_pt5_type},
-    &(const hr_product){.type = &lst_dup_flags_type},
-    NULL,
+static const hr_product products[] = {
+    {.type = &lst_t5_type,
+     .check = is_sorted_by_module,
+     .rule = "quintuplets must be sorted by module"},
+    {.type = &lst_pls_type},
+    {.type = &lst_pt3_type},
+    {.type = &lst_pt5_type},
+    {.type = &lst_dup_flags_type},
 };
 
 static const hr_module *const modules[] = {
@@ -29,7 +28,6 @@ static const hr_module *const modules[] = {
     &lst_dedup_pt3_module,
     &lst_dedup_pt5_module,
     &lst_generator_module,
-    NULL,
 };
 
 const hr_plugin hetreco_plugin = {
@@ -38,6 +36,6 @@ const hr_plugin hetreco_plugin = {
     .name = "lst",
     .version = PACKAGE_VERSION,
     .help = "Line Segment Tracking: duplicate removal",
-    .products = products,
-    .modules = modules,
+    .products = HR_PRODUCTS(products),
+    .modules = HR_MODULES(modules),
 };

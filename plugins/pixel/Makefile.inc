@@ -22,7 +22,7 @@ lib_hetreco_pixel_so_SOURCES = \
     plugins/pixel/topology.h \
     plugins/pixel/unpack.c \
     plugins/pixel/unpack.kernel.h
-pkginclude_HEADERS += plugins/pixel/pixel.h
+plugininclude_HEADERS += plugins/pixel/pixel.h
 
 KERNEL_FOLDERS += pixel
 kernels_of_pixel = plugins/pixel/kernels.c

@@ -13,19 +13,18 @@ static bool has_possible_counts(const void *view, uint32_t begin, uint32_t end)
     return clusters <= MAX_EVENT_CLUSTERS;
 }
 
-static const hr_product *const products[] = {
-    &(const hr_product){.type = &pixel_feds_type},
-    &(const hr_product){.type = &pixel_fed_words_type},
-    &(const hr_product){.type = &pixel_digis_type},
-    &(const hr_product){.type = &pixel_digi_errors_type},
-    &(const hr_product){.type = &pixel_module_clusters_type,
-                        .check = has_possible_counts,
-                        .rule = "an event may have at most 16777216 clusters"},
-    &(const hr_product){.type = &pixel_cabling_type},
-    &(const hr_product){.type = &pixel_fed_list_type},
-    &(const hr_product){.type = &pixel_gains_type},
-    &(const hr_product){.type = &pixel_gain_scale_type},
-    NULL,
+static const hr_product products[] = {
+    {.type = &pixel_feds_type},
+    {.type = &pixel_fed_words_type},
+    {.type = &pixel_digis_type},
+    {.type = &pixel_digi_errors_type},
+    {.type = &pixel_module_clusters_type,
+     .check = has_possible_counts,
+     .rule = "an event may have at most 16777216 clusters"},
+    {.type = &pixel_cabling_type},
+    {.type = &pixel_fed_list_type},
+    {.type = &pixel_gains_type},
+    {.type = &pixel_gain_scale_type},
 };
 
 static const hr_module *const modules[] = {
@@ -33,7 +32,7 @@ static const hr_module *const modules[] = {
     &pixel_gains_module,      &pixel_unpack_module,
     &pixel_calibrate_module,  &pixel_cluster_module,
     &pixel_charge_cut_module, &pixel_generated_conditions_module,
-    &pixel_generator_module,  NULL,
+    &pixel_generator_module,
 };
 
 const hr_plugin hetreco_plugin = {
@@ -42,6 +41,6 @@ const hr_plugin hetreco_plugin = {
     .name = "pixel",
     .version = PACKAGE_VERSION,
     .help = "The pixel detector, from raw data to clusters",
-    .products = products,
-    .modules = modules,
+    .products = HR_PRODUCTS(products),
+    .modules = HR_MODULES(modules),
 };

@@ -1,8 +1,7 @@
 /* A backend with memory of its own, for testing the core's transfers without a GPU. It runs the
  * generic CPU images, and what it copies to the host arrives only at the next wait. */
-#include "plugin/backend.h"
+#include "plugin/library.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -93,19 +92,7 @@ static void *load_image(void *device, const char *folder, char error[BACKEND_TEX
     char path[PATH_MAX];
     (void)device;
     snprintf(path, sizeof path, "%s/cpu-generic.so", folder);
-    return hr_internal_open_library(path, error);
-}
-
-static void unload_image(void *device, void *image)
-{
-    (void)device;
-    dlclose(image);
-}
-
-static void *find_kernel(void *device, void *image, const char *entry)
-{
-    (void)device;
-    return dlsym(image, entry);
+    return library_open(path, error);
 }
 
 static void *create_queue(void *device, char error[BACKEND_TEXT_SIZE])
@@ -177,8 +164,8 @@ const struct backend hetreco_backend = {
     .allocate_pinned = allocate_pinned,
     .release_pinned = release_pinned,
     .load_image = load_image,
-    .unload_image = unload_image,
-    .find_kernel = find_kernel,
+    .unload_image = library_unload_image,
+    .find_kernel = library_find_kernel,
     .create_queue = create_queue,
     .destroy_queue = free,
     .fill = fill,

@@ -113,10 +113,12 @@ static const hr_module mirror = {
     .run = run_mirror,
 };
 
+static const hr_module *const modules[] = {&counter, &repeat, &forgetful, &nothing, &mirror};
+
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,
     .size = sizeof(hr_plugin),
     .name = "probe",
     .version = "1",
-    .modules = (const hr_module *const[]){&counter, &repeat, &forgetful, &nothing, &mirror, NULL},
+    .modules = HR_MODULES(modules),
 };

@@ -7,7 +7,6 @@ TWIN_FOLDERS = $(KERNEL_FOLDERS) probe
 # Not CFLAGS: the sanitizers cannot follow the fibres.
 STANDIN_LINK = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -O3 -g -shared \
     -Wl,-z,defs -Wl,-soname,$(@F) -o $@ $(filter %.c,$^) -ldl
-TWIN_FLAGS = -O1 -w -ffp-contract=off -fPIC -shared -Wl,-z,defs -o $@ $^ -lm
 
 tests/standin/cuda/libcuda.so.1: $(srcdir)/tests/standin/cuda.c $(standin_sources)
 	$(STANDIN_LINK) $(CUDA_CPPFLAGS)
@@ -15,26 +14,10 @@ tests/standin/cuda/libcuda.so.1: $(srcdir)/tests/standin/cuda.c $(standin_source
 tests/standin/hip/libamdhip64.so.7: $(srcdir)/tests/standin/hip.c $(standin_sources)
 	$(STANDIN_LINK) $(HIP_CPPFLAGS)
 
-tests/standin/twins/%/nvcc.ptx: $(KERNEL_SOURCE) Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -ptx -lineinfo -arch=$(CUDA_PTX_ARCHITECTURE) \
-	    $(IMAGE_FLAGS)
-
-tests/standin/twins/%/ptx.c: tests/standin/twins/%/nvcc.ptx $(wildcard $(srcdir)/tests/standin/ptx*)
-	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/tests/standin/ptx_twin.py $< $@
-
-tests/standin/twins/%/ptx.so: tests/standin/twins/%/ptx.c tests/standin/cuda/libcuda.so.1
-	$(AM_V_CCLD)$(CC) -I$(srcdir)/tests/standin $(TWIN_FLAGS)
-
-# Here the stem is NAME/ARCHITECTURE.
-tests/standin/twins/%.amd.ll: $$(kernels_of_$$(*D)) Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_COMPILE) -S -emit-llvm -gline-tables-only \
-	    --offload-arch=$(*F) $(IMAGE_FLAGS)
-
-tests/standin/twins/%.host.ll: tests/standin/twins/%.amd.ll $(srcdir)/tests/standin/amd_twin.py
-	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/tests/standin/amd_twin.py $< $@
-
-tests/standin/twins/%.so: tests/standin/twins/%.host.ll tests/standin/hip/libamdhip64.so.7
-	$(AM_V_CCLD)$(HIP_CLANG) $(TWIN_FLAGS)
+TWIN_ROOT = tests/standin/twins
+STANDIN_SOURCE = $(srcdir)/tests/standin
+STANDIN_BUILD = tests/standin
+include tests/standin/twins.mk
 
 standin_twins =
 standin_backends =

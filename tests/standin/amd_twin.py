@@ -117,6 +117,11 @@ def argument_sizes(text):
         yield f"{name}_argument_size = constant i64 {size_of(kind)}"
 
 
+def variable_sizes(text):
+    for name, kind in re.findall(r"^(@hr_\w+) = .*addrspace\(1\) .*global (\[.*?\])", text, re.M):
+        yield f"{name}_variable_size = constant i64 {size_of(kind)}"
+
+
 def forget_target(text):
     for pattern, replacement in [
         (
@@ -142,7 +147,7 @@ def retarget(text):
     lines = [
         twin.check_access(line) if ANY_ACCESS.search(line) else line for line in text.split("\n")
     ]
-    lines += [*argument_sizes(text), *twin.definitions(), PRELUDE]
+    lines += [*argument_sizes(text), *variable_sizes(text), *twin.definitions(), PRELUDE]
     return forget_target("\n".join(lines))
 
 

@@ -193,6 +193,12 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     return CALL(module_function((struct function **)hfunc, (struct module *)hmod, name));
 }
 
+CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name)
+{
+    *dptr = 0;
+    return CALL(module_variable_size(bytes, (struct module *)hmod, name));
+}
+
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,
                                                      size_t dynamicSMemSize)
 {

@@ -180,6 +180,13 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
     return CALL(module_function((struct function **)function, (struct module *)module, kname));
 }
 
+hipError_t hipModuleGetGlobal(hipDeviceptr_t *dptr, size_t *bytes, hipModule_t hmod,
+                              const char *name)
+{
+    *dptr = NULL;
+    return CALL(module_variable_size(bytes, (struct module *)hmod, name));
+}
+
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, hipFunction_t f,
                                                               int blockSize,
                                                               size_t dynSharedMemPerBlk)

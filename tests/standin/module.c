@@ -27,16 +27,12 @@ static bool has_bytes(const char *path, const unsigned char *image)
     return byte == EOF;
 }
 
-/* This library is in BUILD/tests/standin/BACKEND. */
-static void *open_twin(const void *image, const char *twin)
+/* `folders` is a pattern for those that may hold the image's folder. */
+static void *open_twin_from(const char *folders, const char *twins, const void *image,
+                            const char *twin)
 {
-    Dl_info self;
-    char library[PATH_MAX], path[PATH_MAX];
-    dladdr(&vendor, &self);
-    snprintf(library, sizeof library, "%s", self.dli_fname);
-    const char *folder = dirname(library);
-    snprintf(path, sizeof path, "%s/../../{../lib/hetreco,lib/plugins}/*/%s", folder, vendor.image);
-
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/*/%s", folders, vendor.image);
     glob_t built;
     void *opened = NULL;
     glob(path, GLOB_BRACE, NULL, &built);
@@ -44,11 +40,30 @@ static void *open_twin(const void *image, const char *twin)
         if (!has_bytes(built.gl_pathv[i], image))
             continue;
         const char *plugin = basename(dirname(built.gl_pathv[i]));
-        snprintf(path, sizeof path, "%s/../twins/%s/%s.so", folder, plugin, twin);
+        snprintf(path, sizeof path, "%s/%s/%s.so", twins, plugin, twin);
         opened = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     }
     globfree(&built);
     return opened;
+}
+
+/* This library is in BUILD/tests/standin/BACKEND. */
+static void *open_twin(const void *image, const char *twin)
+{
+    Dl_info self;
+    char library[PATH_MAX], folders[PATH_MAX], twins[PATH_MAX];
+    dladdr(&vendor, &self);
+    snprintf(library, sizeof library, "%s", self.dli_fname);
+    const char *folder = dirname(library);
+    snprintf(folders, sizeof folders, "%s/../../{../lib/hetreco,lib/plugins}", folder);
+    snprintf(twins, sizeof twins, "%s/../twins", folder);
+    void *opened = open_twin_from(folders, twins, image, twin);
+
+    const char *outside = getenv("STANDIN_PLUGIN_BUILD");
+    if (opened || !outside)
+        return opened;
+    snprintf(twins, sizeof twins, "%s/twins.d", outside);
+    return open_twin_from(outside, twins, image, twin);
 }
 
 enum status module_load(struct module **module, const void *image)
@@ -82,6 +97,18 @@ enum status module_unload(struct module *module)
     free(module);
     live_objects--;
     return SUCCESS;
+}
+
+enum status module_variable_size(size_t *bytes, struct module *module, const char *name)
+{
+    if (module->device != current_device)
+        return complain(INVALID_CONTEXT, "looking into another device's module");
+    char size_name[256];
+    snprintf(size_name, sizeof size_name, "%s_variable_size", name);
+    const uint64_t *size = dlsym(module->twin, size_name);
+    if (size)
+        *bytes = *size;
+    return size ? SUCCESS : NOT_FOUND;
 }
 
 enum status module_function(struct function **function, struct module *module, const char *name)

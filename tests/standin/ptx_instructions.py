@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 TYPE = re.compile(r"pred|[bus](8|16|32|64)|f(32|64)")
-SPACES = {"param", "local", "shared", "global"}
+SPACES = {"param", "local", "const", "shared", "global"}
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 # In terms of the operands after the first, as values of the instruction's type.
@@ -99,7 +99,7 @@ class Instruction:
         """Declares `at`, the host's pointer to `count` values."""
         space = next(iter(SPACES.intersection(self.modifiers)), "global")
         size = count * bits_of(self.kinds[0]) // 8
-        if space in ("param", "local"):
+        if space in ("param", "local", "const"):
             return f"char *at = (char *)({address});"
         if space == "shared":
             address = f"shared_address({address})"

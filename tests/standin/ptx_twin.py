@@ -17,6 +17,7 @@ KERNEL = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 VARIABLE = r"\.align \d+ \.(\w+) (\w+)(?:\[(\d+)\])?;"
+CONSTANT_TABLE = re.compile(r"^\.const \.align \d+ \.b8 (\w+)\[(\d+)\](?: = (.*))?;", re.MULTILINE)
 
 
 def operand(text):
@@ -79,10 +80,21 @@ def shared_variables(text):
     yield f"const uint64_t twin_shared_sizes[] = {{{', '.join(map(str, [*sizes, 0]))}}};"
 
 
+def file_variables(text):
+    for kind, name, count in re.findall(
+        r"^(?:\.visible )?\.global " + VARIABLE, text, re.MULTILINE
+    ):
+        yield f"const uint64_t {name}_variable_size = {bits_of(kind) // 8 * int(count or 1)};"
+    for name, count, values in CONSTANT_TABLE.findall(text):
+        yield f"static const _Alignas(16) unsigned char {name}_bytes[{count}] = {values or '{0}'};"
+        yield f"#define {name} ((reg){name}_bytes)"
+
+
 def twin(text):
     files = dict(re.findall(r'\.file\s+(\d+) "(.*?)"', text))
     yield '#include "ptx.h"'
     yield from shared_variables(text)
+    yield from file_variables(text)
     for name, parameter, size, code in KERNEL.findall(text):
         yield f"const uint64_t {name}_argument_size = {size};"
         yield f"void {name}(const void *argument) {{"

@@ -106,6 +106,7 @@ struct function {
 
 enum status module_load(struct module **module, const void *image);
 enum status module_unload(struct module *module);
+enum status module_variable_size(size_t *bytes, struct module *module, const char *name);
 enum status module_function(struct function **function, struct module *module, const char *name);
 
 /* stream.c: nothing that is queued happens before someone waits for it. ---------------------- */

@@ -32,6 +32,10 @@ TWIN_API const void *simt_dispatch_packet(void);
  *     void NAME(const void *argument);
  *     const uint64_t NAME_argument_size;
  *
+ * For each variable in global memory, which no kernel may touch:
+ *
+ *     const uint64_t NAME_variable_size;
+ *
  * And once, with a zero at the end:
  *
  *     const uint64_t twin_shared_sizes[]; */

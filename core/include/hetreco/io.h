@@ -1,5 +1,5 @@
-/* For the modules that run on the host: sources, conditions and outputs. Their views and their
- * scratch are ordinary memory. */
+/* For the modules that run on the host: sources, conditions, outputs, and algorithms that set
+ * `on_host`. Their views and their scratch are ordinary memory. */
 #ifndef HETRECO_IO_H
 #define HETRECO_IO_H
 
@@ -24,9 +24,9 @@ struct hr_event {
     bool ends_batch;          /* `run` cannot read this event and the next together */
 };
 
-/* The events of a batch. */
+/* The events of a batch; for an algorithm, without those that it does not see. */
 typedef struct hr_events {
-    uint64_t first_index;
+    uint64_t first_index; /* for sources */
     uint32_t count;
     const hr_event_id *ids;
 } hr_events;
@@ -98,6 +98,16 @@ typedef struct hr_fact {
     const char *key, *value;
 } hr_fact;
 
+/* A module's sums. Members are only ever added at the end. */
+typedef struct hr_totals {
+    const char *label, *help;
+    size_t axis_count;
+    const char *axis_names[HR_MAX_AXES];
+    hr_axis axes[HR_MAX_AXES];
+    size_t count;
+    const int64_t *values; /* over the events so far, and so complete in `finish` */
+} hr_totals;
+
 /* What an output will receive. Members are only ever added at the end. */
 typedef struct hr_contents {
     const hr_table *tables;
@@ -106,6 +116,8 @@ typedef struct hr_contents {
     size_t problem_count;
     const hr_fact *provenance;
     size_t fact_count;
+    const hr_totals *const *sums;
+    size_t sums_count;
 } hr_contents;
 
 /* From an output's `open` on. It lasts as long as the job. */

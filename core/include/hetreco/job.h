@@ -53,7 +53,8 @@ typedef struct hr_summary {
     uint64_t uploaded_bytes, downloaded_bytes; /* to and from GPUs, without the conditions */
 } hr_summary;
 
-/* Of a kept column, over all events. That of "offsets" covers each event's number of rows. */
+/* Of a kept column, over all events. That of "offsets" covers each event's number of rows. Sums
+ * have the one column "total". */
 typedef struct hr_checksum {
     const char *label, *column;
     uint64_t bytes;
@@ -104,8 +105,9 @@ typedef struct hr_device {
 HR_API hr_status hr_list_devices(const hr_job_options *options, bool measure_copies,
                                  void (*show)(void *context, const hr_device *device));
 
-/* Shows the path of each job PLUGIN/selftest/NAME.ini on the search path. */
-HR_API hr_status hr_list_selftests(const hr_job_options *options,
+/* Shows the path of each job PLUGIN/selftest/NAME.ini on the search path: of one plugin, which
+ * must have some, or of all if `plugin` is NULL. */
+HR_API hr_status hr_list_selftests(const hr_job_options *options, const char *plugin,
                                    void (*show)(void *context, const char *path));
 
 /* Reads a size such as 4096, 512K, 300M or 1.5G, in powers of 1024. */

@@ -1,10 +1,11 @@
 /* The kernel language: the subset of C11 that is also C++, compiled for CPUs, NVIDIA and AMD GPUs.
  *
  * A launch runs some number of blocks, each of HR_BLOCK_THREADS threads. A kernel must give the
- * same bits for any number of either; docs/architecture.md has the rules. Each target defines:
+ * same bits for any number of either; kernels.md in the manual has the rules. Each target defines:
  *
  *     HR_FUNCTION     stands before every function that a kernel calls
  *     HR_SHARED       stands before a variable that the threads of a block share
+ *     HR_CONSTANT     stands before a small table outside any function, for `static const`
  *     HR_ON_CPU       1 or 0; guards kernels that only a module's `run_cpu` launches
  *     hr_thread(), hr_block(), hr_blocks(), hr_barrier()
  *     hr_atomic_load, _add, _add64, _min, _max, _swap, _cas: unordered; they return the old value
@@ -19,6 +20,10 @@
 
 #include <hetreco/product.h>
 
+#ifdef __FAST_MATH__
+#error "-ffast-math and -Ofast would give other bits on each backend"
+#endif
+
 #define HR_GPU_BLOCK_THREADS 256
 
 #if defined(__HIP__)
@@ -29,12 +34,20 @@
 #include <hetreco/target/cpu.h>
 #endif
 
+#ifdef __cplusplus
+#define HR_ASSERT_ static_assert
+#else
+#define HR_ASSERT_ _Static_assert
+#endif
+
 /* Starts a kernel whose argument is `const type *self`. In an image it defines an entry point. In
  * host code it defines name(batch, items, self), which launches the kernel with a copy of *self on
- * about `items` threads, and does nothing if `items` is 0. */
-#define HR_KERNEL(name, type, self)                 \
-    HR_FUNCTION void name##_body(const type *self); \
-    HR_ENTRY_(name, type)                           \
+ * about `items` threads, and does nothing if `items` is 0. A test may call name_body(self) instead,
+ * on memory of its own. */
+#define HR_KERNEL(name, type, self)                                                      \
+    HR_ASSERT_(sizeof(type) <= 4096, "a kernel's argument may have at most 4096 bytes"); \
+    HR_FUNCTION void name##_body(const type *self);                                      \
+    HR_ENTRY_(name, type)                                                                \
     HR_FUNCTION void name##_body(const type *self)
 
 /* The `items` to launch for a kernel that gives each of `groups` groups a block. */
@@ -201,6 +214,12 @@ HR_FUNCTION void hr_report(hr_problem problem, uint32_t event, uint32_t count)
 {
     if (count > 0)
         hr_atomic_add(&problem.counts[event], count);
+}
+
+/* Adds to one of the totals. It is an atomic, so not for a HR_EACH_SIMD loop. */
+HR_FUNCTION void hr_sum(hr_sums sums, size_t index, int64_t value)
+{
+    hr_atomic_add64(&sums.totals[index], (uint64_t)value);
 }
 
 #endif

@@ -8,6 +8,7 @@
 
 #include <hetreco/product.h>
 
+/* Rises with each release that adds to these headers. A core loads plugins up to its own. */
 #define HR_ABI_VERSION 1
 
 #define HR_PRINTF(string, first) __attribute__((format(printf, string, first)))
@@ -32,6 +33,7 @@ typedef enum hr_field_kind {
     HR_FIELD_OUTPUT,
     HR_FIELD_CONDITIONS,
     HR_FIELD_PROBLEM,
+    HR_FIELD_SUMS,
 } hr_field_kind;
 
 /* One member of `self`. Write it with the macros below. Members are only ever added at the end. */
@@ -87,6 +89,9 @@ typedef struct hr_files {
     {HR_TYPED_(INPUT, in.port, product), .type = &product##_type, .fallback = __VA_ARGS__}
 #define HR_OUTPUT(port, product, ...) \
     {HR_TYPED_(OUTPUT, out.port, product##_out), .type = &product##_type, .fallback = __VA_ARGS__}
+
+/* The hr_sums self->out.PORT: one total, unless `setup` gives it axes. */
+#define HR_SUMS(port, ...) {HR_TYPED_(SUMS, out.port, hr_sums), .fallback = __VA_ARGS__}
 
 /* A view of conditions: a product of one event, which holds for the whole batch. */
 #define HR_CONDITIONS(member, product) \
@@ -146,6 +151,9 @@ typedef struct hr_module {
     void (*run)(hr_batch *batch, void *self);
     /* Replaces `run` on a CPU, with the same bits. Add one only when a measurement asks for it. */
     void (*run_cpu)(hr_batch *batch, void *self);
+    /* Algorithms: `run` is ordinary C, like a source's. It reads its views itself, may use io.h,
+     * and stays on the CPU in every job. */
+    bool on_host;
 
     /* Sources and outputs: before the first event, if the job needs the section. */
     void (*open)(hr_setup *setup, void *self);
@@ -160,21 +168,38 @@ typedef struct hr_module {
 } hr_module;
 
 /* A product type that the plugin owns. If `check` is given, it sees each event that a source
- * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected. */
+ * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected.
+ * Members are only ever added at the end. */
 typedef struct hr_product {
     const hr_product_type *type;
     bool (*check)(const void *view, uint32_t begin, uint32_t end);
     const char *rule;
 } hr_product;
 
+/* clang-format off */
+typedef struct hr_products {
+    const hr_product *table;
+    size_t count;
+    size_t product_size;
+} hr_products;
+#define HR_PRODUCTS(table) {table, HR_COUNT(table), sizeof(hr_product)}
+
+typedef struct hr_modules {
+    const hr_module *const *table;
+    size_t count;
+} hr_modules;
+#define HR_MODULES(table) {table, HR_COUNT(table)}
+/* clang-format on */
+
+/* Members are only ever added at the end. */
 typedef struct hr_plugin {
     uint32_t abi_version; /* HR_ABI_VERSION */
     size_t size;          /* sizeof(hr_plugin) */
     const char *name;     /* as in NAME.so */
     const char *version;
     const char *help;
-    const hr_product *const *products; /* ends with NULL */
-    const hr_module *const *modules;   /* ends with NULL */
+    hr_products products;
+    hr_modules modules;
 } hr_plugin;
 
 /* The one symbol that a plugin defines for the outside. */
@@ -190,6 +215,10 @@ HR_API void hr_disable(hr_setup *setup, const char *field);
 
 /* Replaces the `shares` of an output field, such as "out.digis". */
 HR_API void hr_share(hr_setup *setup, const char *field, const char *columns);
+
+/* Gives the sums of a field, such as "out.charge", a further dimension. As in a C array, the last
+ * varies fastest. The name must outlive the job. */
+HR_API void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis axis);
 
 /* Reports a mistake in the job file, at the line of `key`. */
 HR_API void hr_refuse(hr_setup *setup, const char *key, const char *format, ...) HR_PRINTF(3, 4);
@@ -212,16 +241,15 @@ HR_API void hr_scan(hr_batch *batch, uint32_t *counts, size_t n);
 HR_API uint32_t hr_scan_total(hr_batch *batch, uint32_t *counts, size_t n);
 
 /* Allocates an output that has counts[i] rows for each row i of `from`, and scans `counts`, which
- * then holds the first output row of each. If from.offsets is NULL, its rows are spread evenly
- * over the events. Waits. */
+ * needs room for one more. Row i then owns the output rows from counts[i] to counts[i + 1]. If
+ * from.offsets is NULL, its rows are spread evenly over the events. Waits. */
 HR_API void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint32_t *counts);
 
 /* Waits, and copies device memory to the host. */
 HR_API void hr_fetch(hr_batch *batch, void *host, const void *device, size_t bytes);
 
-/* What the functions that HR_KERNEL defines call. `entry` must be a string constant. */
-#define HR_KERNEL_PREFIX_ "hr_kernel_"
-HR_API void hr_launch(hr_batch *batch, const char *entry, size_t items, const void *self,
+/* What the functions that HR_KERNEL defines call. `kernel` must be a string constant. */
+HR_API void hr_launch(hr_batch *batch, const char *kernel, size_t items, const void *self,
                       size_t self_size);
 
 #endif

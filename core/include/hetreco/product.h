@@ -98,4 +98,18 @@ typedef struct hr_problem {
     uint32_t *counts;
 } hr_problem;
 
+/* Totals over the job, such as a histogram. A module declares them with HR_SUMS, and adds to them
+ * with hr_sum. Each batch starts from zero, and counts once it has succeeded. */
+typedef struct hr_sums {
+    uint64_t *totals; /* signed numbers, in two's complement */
+} hr_sums;
+
+#define HR_MAX_AXES 4
+
+/* Bins of equal width. */
+typedef struct hr_axis {
+    uint32_t bins;
+    float low, high;
+} hr_axis;
+
 #endif

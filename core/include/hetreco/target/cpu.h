@@ -7,6 +7,7 @@
 #define HR_TILE 128
 #define HR_FUNCTION static inline __attribute__((always_inline, unused))
 #define HR_SHARED
+#define HR_CONSTANT static const __attribute__((unused))
 
 #ifdef __clang__
 #define HR_UNROLL_ _Pragma("unroll")
@@ -20,12 +21,13 @@
 
 #ifdef HR_IMAGE
 /* The copy tells the compiler that no store to a column changes the arguments. */
-#define HR_ENTRY_(name, type)                       \
-    HR_API void hr_kernel_##name(const void *self); \
-    void hr_kernel_##name(const void *self)         \
-    {                                               \
-        const type copy = *(const type *)self;      \
-        name##_body(&copy);                         \
+#define HR_ENTRY_(name, type)                              \
+    HR_API const uint32_t hr_sizeof_##name = sizeof(type); \
+    HR_API void hr_kernel_##name(const void *self);        \
+    void hr_kernel_##name(const void *self)                \
+    {                                                      \
+        const type copy = *(const type *)self;             \
+        name##_body(&copy);                                \
     }
 #else
 #include <hetreco/module.h>
@@ -33,7 +35,7 @@
     __attribute__((unused)) static inline void name(hr_batch *batch, size_t items, \
                                                     const type *self)              \
     {                                                                              \
-        hr_launch(batch, HR_KERNEL_PREFIX_ #name, items, self, sizeof *self);      \
+        hr_launch(batch, #name, items, self, sizeof *self);                        \
     }
 #endif
 

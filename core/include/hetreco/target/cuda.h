@@ -7,11 +7,14 @@
 #define HR_TILE 1
 #define HR_FUNCTION static __device__ __forceinline__ __attribute__((unused))
 #define HR_SHARED __shared__
+#define HR_CONSTANT static const __constant__ __attribute__((unused))
 #define HR_UNROLL_ _Pragma("unroll")
 #define HR_WHOLE_ _Pragma("unroll")
 #define HR_INDEPENDENT_
 
+/* A driver tells the size of a variable, but not that of a kernel's argument. */
 #define HR_ENTRY_(name, type)                                      \
+    __device__ char hr_sizeof_##name[sizeof(type)];                \
     extern "C" __global__ void __launch_bounds__(HR_BLOCK_THREADS) \
         hr_kernel_##name(const __grid_constant__ type self)        \
     {                                                              \

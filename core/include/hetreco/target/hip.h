@@ -7,11 +7,14 @@
 #define HR_TILE 1
 #define HR_FUNCTION static inline __attribute__((device, always_inline, unused))
 #define HR_SHARED __attribute__((shared))
+#define HR_CONSTANT static const __attribute__((constant, unused))
 #define HR_UNROLL_ _Pragma("unroll")
 #define HR_WHOLE_ _Pragma("unroll")
 #define HR_INDEPENDENT_
 
+/* A driver tells the size of a variable, but not that of a kernel's argument. */
 #define HR_ENTRY_(name, type)                                                                    \
+    __attribute__((device)) char hr_sizeof_##name[sizeof(type)];                                 \
     extern "C"                                                                                   \
         __attribute__((global, amdgpu_flat_work_group_size(                                      \
                                    1, HR_BLOCK_THREADS))) void hr_kernel_##name(const type self) \

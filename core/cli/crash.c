@@ -1,0 +1,36 @@
+/* When a plugin crashes, says where: the stack names the plugin's file, and the kernel. */
+#include "cli/cli.h"
+
+#include <execinfo.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { FRAMES = 12, PATIENCE_SECONDS = 5 };
+
+static void explain(int signal_number)
+{
+    static const char text[] =
+        "\nhetreco: error: a crash, in the code below. If that is a plugin's, look for an index "
+        "out "
+        "of range, a write to a shared column or to an output that has no size yet, and host code "
+        "that reads a GPU's memory; --set job.debug=true may say more.\n";
+    /* Unwinding may need a lock that the crashed code holds. */
+    alarm(PATIENCE_SECONDS);
+    void *frames[FRAMES];
+    const int count = backtrace(frames, FRAMES), own_frames = 2;
+    if (write(STDERR_FILENO, text, sizeof text - 1) > 0 && count > own_frames)
+        backtrace_symbols_fd(frames + own_frames, count - own_frames, STDERR_FILENO);
+    raise(signal_number);
+}
+
+void explain_crashes(void)
+{
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    const struct sigaction action = {.sa_handler = explain, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < HR_COUNT(fatal); i++) {
+        /* A sanitizer's handler says more. */
+        struct sigaction earlier;
+        if (sigaction(fatal[i], NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &action, NULL);
+    }
+}

@@ -1,0 +1,34 @@
+/* The folder with the rules and the template for plugins, and how a Makefile is told of it. */
+#include "cli/cli.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* It is found from libhetreco, which holds the version's text, so an install can be moved. */
+bool sdk_find(char folder[PATH_MAX])
+{
+    Dl_info library;
+    char path[PATH_MAX] = "";
+    if (dladdr(hr_version(), &library) && realpath(library.dli_fname, folder))
+        snprintf(path, sizeof path, "%.*s/hetreco/sdk", (int)(strrchr(folder, '/') - folder),
+                 folder);
+    if (realpath(path, folder))
+        return true;
+    console_error("this install has no %s: %s", path, strerror(errno));
+    return false;
+}
+
+bool print_for_make(FILE *out, const char *path)
+{
+    const char *trouble = strpbrk(path, "\t\n\"#$%&'()*:;<=>?[\\]`{|}");
+    if (trouble) {
+        console_error("make cannot use the path %s, because of its '%c'; move the install", path,
+                      *trouble);
+        return false;
+    }
+    for (const char *c = path; *c; c++)
+        fprintf(out, "%s%c", *c == ' ' ? "\\" : "", *c);
+    return true;
+}

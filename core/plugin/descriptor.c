@@ -1,0 +1,195 @@
+/* Takes in what a plugin exports. Its structs may be shorter than ours, and its author may have
+ * erred; after this the core need think of neither. */
+#include "data/type.h"
+#include "plugin/loader.h"
+#include "plugin/params.h"
+
+#include <string.h>
+
+static const char CORE_KEYS[] = "type, backend, keep, select, valid";
+
+struct review {
+    struct region *region;
+    const struct plugin *plugin;
+    struct origin origin;
+};
+
+static void copy_grown(void *ours, size_t our_size, const void *theirs, size_t their_size)
+{
+    memset(ours, 0, our_size);
+    memcpy(ours, theirs, our_size < their_size ? our_size : their_size);
+}
+
+static void *copy_table(struct region *region, size_t count, size_t our_size, const void *theirs,
+                        size_t their_size)
+{
+    char *ours = region_alloc(region, count, our_size);
+    for (size_t i = 0; ours && i < count; i++)
+        copy_grown(ours + i * our_size, our_size, (const char *)theirs + i * their_size,
+                   their_size);
+    return ours;
+}
+
+/* Each *_fault function returns NULL, or the end of a sentence. */
+static const char *type_fault(const hr_product_type *type)
+{
+    const char *dot = type && type->name ? strchr(type->name, '.') : NULL;
+    if (!dot || dot == type->name || !dot[1])
+        return "needs a type with a name of the form \"plugin.thing\"";
+    if (type->column_count > MAX_VIEW_COLUMNS)
+        return "has a type with more than 128 columns";
+    if (type_find_column(type, slice_of("offsets")) != NO_COLUMN)
+        return "has a column 'offsets', a name that event files need for themselves";
+    return NULL;
+}
+
+static const char *product_fault(const hr_product *product, const char *plugin)
+{
+    const char *fault = type_fault(product->type);
+    if (fault)
+        return fault;
+    const char *name = product->type->name;
+    if (!plugin || !slice_is((struct slice){(int)strcspn(name, "."), name}, plugin))
+        return "is listed, but its name does not start with the plugin's";
+    return product->check && !product->rule ? "has a .check, but no .rule that explains it" : NULL;
+}
+
+static const char *param_fault(const hr_field *field)
+{
+    const bool is_number = field->kind >= HR_FIELD_I32 && field->kind <= HR_FIELD_F64;
+    const bool is_enum = (field->kind == HR_FIELD_U32 || field->kind == HR_FIELD_I32) &&
+                         field->size == sizeof(uint32_t);
+    if (list_has(CORE_KEYS, field->name))
+        return "has the name of one of the core's keys";
+    if (field->choices && !is_enum)
+        return "has .choices, but is not an enum";
+    if (field->range && (!is_number || !strstr(field->range, "..")))
+        return "may have a .range only if it is a number, and in the form \"LOW..HIGH\"";
+    return NULL;
+}
+
+static const char *port_fault(const hr_module *module, const hr_field *field)
+{
+    const bool needs_algorithm = field->kind == HR_FIELD_INPUT || field->kind == HR_FIELD_SUMS;
+    if (needs_algorithm && module->kind != HR_KIND_ALGORITHM)
+        return "is an input or sums, which only an algorithm may have";
+    if (module->kind == HR_KIND_OUTPUT)
+        return "is a port, but an output gets its products from `keep`";
+    if (field->kind != HR_FIELD_CONDITIONS && module->kind != HR_KIND_CONDITIONS &&
+        field->fallback && !*field->fallback)
+        return "needs a default label, or NULL if the job must give one";
+    if (field->shares && !field->rows_of)
+        return "has .shares, but no .rows_of to take them from";
+    if (field->kind == HR_FIELD_SUMS)
+        return field->rows_of ? "has .rows_of, but sums have axes instead" : NULL;
+    return type_fault(field->type);
+}
+
+static const char *field_fault(const hr_module *module, const hr_field *field)
+{
+    if (!field->name || field->kind > HR_FIELD_SUMS ||
+        field->offset + field->size > module->fields.self_size)
+        return "was not made by a field macro for this HR_SELF";
+    for (const hr_field *earlier = module->fields.table; earlier < field; earlier++)
+        if (earlier->name && strcmp(earlier->name, field->name) == 0)
+            return "is listed twice";
+    if (field->kind == HR_FIELD_PROBLEM)
+        return module->kind == HR_KIND_OUTPUT ? "is a problem, which an output cannot have" : NULL;
+    return field_is_param(field) ? param_fault(field) : port_fault(module, field);
+}
+
+static const char *module_fault(const hr_module *const *earlier, const hr_module *module)
+{
+    if (module->size < offsetof(hr_module, run) + sizeof module->run)
+        return "lacks '.size = sizeof(hr_module)'";
+    if (!module->name || !is_plain_name(module->name))
+        return "needs a .name of letters, digits, _ and -";
+    for (; *earlier; earlier++)
+        if ((*earlier)->name && strcmp((*earlier)->name, module->name) == 0)
+            return "is listed twice, or has another's .name";
+    if (module->kind > HR_KIND_OUTPUT)
+        return "has an unknown .kind";
+    if (!module->run)
+        return "has no .run";
+    if (!module->next != (module->kind != HR_KIND_SOURCE))
+        return "must have both or neither of .next and '.kind = HR_KIND_SOURCE'";
+    return NULL;
+}
+
+/* `earlier` ends with NULL. */
+static const hr_module *adopt_module(const struct review *review, const hr_module *const *earlier,
+                                     const hr_module *theirs)
+{
+    struct diagnostics *log = review->region->log;
+    const char *path = review->plugin->path;
+    hr_module *module = region_alloc(review->region, 1, sizeof *module);
+    if (!module)
+        return NULL;
+    copy_grown(module, sizeof *module, theirs, theirs->size);
+    const char *name = theirs->name ? theirs->name : "";
+    const char *fault = module_fault(earlier, module);
+    if (fault)
+        log_mistake(log, review->origin, "%s: the module '%s' %s", path, name, fault);
+
+    hr_fields *fields = &module->fields;
+    fields->table = copy_table(review->region, fields->count, sizeof(hr_field), fields->table,
+                               fields->field_size);
+    for (size_t i = 0; !fault && fields->table && i < fields->count; i++) {
+        const hr_field *field = &fields->table[i];
+        const char *its_fault = field_fault(module, field);
+        if (its_fault)
+            log_mistake(log, review->origin, "%s: the field '%s' of the module '%s' %s", path,
+                        field->name ? field->name : "", name, its_fault);
+    }
+    return module;
+}
+
+static void adopt_modules(const struct review *review, hr_modules *modules)
+{
+    const hr_module **ours = region_alloc(review->region, modules->count + 1, sizeof(hr_module *));
+    size_t count = 0;
+    for (size_t i = 0; ours && i < modules->count; i++)
+        if (modules->table[i] && (ours[count] = adopt_module(review, ours, modules->table[i])))
+            count++;
+    *modules = (hr_modules){ours, count};
+}
+
+static void adopt_products(const struct review *review, hr_products *products)
+{
+    products->table = copy_table(review->region, products->count, sizeof(hr_product),
+                                 products->table, products->product_size);
+    for (size_t i = 0; products->table && i < products->count; i++) {
+        const hr_product *product = &products->table[i];
+        const char *fault = product_fault(product, review->plugin->descriptor.name);
+        const char *name = product->type && product->type->name ? product->type->name : "";
+        if (fault)
+            log_mistake(review->region->log, review->origin, "%s: the product '%s' %s",
+                        review->plugin->path, name, fault);
+    }
+}
+
+bool descriptor_adopt(struct region *region, struct plugin *plugin, const hr_plugin *theirs,
+                      struct origin origin)
+{
+    struct diagnostics *log = region->log;
+    if (theirs->abi_version > HR_ABI_VERSION) {
+        log_mistake(log, origin,
+                    "%s was built for ABI version %u; this hetreco has version %d, so rebuild the "
+                    "plugin with it",
+                    plugin->path, theirs->abi_version, HR_ABI_VERSION);
+        return false;
+    }
+    if (theirs->abi_version == 0 || theirs->size == 0) {
+        log_mistake(log, origin,
+                    "%s: hetreco_plugin lacks '.abi_version = HR_ABI_VERSION' or "
+                    "'.size = sizeof(hr_plugin)'",
+                    plugin->path);
+        return false;
+    }
+    const unsigned earlier_errors = log->errors;
+    const struct review review = {region, plugin, origin};
+    copy_grown(&plugin->descriptor, sizeof plugin->descriptor, theirs, theirs->size);
+    adopt_products(&review, &plugin->descriptor.products);
+    adopt_modules(&review, &plugin->descriptor.modules);
+    return log->errors == earlier_errors;
+}

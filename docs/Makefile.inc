@@ -1,0 +1,23 @@
+# The manual and the examples are installed as they lie here, so that their links hold.
+
+dist_man_MANS = docs/man/hetreco.1 docs/man/hetreco-job.5 docs/man/hetreco-plugin.7
+
+nobase_dist_doc_DATA = LICENSE NOTICE README.md \
+    docs/architecture.md \
+    docs/ecal.md \
+    docs/event-files.md \
+    docs/from-cmssw.md \
+    docs/gpu-testing.md \
+    docs/gpus.md \
+    docs/hgcal.md \
+    docs/job-files.md \
+    docs/kernels.md \
+    docs/lst.md \
+    docs/performance.md \
+    docs/pixel.md \
+    docs/plugins.md \
+    docs/tutorial.md \
+    examples/ecal.ini \
+    examples/hgcal.ini \
+    examples/lst.ini \
+    examples/pixel.ini
