@@ -20,4 +20,17 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     examples/ecal.ini \
     examples/hgcal.ini \
     examples/lst.ini \
-    examples/pixel.ini
+    examples/monitor/Makefile \
+    examples/monitor/charge.c \
+    examples/monitor/charge.kernel.h \
+    examples/monitor/example.ini \
+    examples/monitor/monitor.h \
+    examples/monitor/selftest/charge.ini \
+    examples/pixel.ini \
+    examples/teststand/Makefile \
+    examples/teststand/csv.c \
+    examples/teststand/example.ini \
+    examples/teststand/plugin.c \
+    examples/teststand/pulses.c \
+    examples/teststand/pulses.txt \
+    examples/teststand/tests/amplitudes.sh

@@ -15,10 +15,10 @@ HETRECO ?= hetreco
 sdk := $(shell $(HETRECO) --sdk)
 include $(sdk)/toolchain.mk
 
-SOURCES ?= $(wildcard *.c)
-KERNELS ?= $(wildcard *.kernel.h)
-HEADERS ?= $(wildcard $(NAME).h)
-TESTS ?= $(wildcard tests/*.c tests/*.t)
+PLUGIN_SOURCES ?= $(wildcard *.c)
+PLUGIN_KERNELS ?= $(wildcard *.kernel.h)
+PLUGIN_HEADERS ?= $(wildcard $(NAME).h)
+PLUGIN_TESTS ?= $(wildcard tests/*.c tests/*.sh)
 CFLAGS ?= -O2 -g
 
 find_program = $(firstword $(foreach program,$(1),$(shell command -v $(program))))
@@ -44,27 +44,33 @@ work = build/work.d
 kernels_of_$(NAME) = $(work)/kernels.c
 include $(sdk)/images.mk
 
-objects = $(SOURCES:%.c=$(work)/%.o)
-images := $(if $(KERNELS),$(IMAGE_FILES))
-jobs = $(wildcard selftest/*.ini) $(notdir $(wildcard chains/*.ini))
+objects = $(PLUGIN_SOURCES:%.c=$(work)/%.o)
+images := $(if $(PLUGIN_KERNELS),$(IMAGE_FILES))
+jobs = $(wildcard selftest/*.*) $(notdir $(wildcard chains/*.ini))
 folder_files = $(images) $(jobs)
-test_programs = $(patsubst %.c,$(work)/%,$(TESTS))
+test_programs = $(patsubst %.c,$(work)/%,$(PLUGIN_TESTS))
 compile = $(CC) $(IMAGE_CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(EXACT_ARITHMETIC) -MD -MP
 libraries = $(sdk)/../../libhetreco.so.1 $(LDLIBS) -lm
 
 # What the folder NAME/ under $(1) may hold. A stale image would give other results.
-any_folder_file = $(foreach pattern,*.so *.fatbin *.bundle *.ini selftest/*.ini,$(1)/$(NAME)/$(pattern))
-stale_files = $(filter-out $(folder_files:%=build/$(NAME)/%),$(wildcard $(call any_folder_file,build)))
-lacks = $(and $(KERNELS),$($(1)_ARCHITECTURES),$(if $($(2)),,$(info No $(2): $(NAME) will not run on $(3) GPUs.)))
+folder_patterns = *.so *.fatbin *.bundle *.ini selftest/*.*
+any_folder_file = $(foreach pattern,$(folder_patterns),$(1)/$(NAME)/$(pattern))
+built_files = $(folder_files:%=build/$(NAME)/%)
 
-all: build/$(NAME).so $(folder_files:%=build/$(NAME)/%)
-	@rm -f $(stale_files) $(call lacks,CUDA,NVCC,NVIDIA) $(call lacks,HIP,HIP_CLANG,AMD)
+# $(1) is the variable that names a GPU compiler, and $(2) the architectures that it is needed for.
+note_if_missing = $(if $(and $(images),$(2),$(if $($(1)),,yes)), \
+    @echo "$(1) is empty or was not found: $(NAME) will not run on $(2)")
+
+all: build/$(NAME).so $(built_files)
+	@rm -f $(filter-out $(built_files),$(wildcard $(call any_folder_file,build)))
+	$(call note_if_missing,NVCC,$(CUDA_ARCHITECTURES))
+	$(call note_if_missing,HIP_CLANG,$(HIP_ARCHITECTURES))
 
 # These two files change only when their text does, and so notice a source that is gone.
 update = @$(MKDIR_P) $(@D) && printf $(1) >$@.new && { cmp -s $@.new $@ || cp $@.new $@; }
 
 $(work)/kernels.c: always
-	$(call update,'#include "../../%s"\n' $(sort $(KERNELS)))
+	$(call update,'#include "../../%s"\n' $(sort $(PLUGIN_KERNELS)))
 
 $(work)/objects: always
 	$(call update,'%s\n' $(sort $(objects)))
@@ -75,7 +81,7 @@ $(work)/%.o: %.c $(RULE_FILES)
 build/$(NAME).so: $(objects) $(work)/objects
 	$(AM_V_CC)$(CC) $(CFLAGS) -shared $(NO_UNDEFINED) $(LDFLAGS) -o $@ $(objects) $(libraries)
 
-build/$(NAME)/selftest/%.ini: selftest/%.ini
+build/$(NAME)/selftest/%: selftest/%
 	@$(MKDIR_P) $(@D) && cp -f $< $@
 
 build/$(NAME)/%.ini: chains/%.ini
@@ -88,21 +94,27 @@ $(work)/tests/%: tests/%.c $(RULE_FILES)
 check: all $(test_programs)
 	@HETRECO=$(HETRECO) sh $(sdk)/run-tests $(NAME) $(test_programs)
 
-plugin_folder = $(DESTDIR)$(if $(prefix),'$(prefix)'/lib/hetreco,$(sdk)/..)
-header_folder = $(DESTDIR)$(if $(prefix),'$(prefix)'/include,$(sdk)/$(includes_from_sdk))/hetreco/plugins
+prefix ?= $(PREFIX)
+own_prefix = $(if $(prefix),"$(patsubst ~/%,$(HOME)/%,$(prefix))")
+plugin_folder = "$(DESTDIR)"$(if $(prefix),$(own_prefix)/lib/hetreco,$(sdk)/..)
+include_folder = "$(DESTDIR)"$(if $(prefix),$(own_prefix)/include,$(sdk)/$(includes_from_sdk))
+header_folder = $(include_folder)/hetreco/plugins
 
-install: all uninstall
+remove_installed = rm -f $(plugin_folder)/$(NAME).so $(call any_folder_file,$(plugin_folder)) \
+    $(foreach header,$(notdir $(PLUGIN_HEADERS)),$(header_folder)/$(header))
+
+install: all
+	@$(remove_installed)
 	@for file in $(folder_files:%=$(NAME)/%) $(NAME).so; do \
 	    case $$file in *.so) mode=755 ;; *) mode=644 ;; esac; \
 	    install -D -m $$mode build/$$file $(plugin_folder)/$$file || exit; \
 	done
-	$(if $(HEADERS),@install -D -m 644 -t $(header_folder) $(HEADERS))
-	@echo "Installed $(NAME) in $$(realpath $(plugin_folder))"
+	$(if $(PLUGIN_HEADERS),@install -D -m 644 -t $(header_folder) $(PLUGIN_HEADERS))
+	@echo Installed $(NAME) in "$$(realpath $(plugin_folder))"
 
-# So that an install which cannot be built leaves the old one.
-uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
-	@rm -f $(plugin_folder)/$(NAME).so $(call any_folder_file,$(plugin_folder)) \
-	    $(foreach header,$(notdir $(HEADERS)),$(header_folder)/$(header))
+uninstall:
+	@$(remove_installed)
+	@rmdir $(plugin_folder)/$(NAME)/selftest $(plugin_folder)/$(NAME) 2>/dev/null || true
 
 clean:
 	rm -rf build

@@ -8,15 +8,26 @@ AM_TESTS_ENVIRONMENT = export HETRECO_BUILD='$(abs_builddir)';
 # `make check-kernels` runs these alone: on the GPU backend HETRECO_TEST_BACKEND, if that is set.
 kernel_tests = \
     tests/backends/test_kernel_versions.py \
+    tests/core/test_math.py \
+    tests/core/test_sums.py \
     tests/plugins/test_ecal.py \
     tests/plugins/test_hgcal.py \
     tests/plugins/test_lst.py \
     tests/plugins/test_pixel_clusters.py \
     tests/plugins/test_pixel_raw.py
-python_tests = $(kernel_tests) \
+# These build plugins of their own, against the install HETRECO_PREFIX if that is set.
+sdk_tests = \
+    tests/abi/test_version_1.py \
+    tests/sdk/test_examples.py \
+    tests/sdk/test_mistakes.py \
+    tests/sdk/test_new_plugin.py \
+    tests/sdk/test_tutorial.py
+python_tests = $(kernel_tests) $(sdk_tests) \
+    tests/abi/test_exports.py \
     tests/core/test_command.py \
     tests/core/test_installed.py \
     tests/core/test_job_files.py \
+    tests/core/test_manual.py \
     tests/core/test_scheduler.py \
     tests/plugins/test_hdf5.py
 TESTS = $(python_tests) tests/core/units
@@ -29,6 +40,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/hgcal.py \
     tests/support/lst.py \
     tests/support/pixel.py \
+    tests/support/plugin.py \
     tests/support/standin.py
 
 check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
@@ -50,12 +62,20 @@ kernels_of_probe = tests/probe/kernels.c
 CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 -include $(check_DATA:=.d)
 
-EXTRA_DIST += tests/test_bundle.py
-CLEANFILES += tests/test_bundle.log tests/test_bundle.trs
+slow_tests = tests/abi/test_baseline.py tests/test_bundle.py tests/test_install.py
+EXTRA_DIST += $(slow_tests) tests/abi/README.md tests/abi/freeze tests/abi/growing.suppr \
+    tests/abi/v1
+CLEANFILES += $(slow_tests:.py=.log) $(slow_tests:.py=.trs)
 
-.PHONY: check-bundle check-kernels
+.PHONY: check-abi check-bundle check-install check-kernels
 check-kernels: all $(check_PROGRAMS) $(check_DATA)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests)'
 
 check-bundle: bundle $(check_PROGRAMS)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_bundle.py
+
+check-abi: all
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/abi/test_baseline.py
+
+check-install: dist
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_install.py

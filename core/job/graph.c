@@ -65,17 +65,22 @@ static void add_step(struct plan *plan, struct node *node)
     plan->steps[plan->step_count++] = node;
 }
 
-static void need_node(struct plan *plan, struct node *node)
+static void need_inputs(struct plan *plan, struct node *node)
 {
-    if (node->state != NODE_UNSEEN)
-        return;
-    node->state = NODE_VISITING;
     labels_connect(node);
     for (size_t i = 0; i < node->binding_count; i++) {
         const struct binding *binding = &node->bindings[i];
         if (binding->label && binding_is_read(binding))
             need_label(plan, binding->label, binding->setting.origin);
     }
+}
+
+static void need_node(struct plan *plan, struct node *node)
+{
+    if (node->state != NODE_UNSEEN)
+        return;
+    node->state = NODE_VISITING;
+    need_inputs(plan, node);
     for (size_t i = 0; i < node->binding_count; i++) {
         hr_label *label = node->bindings[i].label;
         if (!label)
@@ -149,6 +154,22 @@ static void list_contents(struct node *output, const struct selection *selection
     contents->sums = sums;
 }
 
+/* Returns whether the output has any. */
+static bool keep_inputs(struct plan *plan, struct node *output)
+{
+    bool has_inputs = false;
+    need_inputs(plan, output);
+    for (size_t i = 0; i < output->binding_count; i++) {
+        const struct binding *binding = &output->bindings[i];
+        if (binding->field.kind != HR_FIELD_INPUT)
+            continue;
+        has_inputs = true;
+        if (binding->label)
+            binding->label->is_kept = true;
+    }
+    return has_inputs;
+}
+
 static void need_kept_products(struct plan *plan, struct node *output)
 {
     size_t capacity = 1;
@@ -160,7 +181,7 @@ static void need_kept_products(struct plan *plan, struct node *output)
 
     const struct entry *keep = section_entry(output->section, "keep");
     const char *rest = keep ? keep->setting.text : "";
-    if (!*rest)
+    if (!keep_inputs(plan, output) && !*rest && output->self)
         log_mistake(&plan->log, node_origin(output, "keep"),
                     "[output %s] needs 'keep = LABEL, ...'", output->name);
     for (struct slice item; list_next(&rest, &item);) {

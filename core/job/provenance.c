@@ -60,8 +60,9 @@ static void print_node(FILE *out, const struct node *node)
         fputs("backend = cpu\n", out);
     for (size_t i = 0; i < node->binding_count; i++)
         print_binding(out, node, &node->bindings[i]);
-    if (kind == SECTION_OUTPUT)
-        fprintf(out, "keep = %s\n", section_entry(node->section, "keep")->setting.text);
+    const struct entry *keep = section_entry(node->section, "keep");
+    if (keep)
+        fprintf(out, "keep = %s\n", keep->setting.text);
 }
 
 /* One job file, with every default spelt out and every path absolute, of the sections that ran. */

@@ -70,11 +70,13 @@ static const char *param_fault(const hr_field *field)
 
 static const char *port_fault(const hr_module *module, const hr_field *field)
 {
-    const bool needs_algorithm = field->kind == HR_FIELD_INPUT || field->kind == HR_FIELD_SUMS;
-    if (needs_algorithm && module->kind != HR_KIND_ALGORITHM)
-        return "is an input or sums, which only an algorithm may have";
-    if (module->kind == HR_KIND_OUTPUT)
-        return "is a port, but an output gets its products from `keep`";
+    const bool is_output = module->kind == HR_KIND_OUTPUT;
+    if (field->kind == HR_FIELD_SUMS && module->kind != HR_KIND_ALGORITHM)
+        return "is sums, which only an algorithm may have";
+    if (field->kind == HR_FIELD_INPUT && module->kind != HR_KIND_ALGORITHM && !is_output)
+        return "is an input, which only an algorithm or an output may have";
+    if (is_output && (field->kind == HR_FIELD_OUTPUT || field->rows_of))
+        return "makes a product or has .rows_of, which an output cannot";
     if (field->kind != HR_FIELD_CONDITIONS && module->kind != HR_KIND_CONDITIONS &&
         field->fallback && !*field->fallback)
         return "needs a default label, or NULL if the job must give one";

@@ -293,6 +293,8 @@ void step_write(hr_batch *batch, const struct node *node)
 {
     const double start = clock_seconds();
     if (begin_call(batch, node, NULL))
+        bind_inputs(batch, NULL);
+    if (!hr_failed(batch))
         node->module.run(batch, batch->call.self);
     guards_check(batch, NULL);
     end_call(batch);

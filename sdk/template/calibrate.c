@@ -13,7 +13,7 @@ static const hr_field fields[] = {
 static void run(hr_batch *batch, void *self)
 {
     const struct calibrate *m = self;
-    calibrate_digis(batch, m->in.digis.rows.count, m);
+    adc_to_energy(batch, m->in.digis.rows.count, m);
 }
 
 const hr_module calibrate_module = {

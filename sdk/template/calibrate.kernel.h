@@ -15,7 +15,7 @@ struct calibrate {
 };
 
 /* The rows of many events lie side by side, so one loop serves them all. */
-HR_KERNEL(calibrate_digis, struct calibrate, m)
+HR_KERNEL(adc_to_energy, struct calibrate, m)
 {
     HR_EACH_SIMD (i, hr_block_share(m->in.digis.rows.count))
         m->out.hits.energy[i] = m->gain * ((float)m->in.digis.adc[i] - m->pedestal);

@@ -1,9 +1,8 @@
-/* The parts of the core that are best tested from C: the arena and the logarithm. Prints TAP. */
+/* The arena, which is best tested from C. Prints TAP. */
 #include "data/arena.h"
 
 #include <hetreco/generator.h>
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,19 +124,6 @@ static bool arena_survives_a_refusal(void)
     return sound;
 }
 
-static bool logarithm_is_within_one_unit(void)
-{
-    double worst = 0;
-    for (uint32_t bits = 1; bits < 0x7f800000; bits += 251) {
-        const float x = hr_from_bits(bits);
-        const double exact = log((double)x);
-        const float size = fabsf((float)exact);
-        worst = fmax(worst, fabs(hr_log(x) - exact) / (nextafterf(size, INFINITY) - size));
-    }
-    printf("# the largest error is %.3f units in the last place\n", worst);
-    return worst < 1 && hr_log(1) == 0;
-}
-
 int main(void)
 {
     static const struct {
@@ -150,7 +136,6 @@ int main(void)
         {"an arena keeps its room among many small holes",
          arena_keeps_its_room_among_many_small_holes},
         {"an arena survives a refusal", arena_survives_a_refusal},
-        {"the logarithm is within one unit", logarithm_is_within_one_unit},
     };
     printf("1..%zu\n", HR_COUNT(tests));
     for (size_t i = 0; i < HR_COUNT(tests); i++)

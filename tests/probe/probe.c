@@ -113,7 +113,87 @@ static const hr_module mirror = {
     .run = run_mirror,
 };
 
-static const hr_module *const modules[] = {&counter, &repeat, &forgetful, &nothing, &mirror};
+#undef HR_SELF
+#define HR_SELF struct tally
+static const hr_field tally_fields[] = {
+    HR_PARAM(axis.bins, "4"),
+    HR_PARAM(axis.low, "1"),
+    HR_PARAM(axis.high, "9"),
+    HR_INPUT(numbers, probe_numbers, "numbers"),
+    HR_SUMS(spectrum, "spectrum", .help = "of the numbers"),
+    HR_SUMS(signed_total, "signed_total"),
+};
+
+static void set_up_tally(hr_setup *setup, void *self)
+{
+    const struct tally *m = self;
+    hr_add_axis(setup, "out.spectrum", "parity", (hr_axis){2, 0, 2});
+    hr_add_axis(setup, "out.spectrum", "value", m->axis);
+}
+
+static void run_tally(hr_batch *batch, void *self)
+{
+    const struct tally *m = self;
+    tally_numbers(batch, m->in.numbers.rows.count, m);
+}
+
+static const hr_module tally = {
+    .size = sizeof(hr_module),
+    .name = "tally",
+    .fields = HR_FIELDS(tally_fields),
+    .setup = set_up_tally,
+    .run = run_tally,
+};
+
+#undef HR_SELF
+#define HR_SELF struct functions
+static const hr_field functions_fields[] = {
+    HR_INPUT(points, probe_points, "points"),
+    HR_OUTPUT(results, probe_results, "results", .rows_of = "in.points"),
+};
+
+static void run_functions(hr_batch *batch, void *self)
+{
+    const struct functions *m = self;
+    apply_functions(batch, m->in.points.rows.count, m);
+}
+
+static const hr_module functions = {
+    .size = sizeof(hr_module),
+    .name = "functions",
+    .fields = HR_FIELDS(functions_fields),
+    .run = run_functions,
+};
+
+#undef HR_SELF
+#define HR_SELF struct repeat
+static const hr_field stamp_fields[] = {
+    HR_INPUT(numbers, probe_numbers, "numbers"),
+    HR_OUTPUT(numbers, probe_numbers, "stamped"),
+};
+
+/* An event that has numbers gets one: 100 times the event's, plus its first. */
+static void run_stamp(hr_batch *batch, void *self)
+{
+    struct repeat *m = self;
+    const hr_events events = hr_batch_events(batch);
+    const uint32_t *offsets = m->in.numbers.rows.offsets;
+    for (uint32_t e = 0; e < events.count; e++)
+        if (offsets[e] < offsets[e + 1] && hr_add_rows(batch, &m->out.numbers.rows, e, 1))
+            m->out.numbers.value[m->out.numbers.rows.count - 1] =
+                100 * (uint32_t)events.ids[e].event + m->in.numbers.value[offsets[e]];
+}
+
+static const hr_module stamp = {
+    .size = sizeof(hr_module),
+    .name = "stamp",
+    .fields = HR_FIELDS(stamp_fields),
+    .run = run_stamp,
+    .on_host = true,
+};
+
+static const hr_module *const modules[] = {&counter, &repeat, &forgetful, &nothing,
+                                           &mirror,  &tally,  &functions, &stamp};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,

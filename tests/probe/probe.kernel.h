@@ -1,4 +1,4 @@
-#include <hetreco/kernel.h>
+#include <hetreco/math.h>
 
 #define PROBE_NUMBERS(X) X(uint32_t, value, , "", "")
 HR_PRODUCT(probe_numbers, "probe.numbers", PROBE_NUMBERS);
@@ -32,6 +32,55 @@ HR_KERNEL(repeat_fill, struct repeat, m)
     HR_EACH (i, hr_block_share(m->in.numbers.rows.count))
         for (uint32_t row = m->starts[i]; row < m->starts[i + 1]; row++)
             m->out.numbers.value[row] = m->in.numbers.value[i];
+}
+
+struct tally {
+    hr_axis axis;
+    struct {
+        probe_numbers numbers;
+    } in;
+    struct {
+        hr_sums spectrum, signed_total;
+    } out;
+};
+
+/* The spectrum is by parity and by value. */
+HR_KERNEL(tally_numbers, struct tally, m)
+{
+    HR_EACH (i, hr_block_share(m->in.numbers.rows.count)) {
+        const uint32_t value = m->in.numbers.value[i];
+        hr_sum(m->out.spectrum, value % 2 * m->axis.bins + hr_bin(m->axis, (float)value), 1);
+        hr_sum(m->out.signed_total, 0, -((int64_t)value << 20));
+    }
+}
+
+#define PROBE_POINTS(X) X(float, x, , "", "") X(float, y, , "", "")
+HR_PRODUCT(probe_points, "probe.points", PROBE_POINTS);
+#define PROBE_RESULTS(X) \
+    X(float, of, [6], "", "log, exp, sin, cos and round of x; atan2 of y and x")
+HR_PRODUCT(probe_results, "probe.results", PROBE_RESULTS);
+
+struct functions {
+    struct {
+        probe_points points;
+    } in;
+    struct {
+        probe_results_out results;
+    } out;
+};
+
+HR_KERNEL(apply_functions, struct functions, m)
+{
+    HR_EACH_SIMD (i, hr_block_share(m->in.points.rows.count)) {
+        const float x = m->in.points.x[i], y = m->in.points.y[i];
+        float *of = m->out.results.of[i];
+        of[0] = hr_log(x > 0 ? x : 1);
+        of[1] = hr_exp(x);
+        of[2] = hr_sin(x);
+        of[3] = hr_cos(x);
+        of[4] = hr_round(x);
+        of[5] = hr_atan2(y, x);
+    }
 }
 
 enum planted_fault {

@@ -40,7 +40,7 @@ standin_tests = \
 EXTRA_DIST += $(standin_tests) $(standin_sources) $(addprefix tests/standin/, \
     amd_twin.py cuda.c hip.c leaks.supp ptx.h ptx_instructions.py ptx_twin.py)
 
-STANDIN_TESTS = $(kernel_tests) $(standin_tests)
+STANDIN_TESTS = $(kernel_tests) $(sdk_tests) $(standin_tests)
 compilers_for_tests = NVCC='$(NVCC)' CUDA_ROOT='$(CUDA_ROOT)' HIP_CLANG='$(HIP_CLANG)' \
     CUDA_ARCHITECTURES='$(CUDA_ARCHITECTURES)'
 

@@ -15,8 +15,10 @@ SOURCE = Path(__file__).resolve().parents[2]
 DATA = SOURCE / "tests/data"
 BUILD = Path(os.environ.get("HETRECO_BUILD", SOURCE / "build")).resolve()
 PROBES = BUILD / "tests/lib"
+# The install whose program is tested.
+PREFIX = Path(os.environ.get("HETRECO_PREFIX", BUILD))
 # For example an emulator, or a tool that checks memory.
-HETRECO = [*shlex.split(os.environ.get("HETRECO_WRAPPER", "")), str(BUILD / "bin/hetreco")]
+HETRECO = [*shlex.split(os.environ.get("HETRECO_WRAPPER", "")), str(PREFIX / "bin/hetreco")]
 # The GPU backend on which to run the jobs of the plugins' tests. Without one, they see no GPU.
 BACKEND = os.environ.get("HETRECO_TEST_BACKEND")
 ON_BACKEND = [f"job.backend={BACKEND}", f"{BACKEND}.pool=no"] if BACKEND else []
@@ -122,3 +124,6 @@ class JobTest(unittest.TestCase):
         self.assertEqual(set(got.products), set(wanted.products))
         for label, product in wanted.products.items():
             self.assert_same_product(got[label], product, label)
+        self.assertEqual(set(got.sums), set(wanted.sums))
+        for label, totals in wanted.sums.items():
+            self.assert_same_bits(got.sums[label], totals, label)

@@ -7,6 +7,7 @@ import numpy as np
 
 SCHEMAS = {
     "probe.numbers": "value u4",
+    "probe.points": "x f4, y f4",
     "ecal.digis": "id u4, samples 16u2",
     "hgcal.digis": "tctp u1, adcm1 u2, adc u2, tot u2, toa u2, cm u2, flags u2",
     "hgcal.uncalib_rechits": "detid u4, amplitude f4, jitter f4",
@@ -53,6 +54,7 @@ class Events:
     problems: list  # for each event, counts by name
     attributes: dict
     provenance: dict
+    sums: dict
 
     def __getitem__(self, label):
         return self.products[label]
@@ -108,4 +110,5 @@ def read_events(path):
                 problems.append({names[code]: count for code, count in rows})
         provenance = dict(file["provenance"].attrs) if "provenance" in file else {}
         ids = list(zip(*parts, strict=True))
-        return Events(ids, products, problems, dict(file.attrs), provenance)
+        sums = {label: totals[...] for label, totals in file.get("sums", {}).items()}
+        return Events(ids, products, problems, dict(file.attrs), provenance, sums)

@@ -11,7 +11,8 @@ typedef struct hr_event_id {
 } hr_event_id;
 
 /* The core asks a source's `next` for events one by one, and then its `run` for a batch of them:
- * always the earliest that were not skipped and not yet read. */
+ * always the earliest that were not skipped and not yet read. Unless the source is `concurrent`,
+ * `next` is at most one event ahead of them. */
 struct hr_event {
     /* From the core: */
     uint64_t index; /* counts the source's events from 0 */
@@ -82,6 +83,14 @@ HR_API void hr_record_problem(hr_batch *batch, uint32_t code, uint32_t event, ui
 
 /* Outputs ------------------------------------------------------------------------------------ */
 
+/* In an output's `open`: makes an empty file to write in place of the HR_PATH parameter `key`, and
+ * returns its path, or NULL. The core gives it its name once every output has finished, and
+ * removes it if the job fails. */
+HR_API const char *hr_stage_file(hr_setup *setup, const char *key);
+
+/* An output that knows its products declares them with HR_INPUT, as an algorithm does. The rest of
+ * this part serves one that takes whatever the job's `keep` lists. */
+
 /* Every output receives this product, under this label, beside those that it keeps. */
 #define HR_PROBLEMS_LABEL "problems"
 #define HR_PROBLEM_ROWS(X)                                      \
@@ -135,10 +144,5 @@ typedef struct hr_skipped_problem {
 } hr_skipped_problem;
 
 HR_API const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count);
-
-/* In an output's `open`: makes an empty file to write in place of the HR_PATH parameter `key`, and
- * returns its path, or NULL. The core gives it its name once every output has finished, and
- * removes it if the job fails. */
-HR_API const char *hr_stage_file(hr_setup *setup, const char *key);
 
 #endif

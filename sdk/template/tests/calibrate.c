@@ -16,7 +16,7 @@ int main(void)
         .in.digis = {.rows.count = CASES, .adc = adc},
         .out.hits = {.energy = energy},
     };
-    calibrate_digis_body(&m);
+    adc_to_energy_body(&m);
 
     printf("1..%d\n", CASES);
     for (int i = 0; i < CASES; i++)

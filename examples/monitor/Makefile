@@ -1,0 +1,3 @@
+NAME = monitor
+HETRECO = hetreco
+include $(shell $(HETRECO) --sdk)/plugin.mk

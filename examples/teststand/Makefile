@@ -1,0 +1,3 @@
+NAME = teststand
+HETRECO = hetreco
+include $(shell $(HETRECO) --sdk)/plugin.mk

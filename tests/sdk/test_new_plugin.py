@@ -1,0 +1,115 @@
+"""hetreco new-plugin, and the make rules that build what it writes."""
+
+import numpy as np
+from support import BACKEND, PREFIX
+from support.events import read_events
+from support.plugin import PluginTest
+
+
+class Template(PluginTest):
+    def test_it_works_as_it_stands(self):
+        self.new_plugin()
+        self.assertNotIn("warning", self.make(images=[]))
+        report = self.make("check", images=[])
+        for backend in {"cpu", BACKEND or "cpu"}:
+            self.assertRegex(report, rf"# on {backend}: .*\nok 1 - strips/calibrate\n")
+        self.assertIn("ok 4 - ADC 4095", report)
+        built = {path.name for path in (self.folder / "build/strips").glob("*.*")}
+        self.assertLessEqual({path.name for path in (PREFIX / "lib/hetreco/core").iterdir()}, built)
+
+        self.run_as_is("out.keep=strips_*", "job.max_events=50", job="example.ini")
+        output = read_events(self.folder / "strips.h5")
+        self.assertEqual(output["strips_hits"].counts(), [1000] * 50)
+        energies = np.float32(0.25) * (output["strips_digis"]["adc"].astype("f4") - 100)
+        self.assert_same_bits(output["strips_hits"]["energy"], energies)
+
+    def test_any_name_that_it_takes_builds(self):
+        self.environment["PATH"] = self.environment["PATH"].split(":", 1)[1]
+        for name in ("MTD", "calibrate", "math", "tests", "x" * 32):
+            self.folder = self.scratch
+            self.hetreco("new-plugin", name)
+            self.enter(name)
+            self.assertIn(f"ok 1 - {name}/calibrate", self.make("check"))
+
+    def test_other_names_are_refused(self):
+        for name in ("my-plugin", "2d", "a/b", "", "é", "x" * 33):
+            self.assertIn("cannot name a plugin", self.hetreco("new-plugin", name, status=2).stderr)
+        for name in ("pixel", "hdf5", "core", "sdk", "hr"):
+            self.assertIn("is taken", self.hetreco("new-plugin", name, status=2).stderr)
+        self.assertIn("expected one name", self.hetreco("new-plugin", status=2).stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_an_existing_folder_is_left_alone(self):
+        mine = self.write("strips/plugin.c", "my work")
+        stderr = self.hetreco("new-plugin", "strips", status=1).stderr
+        self.assertIn("cannot make the folder strips: File exists", stderr)
+        self.assertEqual((list(mine.parent.iterdir()), mine.read_text()), ([mine], "my work"))
+
+
+class Rules(PluginTest):
+    def setUp(self):
+        super().setUp()
+        self.new_plugin()
+
+    def test_only_what_changed_is_rebuilt(self):
+        self.make()
+        self.assertNotIn("build/", self.make())
+        self.edit("calibrate.kernel.h", "m->gain *", "2 * m->gain *")
+        rebuilt = self.make()
+        self.assertRegex(rebuilt, r"(?s)calibrate\.o.*strips\.so.*cpu-generic\.so")
+        self.assertNotIn("generator.o", rebuilt)
+        self.assertIn("not ok 1 - ADC 0 should give -50 MeV", self.make("check", status=2))
+
+    def test_what_is_no_longer_made_is_removed(self):
+        self.make()
+        stale = self.write("build/strips/cuda.fatbin", "of an earlier source")
+        (self.folder / "selftest/calibrate.ini").unlink()
+        self.call("make", "NVCC=", "HIP_CLANG=")
+        self.assertFalse(stale.exists())
+        self.assertEqual(list(self.folder.glob("build/strips/selftest/*")), [])
+
+    def test_a_test_must_keep_to_its_plan(self):
+        for script in ("echo 1..2; echo ok", "echo ok", "echo 1..1; echo ok; exit 3"):
+            self.write("tests/more.sh", script)
+            self.assertIn("not ok - tests/more.sh ended", self.make("check", status=2))
+        self.write("tests/more.sh", '"$HETRECO" --version >/dev/null && echo ok; echo 1..1')
+        self.assertIn(" 0 failed", self.make("check"))
+
+    def test_flags_that_would_change_the_bits(self):
+        refusal = self.call("make", "CFLAGS=-Ofast", status=2)
+        self.assertIn("-Ofast would give other bits", refusal)
+
+    def test_another_plugin_builds_on_an_installed_one(self):
+        site = self.scratch / "my site"
+        self.write("chains/hits.ini", "[module strips]\ntype = strips.calibrate\n")
+        self.make("install", f"prefix={site}")
+        self.environment["HETRECO_PLUGIN_PATH"] = str(site / "lib/hetreco")
+        self.assertIn(
+            " - strips/calibrate\n", self.hetreco("selftest", "--seconds=0", "strips").stdout
+        )
+
+        self.new_plugin("user")
+        self.edit(
+            "calibrate.kernel.h", "#include <", "#include <hetreco/plugins/strips.h>\n#include <"
+        )
+        self.edit("calibrate.kernel.h", "user_digis digis", "strips_digis digis")
+        self.edit("calibrate.c", 'user_digis, "user_digis"', 'strips_digis, "strips_digis"')
+        self.edit("example.ini", "user.generator", "strips.generator")
+        self.make(f"CPPFLAGS=-I'{site}/include'")
+        settings = ["job.include=strips/hits.ini", "out.keep=*_hits", "job.backend=cpu"]
+        self.run_as_is(*settings, job="example.ini")
+        output = read_events(self.folder / "user.h5")
+        self.assert_same_bits(output["user_hits"]["energy"], output["strips_hits"]["energy"])
+
+        self.enter("strips")
+        self.call("make", "uninstall", f"prefix={site}")
+        self.assertEqual([path for path in site.rglob("*") if "strips" in path.name], [])
+
+    def test_selftest_finds_it_among_the_others(self):
+        self.make()
+        self.assertIn(
+            "no strips/selftest/*.ini", self.hetreco("selftest", "strips", status=2).stderr
+        )
+        self.environment["HETRECO_PLUGIN_PATH"] = "build"
+        report = self.hetreco("selftest", "--seconds=0", "--backend=cpu").stdout
+        self.assertRegex(report, r"ok 1 - strips/calibrate\nok 2 - ecal/")
