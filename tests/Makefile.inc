@@ -77,5 +77,7 @@ check-bundle: bundle $(check_PROGRAMS)
 check-abi: all
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/abi/test_baseline.py
 
-check-install: dist
-	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_install.py
+gpu_options = $(if $(CUDA_ARCHITECTURES),--with-cuda=$(CUDA_ROOT),--without-cuda) \
+    $(if $(HIP_ARCHITECTURES),--with-hip HIP_CLANG=$(HIP_CLANG),--without-hip)
+check-install: all dist
+	GPU_OPTIONS="$(gpu_options)" $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_install.py

@@ -12,7 +12,7 @@ typedef struct hr_event_id {
 
 /* The core asks a source's `next` for events one by one, and then its `run` for a batch of them:
  * always the earliest that were not skipped and not yet read. Unless the source is `concurrent`,
- * `next` is at most one event ahead of them. */
+ * `next` is at most one event ahead of them. Members are only ever added at the end. */
 struct hr_event {
     /* From the core: */
     uint64_t index; /* counts the source's events from 0 */

@@ -15,7 +15,8 @@ typedef enum hr_status {
 
 typedef enum hr_severity { HR_WARNING, HR_ERROR } hr_severity;
 
-/* The callbacks may be NULL. They come from any thread, but one at a time. */
+/* The callbacks may be NULL. They come from any thread, but one at a time.
+ * Members are only ever added at the end. */
 typedef struct hr_job_options {
     size_t size; /* sizeof(hr_job_options) */
     const char *file;

@@ -1,0 +1,117 @@
+/* For programs that run jobs, such as the hetreco command. */
+#ifndef HETRECO_JOB_H
+#define HETRECO_JOB_H
+
+#include <hetreco/product.h>
+
+typedef struct hr_job hr_job;
+
+typedef enum hr_status {
+    HR_OK,
+    HR_FAILED,  /* while running, or no usable device: another node may succeed */
+    HR_BAD_JOB, /* the job file, its plugins or its conditions */
+    HR_STOPPED, /* by hr_job_stop; the outputs are valid, and named NAME.partial */
+} hr_status;
+
+typedef enum hr_severity { HR_WARNING, HR_ERROR } hr_severity;
+
+/* The callbacks may be NULL. They come from any thread, but one at a time.
+ * Members are only ever added at the end. */
+typedef struct hr_job_options {
+    size_t size; /* sizeof(hr_job_options) */
+    const char *file;
+    const char *const *settings; /* "NAME.KEY=VALUE" */
+    size_t setting_count;
+
+    void *context;
+    void (*log)(void *context, hr_severity severity, const char *message);
+    /* After each batch of a run. `expected` is an estimate of all its events, or 0. */
+    void (*progress)(void *context, uint64_t events, uint64_t expected);
+} hr_job_options;
+
+typedef struct hr_step_summary {
+    const char *name, *type;
+    double seconds; /* added over all threads; on a GPU, by its clock and without transfers */
+} hr_step_summary;
+
+typedef struct hr_problem_summary {
+    const char *name, *help;
+    uint64_t count, events;
+} hr_problem_summary;
+
+/* Members are only ever added at the end. */
+typedef struct hr_summary {
+    const char *backend, *device;
+    uint32_t threads;
+    uint64_t events;     /* that were read, bad ones included */
+    uint64_t bad_events; /* that a module or a check rejected */
+    double seconds;      /* wall time of the event loop */
+    uint64_t working_set_bytes;
+    const hr_step_summary *steps;
+    size_t step_count;
+    const hr_problem_summary *problems; /* every declared one, met or not */
+    size_t problem_count;
+    uint64_t uploaded_bytes, downloaded_bytes; /* to and from GPUs, without the conditions */
+} hr_summary;
+
+/* Of a kept column, over all events. That of "offsets" covers each event's number of rows. Sums
+ * have the one column "total". */
+typedef struct hr_checksum {
+    const char *label, *column;
+    uint64_t bytes;
+    uint32_t crc32;
+} hr_checksum;
+
+HR_API const char *hr_version(void);
+
+/* Reads a job, starts its backend, loads its conditions and opens its sources. Every error goes
+ * to the log. Unless the result is HR_OK, *job is NULL. */
+HR_API hr_status hr_job_open(const hr_job_options *options, hr_job **job);
+
+/* A job can be run once: by this call, or by one of the next two. */
+HR_API hr_status hr_job_run(hr_job *job);
+
+/* Writes nothing, but takes checksums of what the outputs keep. They belong to the job. */
+HR_API hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count);
+
+/* Loads the events into memory, copies them until they fill `working_set_bytes`, warms up, and
+ * replays them whole for at least `seconds`. Writes nothing. */
+HR_API hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes);
+
+/* Whether this is one of the job's files, inputs or conditions, under any name. */
+HR_API bool hr_job_reads(const hr_job *job, const char *path);
+
+/* Asks a job to finish the events in hand and return. Safe in a signal handler. */
+HR_API void hr_job_stop(hr_job *job);
+
+/* After a run or a benchmark. It belongs to the job. */
+HR_API const hr_summary *hr_job_summary(const hr_job *job);
+
+HR_API void hr_job_close(hr_job *job);
+
+/* What is installed --------------------------------------------------------------------------
+ * These use only the `context` and the `log` of the options. What they show lasts for the call. */
+
+/* Members are only ever added at the end. */
+typedef struct hr_device {
+    const char *backend;
+    int32_t number; /* -1 if the backend has no device at all */
+    bool is_usable;
+    const char *description; /* or why it is not usable */
+    /* In bytes a second, for a GPU, if asked for. Within the device, reads and writes both count.
+     */
+    double upload_rate, download_rate, copy_rate;
+} hr_device;
+
+HR_API hr_status hr_list_devices(const hr_job_options *options, bool measure_copies,
+                                 void (*show)(void *context, const hr_device *device));
+
+/* Shows the path of each job PLUGIN/selftest/NAME.ini on the search path: of one plugin, which
+ * must have some, or of all if `plugin` is NULL. */
+HR_API hr_status hr_list_selftests(const hr_job_options *options, const char *plugin,
+                                   void (*show)(void *context, const char *path));
+
+/* Reads a size such as 4096, 512K, 300M or 1.5G, in powers of 1024. */
+HR_API bool hr_parse_bytes(const char *text, uint64_t *bytes);
+
+#endif

@@ -1,0 +1,105 @@
+/* Products and conditions of the pixel detector. */
+#ifndef HETRECO_PIXEL_H
+#define HETRECO_PIXEL_H
+
+#include <hetreco/product.h>
+
+enum {
+    PIXEL_INVALID = 65534, /* as a module id; and as the cluster id of a digi that was cut */
+    PIXEL_NO_CLUSTER = -9999,
+};
+#define PIXEL_NO_RAW_ID UINT32_MAX
+
+/* The Phase-1 detector. A module is 2 x 8 read-out chips. */
+enum {
+    PIXEL_MODULES = 1856,
+    PIXEL_LAYER1_MODULES = 96,
+    PIXEL_ROWS = 160,
+    PIXEL_COLUMNS = 416,
+    PIXEL_CHIPS = 16,
+    PIXEL_CHIP_ROWS = 80,
+    PIXEL_CHIP_COLUMNS = 52,
+    PIXEL_GAIN_BLOCKS = PIXEL_MODULES * PIXEL_COLUMNS * 2,
+
+    PIXEL_FIRST_FED = 1200,
+    PIXEL_FEDS = 150,
+    PIXEL_LINKS = 48,
+    PIXEL_LINK_CHIPS = 8,
+    PIXEL_FED_SLOTS = PIXEL_LINKS * PIXEL_LINK_CHIPS,
+    PIXEL_SLOTS = PIXEL_FEDS * PIXEL_FED_SLOTS,
+};
+
+#define PIXEL_FED_ROWS(X)         \
+    X(uint16_t, fed_id, , "", "") \
+    X(uint32_t, n_words, , "", "64-bit words, with headers and trailers")
+HR_PRODUCT(pixel_feds, "pixel.feds", PIXEL_FED_ROWS);
+
+#define PIXEL_FED_WORDS(X) X(uint64_t, word, , "", "the fragments, in the order of pixel.feds")
+HR_PRODUCT(pixel_fed_words, "pixel.fed_words", PIXEL_FED_WORDS);
+
+/* One row for each 32-bit word of payload. No step removes or moves rows. */
+#define PIXEL_DIGIS(X)                                             \
+    X(uint16_t, module_id, , "", "or 65534: not a valid pixel")    \
+    X(uint16_t, row, , "", "local x")                              \
+    X(uint16_t, col, , "", "local y")                              \
+    X(uint16_t, adc, , "", "counts; electrons after calibration")  \
+    X(uint32_t, raw_id, , "", "the module's DetId")                \
+    X(uint32_t, packed, , "", "row + col * 2^11 + raw ADC * 2^22") \
+    X(int32_t, cluster_id, , "", "in the module; -9999 if none, 65534 if cut")
+HR_PRODUCT(pixel_digis, "pixel.digis", PIXEL_DIGIS);
+
+#define PIXEL_DIGI_ERRORS(X)                          \
+    X(uint32_t, raw_id, , "", "DetId, or 0xffffffff") \
+    X(uint32_t, word, , "", "as it was read")         \
+    X(uint8_t, error_type, , "", "CMSSW's code")      \
+    X(uint16_t, fed_id, , "", "from 1200")
+HR_PRODUCT(pixel_digi_errors, "pixel.digi_errors", PIXEL_DIGI_ERRORS);
+
+/* One row for each module that had a valid digi when it was clustered. */
+#define PIXEL_MODULE_CLUSTERS(X)                                      \
+    X(uint16_t, module_id, , "", "")                                  \
+    X(uint32_t, first_digi, , "", "in the event; rises with the row") \
+    X(uint32_t, n_clusters, , "", "")
+HR_PRODUCT(pixel_module_clusters, "pixel.module_clusters", PIXEL_MODULE_CLUSTERS);
+
+/* Conditions --------------------------------------------------------------------------------- */
+
+enum {
+    PIXEL_SLOT_CHIP,   /* where the chip is: see PIXEL_CHIP_* */
+    PIXEL_SLOT_RAW_ID, /* its module's DetId, or PIXEL_NO_RAW_ID */
+};
+
+/* The bits of a slot's chip. The low 16 are the module id. */
+enum {
+    PIXEL_CHIP_COLUMN_SHIFT = 16, /* 9 bits: the module's column of the chip's column 0 */
+    PIXEL_CHIP_COLUMNS_FALL = 1 << 25,
+    PIXEL_CHIP_ROWS_FALL = 1 << 26, /* from the module's last row */
+    PIXEL_CHIP_IN_LAYER1 = 1 << 27, /* which has its own word format */
+    PIXEL_CHIP_BAD = 1 << 28,
+    PIXEL_CHIP_SKIPPED = 1 << 29, /* or not connected */
+};
+
+/* PIXEL_SLOTS rows: by FED, then link, then chip, each counted from 0. */
+#define PIXEL_CABLING(X) \
+    X(uint32_t, slot, [2], "", "side by side, for one look-up: see PIXEL_SLOT_*")
+HR_PRODUCT(pixel_cabling, "pixel.cabling", PIXEL_CABLING);
+
+#define PIXEL_FED_LIST(X) X(uint16_t, fed_id, , "", "to unpack, in this order")
+HR_PRODUCT(pixel_fed_list, "pixel.fed_list", PIXEL_FED_LIST);
+
+/* PIXEL_GAIN_BLOCKS rows: by module, then column, then rows 0-79 and 80-159. */
+#define PIXEL_GAINS(X) \
+    X(uint16_t, codes, , "", "the gain's in the low byte, the pedestal's in the high")
+HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS);
+
+/* One row. A value is its code times the step, plus the least. */
+#define PIXEL_GAIN_SCALE(X)                                \
+    X(float, least_gain, , "", "")                         \
+    X(float, gain_step, , "", "")                          \
+    X(float, least_pedestal, , "count", "")                \
+    X(float, pedestal_step, , "count", "")                 \
+    X(uint16_t, dead_code, , "", "in place of a pedestal") \
+    X(uint16_t, noisy_code, , "", "in place of a pedestal")
+HR_PRODUCT(pixel_gain_scale, "pixel.gain_scale", PIXEL_GAIN_SCALE);
+
+#endif

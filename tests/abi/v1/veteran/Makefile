@@ -1,0 +1,3 @@
+NAME = veteran
+HETRECO = hetreco
+include $(shell $(HETRECO) --sdk)/plugin.mk
