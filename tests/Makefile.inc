@@ -64,7 +64,7 @@ CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 
 slow_tests = tests/abi/test_baseline.py tests/test_bundle.py tests/test_install.py
 EXTRA_DIST += $(slow_tests) tests/abi/README.md tests/abi/freeze tests/abi/growing.suppr \
-    tests/abi/v1
+    tests/abi/private.suppr tests/abi/v1
 CLEANFILES += $(slow_tests:.py=.log) $(slow_tests:.py=.trs)
 
 .PHONY: check-abi check-bundle check-install check-kernels

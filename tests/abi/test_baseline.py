@@ -10,8 +10,8 @@ HERE = SOURCE / "tests/abi"
 VERSIONS = sorted(HERE.glob("v[0-9]*"))
 TYPE_NAME = re.compile(r"^(?:typedef )?(struct|enum) (\w+) \{|^HR_PRODUCT\((\w+),", re.M)
 GROWING = re.search(r"name_regexp = \^(.*)\$", (HERE / "growing.suppr").read_text())[1]
-GROWING_STRUCT = re.compile(
-    rf"^((?:typedef )?struct ({GROWING}) {{)(?P<members>.*?)^}}", re.M | re.S
+GROWING_TYPE = re.compile(
+    rf"^(?P<head>(?:typedef )?(?:struct (?:{GROWING})|enum \w+) {{)(?P<members>[^}}]*)}}", re.M
 )
 HAS_CHANGES = 4
 
@@ -20,18 +20,22 @@ def without_comments(path):
     return re.sub(r"/\*.*?\*/", "", path.read_text(), flags=re.S)
 
 
+def members_of(found):
+    """Each with the sign that ends it, if it has one."""
+    return re.findall(r"\S[^;]*;" if "struct" in found["head"] else r"\w[^,]*,?", found["members"])
+
+
 def copy_without_growth(old, new, copy):
     """abidiff's own rule for members at the end also hides any other change to that struct."""
     text = "".join(map(without_comments, old.rglob("*.h")))
-    lengths = {found[2]: found["members"].count(";") for found in GROWING_STRUCT.finditer(text)}
+    lengths = {found["head"]: len(members_of(found)) for found in GROWING_TYPE.finditer(text)}
 
     def cut(found):
-        members = found["members"].split(";")[:-1][: lengths.get(found[2])]
-        return f"{found[1]}{';'.join(members)};\n}}"
+        return found["head"] + "".join(members_of(found)[: lengths.get(found["head"])]) + "}"
 
     shutil.copytree(new, copy, dirs_exist_ok=True)
     for path in copy.rglob("*.h"):
-        path.write_text(GROWING_STRUCT.sub(cut, without_comments(path)))
+        path.write_text(GROWING_TYPE.sub(cut, without_comments(path)))
     return copy
 
 
@@ -57,13 +61,15 @@ class Baseline(JobTest):
 
     def compare_types(self, old, new):
         new = copy_without_growth(old, new, self.folder / "cut")
-        return self.abidiff(self.compile_types(old, "old"), self.compile_types(new, "new"))
+        libraries = self.compile_types(old, "old"), self.compile_types(new, "new")
+        # A new name for a member is harmless to abidiff, but not to a plugin's source.
+        return self.abidiff("--harmless", *libraries)
 
     def compare_library(self, baseline):
         library = BUILD / "lib/libhetreco.so.1"
-        private = ["--headers-dir2", BUILD / "include", "--drop-private-types"]
-        growth = ["--suppressions", HERE / "growing.suppr"]
-        return self.abidiff("--fail-no-debug-info", *private, *growth, baseline, library)
+        options = ["--suppr", HERE / "private.suppr", "--suppr", HERE / "growing.suppr"]
+        options += ["--headers-dir2", BUILD / "include", "--drop-private-types"]
+        return self.abidiff("--fail-no-debug-info", *options, baseline, library)
 
     def test_nothing_breaks(self):
         self.assertTrue(VERSIONS)

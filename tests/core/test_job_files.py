@@ -215,8 +215,8 @@ class Plugins(JobTest):
     def test_missing_and_wrong_kernel_images(self):
         self.write("job.ini", "[job]\nplugin_path = .\n" + CLEAN)
         shutil.copy(PROBES / "plugins/probe.so", self.folder)
-        self.assert_fails(1, "no cpu image in", "has hr_kernel_repeat_count")
-        (self.folder / "probe").mkdir()
+        self.assert_fails(1, "launches the kernel repeat_count", "no ", "probe/cpu-generic.so")
+        self.write("probe/cpu-generic.so", "not a library")
         self.assert_fails(2, "cannot load the cpu kernels", "probe/cpu-generic.so")
 
     def test_an_output_that_is_never_sized(self):
