@@ -31,10 +31,12 @@ $(built_core_headers): %: $(srcdir)/core/%
 $(built_plugin_headers): include/hetreco/plugins/%.h: $(srcdir)/plugins/$$*/$$*.h
 	$(COPY)
 
+OWN_FOLDERS = core sdk $(basename $(notdir $(pluginexec_PROGRAMS)))
+
 # All paths in these are relative, so that an install can be moved. $(1) leads from libdir to the
 # headers.
 fill_in = sed -e "s|[@]INCLUDES_FROM_LIBDIR@|$(1)|" -e "s|[@]INCLUDES_FROM_SDK@|../../$(1)|" \
-    $(foreach name,VERSION NVCC HIP_CLANG CUDA_ARCHITECTURES HIP_ARCHITECTURES, \
+    $(foreach name,VERSION OWN_FOLDERS NVCC HIP_CLANG CUDA_ARCHITECTURES HIP_ARCHITECTURES, \
         -e 's|[@]$(name)@|$($(name))|')
 installed_includes = $$(realpath -ms --relative-to="$(libdir)" "$(includedir)")
 

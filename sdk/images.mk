@@ -2,7 +2,7 @@
 # hetreco's own build includes this, and so does plugin.mk. Automake reads it too, hence no `ifeq`.
 
 # No fused multiply-add and no approximate division: the same bits everywhere.
-EXACT_ARITHMETIC = -ffp-contract=off -fno-math-errno
+EXACT_ARITHMETIC = -fno-fast-math -ffp-contract=off -fno-math-errno
 CUDA_EXACT_ARITHMETIC = --fmad=false --prec-div=true --prec-sqrt=true --ftz=false
 
 if_cc_takes = $(shell $(CC) -Werror $(1) -E -x c /dev/null >/dev/null 2>&1 && echo $(2))

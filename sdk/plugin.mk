@@ -6,8 +6,10 @@
 #
 # The targets are all, check, install, uninstall and clean. plugins.md in the manual has more.
 
-ifeq ($(strip $(NAME)),)
-$(error set NAME, the name of the plugin, before including plugin.mk)
+# Files are removed by this name, so it must be just that.
+override NAME := $(strip $(NAME))
+ifneq ($(shell echo '$(NAME)' | grep -cE '^[A-Za-z][A-Za-z0-9_]*$$'),1)
+$(error before including plugin.mk, set NAME to the plugin's: letters, digits and _)
 endif
 HETRECO ?= hetreco
 
@@ -33,7 +35,6 @@ AM_V_CC = $(if $(filter 1,$(V)),,@echo "  CC      " $@;)
 AM_V_GEN = $(if $(filter 1,$(V)),,@echo "  GEN     " $@;)
 MKDIR_P = mkdir -p
 NO_UNDEFINED = -Wl,-z,defs
-RULE_FILES = $(firstword $(MAKEFILE_LIST)) $(sdk)/toolchain.mk
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -41,30 +42,32 @@ RULE_FILES = $(firstword $(MAKEFILE_LIST)) $(sdk)/toolchain.mk
 
 # No plugin has a dot in its name, so this cannot be one's folder.
 work = build/work.d
+RULE_FILES = $(work)/rules
 kernels_of_$(NAME) = $(work)/kernels.c
 include $(sdk)/images.mk
 
 objects = $(PLUGIN_SOURCES:%.c=$(work)/%.o)
 images := $(if $(PLUGIN_KERNELS),$(IMAGE_FILES))
-jobs = $(wildcard selftest/*.*) $(notdir $(wildcard chains/*.ini))
-folder_files = $(images) $(jobs)
 test_programs = $(patsubst %.c,$(work)/%,$(PLUGIN_TESTS))
 compile = $(CC) $(IMAGE_CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(EXACT_ARITHMETIC) -MD -MP
 libraries = $(sdk)/../../libhetreco.so.1 $(LDLIBS) -lm
-
-# What the folder NAME/ under $(1) may hold. A stale image would give other results.
-folder_patterns = *.so *.fatbin *.bundle *.ini selftest/*.*
-any_folder_file = $(foreach pattern,$(folder_patterns),$(1)/$(NAME)/$(pattern))
-built_files = $(folder_files:%=build/$(NAME)/%)
 
 # $(1) is the variable that names a GPU compiler, and $(2) the architectures that it is needed for.
 note_if_missing = $(if $(and $(images),$(2),$(if $($(1)),,yes)), \
     @echo "$(1) is empty or was not found: $(NAME) will not run on $(2)")
 
-all: build/$(NAME).so $(built_files)
-	@rm -f $(filter-out $(built_files),$(wildcard $(call any_folder_file,build)))
+# All but the images is made anew, and an image that is no longer built would give other results.
+all: build/$(NAME).so $(images:%=build/$(NAME)/%)
+	@$(MKDIR_P) build/$(NAME)
+	@find build/$(NAME) -mindepth 1 -maxdepth 1 $(images:%=! -name '%*') -exec rm -rf {} +
+	$(if $(wildcard selftest),@cp -RL selftest build/$(NAME)/)
+	$(if $(wildcard chains),@cp -RL chains/. build/$(NAME)/)
 	$(call note_if_missing,NVCC,$(CUDA_ARCHITECTURES))
 	$(call note_if_missing,HIP_CLANG,$(HIP_ARCHITECTURES))
+
+# Pattern rules cannot name a file with a space in its path, so they name this one.
+$(RULE_FILES): $(firstword $(MAKEFILE_LIST)) $(sdk)/toolchain.mk
+	@$(MKDIR_P) $(@D) && touch $@
 
 # These two files change only when their text does, and so notice a source that is gone.
 update = @$(MKDIR_P) $(@D) && printf $(1) >$@.new && { cmp -s $@.new $@ || cp $@.new $@; }
@@ -81,12 +84,6 @@ $(work)/%.o: %.c $(RULE_FILES)
 build/$(NAME).so: $(objects) $(work)/objects
 	$(AM_V_CC)$(CC) $(CFLAGS) -shared $(NO_UNDEFINED) $(LDFLAGS) -o $@ $(objects) $(libraries)
 
-build/$(NAME)/selftest/%: selftest/%
-	@$(MKDIR_P) $(@D) && cp -f $< $@
-
-build/$(NAME)/%.ini: chains/%.ini
-	@$(MKDIR_P) $(@D) && cp -f $< $@
-
 $(work)/tests/%: tests/%.c $(RULE_FILES)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(compile) $(LDFLAGS) -o $@ $< \
 	    -Wl,--disable-new-dtags -Xlinker -rpath -Xlinker $(sdk)/../.. $(libraries)
@@ -100,21 +97,24 @@ plugin_folder = "$(DESTDIR)"$(if $(prefix),$(own_prefix)/lib/hetreco,$(sdk)/..)
 include_folder = "$(DESTDIR)"$(if $(prefix),$(own_prefix)/include,$(sdk)/$(includes_from_sdk))
 header_folder = $(include_folder)/hetreco/plugins
 
-remove_installed = rm -f $(plugin_folder)/$(NAME).so $(call any_folder_file,$(plugin_folder)) \
+define remove_installed
+@if $(if $(filter $(NAME),$(own_folders)),true,false) && [ $(plugin_folder) -ef $(sdk)/.. ]; then \
+    echo "$(NAME) is a part of hetreco itself; give another NAME, or prefix=DIR" >&2; exit 1; \
+fi
+@rm -rf $(plugin_folder)/$(NAME).so $(plugin_folder)/$(NAME) \
     $(foreach header,$(notdir $(PLUGIN_HEADERS)),$(header_folder)/$(header))
+endef
 
 install: all
-	@$(remove_installed)
-	@for file in $(folder_files:%=$(NAME)/%) $(NAME).so; do \
-	    case $$file in *.so) mode=755 ;; *) mode=644 ;; esac; \
-	    install -D -m $$mode build/$$file $(plugin_folder)/$$file || exit; \
-	done
+	$(remove_installed)
+	@install -d $(plugin_folder) && cp -R build/$(NAME) $(plugin_folder)/
+	@cd $(plugin_folder)/$(NAME) && rm -f $(images:=.d) && chmod -R a+rX .
+	@install -m 755 build/$(NAME).so $(plugin_folder)/
 	$(if $(PLUGIN_HEADERS),@install -D -m 644 -t $(header_folder) $(PLUGIN_HEADERS))
 	@echo Installed $(NAME) in "$$(realpath $(plugin_folder))"
 
 uninstall:
-	@$(remove_installed)
-	@rmdir $(plugin_folder)/$(NAME)/selftest $(plugin_folder)/$(NAME) 2>/dev/null || true
+	$(remove_installed)
 
 clean:
 	rm -rf build

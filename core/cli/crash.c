@@ -10,10 +10,8 @@ enum { FRAMES = 12, PATIENCE_SECONDS = 5 };
 static void explain(int signal_number)
 {
     static const char text[] =
-        "\nhetreco: error: a crash, in the code below. If that is a plugin's, look for an index "
-        "out "
-        "of range, a write to a shared column or to an output that has no size yet, and host code "
-        "that reads a GPU's memory; --set job.debug=true may say more.\n";
+        "\nhetreco: error: a crash, in the code below. For the usual causes in a plugin, "
+        "see \"Finding mistakes\" in plugins.md.\n";
     /* Unwinding may need a lock that the crashed code holds. */
     alarm(PATIENCE_SECONDS);
     void *frames[FRAMES];

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,10 +80,11 @@ static const char *compare(hr_job *tested, hr_job *reference, char difference[TE
 {
     const hr_checksum *got, *wanted;
     size_t count, wanted_count;
+    /* The reference goes first, since it explains mistakes that could crash the other. */
+    if (tested && (!reference || hr_job_checksum(reference, &wanted, &wanted_count) != HR_OK))
+        return "the reference did not run";
     if (!tested || hr_job_checksum(tested, &got, &count) != HR_OK)
         return "it did not run";
-    if (!reference || hr_job_checksum(reference, &wanted, &wanted_count) != HR_OK)
-        return "the reference did not run";
     if (hr_job_summary(reference)->events == hr_job_summary(reference)->bad_events)
         return "it has no good event, so it shows nothing";
     if (count != wanted_count)
@@ -99,7 +101,8 @@ static const char *compare(hr_job *tested, hr_job *reference, char difference[TE
 static void test_chain(void *context, const char *path)
 {
     static const char *const as_reference[] = {"job.backend=cpu", "cpu.isa=generic",
-                                               "cpu.kernels=portable", "job.debug=true"};
+                                               "cpu.kernels=portable", "job.debug=true",
+                                               "job.batch_events=1"};
     struct selftest *test = context;
     /* Small batches, so that every queue and every GPU is likely to get one. */
     hr_job *tested = open_on_backend(test, path, "job.batch_events=3");
@@ -115,6 +118,9 @@ static void test_chain(void *context, const char *path)
     test->failures += fault != NULL;
     printf("%s %u - %s%s%s\n", fault ? "not ok" : "ok", ++test->chains, name, fault ? ": " : "",
            fault ? fault : "");
+    const hr_summary *seen = reference ? hr_job_summary(reference) : NULL;
+    if (seen && seen->bad_events > 0)
+        printf("# %" PRIu64 " of its %" PRIu64 " events are bad\n", seen->bad_events, seen->events);
     fflush(stdout);
     hr_job_close(reference);
     hr_job_close(tested);

@@ -49,7 +49,7 @@ static void declare_problems(struct plan *plan, struct node *node)
         if (field->kind == HR_FIELD_PROBLEM)
             binding->problem =
                 plan_add_problem(plan, node, field->name, field->help, field->rejects);
-        compares_rows |= field->kind == HR_FIELD_INPUT && binding->rows_of;
+        compares_rows |= field->kind == HR_FIELD_INPUT && binding_has_set_rows(binding);
     }
     node->problem_count = plan->problem_count - node->first_problem;
     if (compares_rows)

@@ -201,8 +201,8 @@ static void connect_rows(struct node *node, struct binding *binding)
     const struct binding *model = node_binding(node, binding->field.rows_of);
     if (!model || !binding_is_read(model)) {
         log_mistake(&node->setup.plan->log, node->section->origin,
-                    "%s: %s takes its rows from '%s', which is no input", node->type,
-                    binding->field.name, binding->field.rows_of);
+                    "%s: %s takes its rows from '%s', which is neither \"in.PORT\" nor conditions",
+                    node->type, binding->field.name, binding->field.rows_of);
         return;
     }
     binding->rows_of = model;

@@ -53,6 +53,11 @@ bool binding_is_read(const struct binding *binding)
     return (kind == HR_FIELD_INPUT || kind == HR_FIELD_CONDITIONS) && !binding->is_disabled;
 }
 
+bool binding_has_set_rows(const struct binding *binding)
+{
+    return binding->rows_of || binding->field.rows_per_event > 0;
+}
+
 static const hr_module *module_named(const struct node *node, const char *name)
 {
     struct plan *plan = node->setup.plan;

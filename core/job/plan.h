@@ -132,6 +132,8 @@ struct origin node_origin(const struct node *node, const char *key);
 /* Whether its `run` may touch its views, and so must run on the CPU. */
 bool node_is_host_code(const struct node *node);
 bool binding_is_read(const struct binding *binding);
+/* Whether the core knows its number of rows before `run`. */
+bool binding_has_set_rows(const struct binding *binding);
 
 /* labels.c */
 hr_label *label_find(const struct plan *plan, const char *name, bool is_conditions);

@@ -50,8 +50,8 @@ void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis a
     } else if (axis.bins == 0 || !(width > 0 && isfinite(width))) {
         hr_refuse(setup, field, "%s: the axis '%s' cannot have %u bins from %g to %g", field, name,
                   axis.bins, axis.low, axis.high);
-    } else if (totals->count * axis.bins > HR_MAX_ROWS) {
-        hr_refuse(setup, field, "%s would have more than %u bins", field, HR_MAX_ROWS);
+    } else if (totals->count * axis.bins >= HR_MAX_ROWS) {
+        hr_refuse(setup, field, "%s would have more than %u bins", field, HR_MAX_ROWS - 1);
     } else {
         totals->count *= axis.bins;
         totals->axis_names[totals->axis_count] = name;

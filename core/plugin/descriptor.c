@@ -71,19 +71,22 @@ static const char *param_fault(const hr_field *field)
 static const char *port_fault(const hr_module *module, const hr_field *field)
 {
     const bool is_output = module->kind == HR_KIND_OUTPUT;
+    const bool sets_rows = field->rows_of || field->rows_per_event > 0;
     if (field->kind == HR_FIELD_SUMS && module->kind != HR_KIND_ALGORITHM)
         return "is sums, which only an algorithm may have";
     if (field->kind == HR_FIELD_INPUT && module->kind != HR_KIND_ALGORITHM && !is_output)
         return "is an input, which only an algorithm or an output may have";
-    if (is_output && (field->kind == HR_FIELD_OUTPUT || field->rows_of))
-        return "makes a product or has .rows_of, which an output cannot";
+    if (is_output && (field->kind == HR_FIELD_OUTPUT || sets_rows))
+        return "makes a product or sets its rows, which an output cannot";
+    if (field->rows_of && field->rows_per_event > 0)
+        return "has both .rows_of and .rows_per_event";
     if (field->kind != HR_FIELD_CONDITIONS && module->kind != HR_KIND_CONDITIONS &&
         field->fallback && !*field->fallback)
-        return "needs a default label, or NULL if the job must give one";
+        return "needs a default label, unless the module has '.kind = HR_KIND_CONDITIONS'";
     if (field->shares && !field->rows_of)
         return "has .shares, but no .rows_of to take them from";
     if (field->kind == HR_FIELD_SUMS)
-        return field->rows_of ? "has .rows_of, but sums have axes instead" : NULL;
+        return sets_rows ? "sets its rows, but sums have axes instead" : NULL;
     return type_fault(field->type);
 }
 

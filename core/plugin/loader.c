@@ -139,6 +139,8 @@ const struct plugin *loader_plugin(struct loader *loader, const char *name, stru
     for (const struct plugin *plugin = loader->plugins; plugin; plugin = plugin->next)
         if (strcmp(plugin->descriptor.name, name) == 0)
             return plugin;
+    if (loader->refused && list_has(loader->refused, name))
+        return NULL;
 
     struct diagnostics *log = loader->region->log;
     const char *path;
@@ -149,8 +151,11 @@ const struct plugin *loader_plugin(struct loader *loader, const char *name, stru
     if (!plugin)
         return NULL;
     plugin->path = path;
-    if (!descriptor_adopt(loader->region, plugin, descriptor, origin))
+    if (!descriptor_adopt(loader->region, plugin, descriptor, origin)) {
+        const char *others = loader->refused ? loader->refused : "";
+        loader->refused = region_format(loader->region, "%s%s,", others, name);
         return NULL;
+    }
     const char *own_name = plugin->descriptor.name;
     if (!own_name || strcmp(own_name, name) != 0) {
         log_mistake(log, origin, "%s holds the plugin '%s', not '%s'", path,

@@ -24,6 +24,7 @@ struct loader {
     const char **folders; /* in order of search; the last is the install's */
     size_t folder_count;
     struct plugin *plugins;
+    const char *refused; /* a list of the plugins whose mistakes have been logged */
     struct declaration *declarations;
 };
 

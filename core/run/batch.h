@@ -24,8 +24,9 @@ struct buffer {
 struct product {
     const hr_product_type *type;
     uint32_t events, rows;
-    uint32_t last_filled_event; /* by hr_add_rows */
-    struct buffer *offsets;     /* always on the host too */
+    bool is_appended; /* by hr_add_rows */
+    uint32_t last_filled_event;
+    struct buffer *offsets; /* always on the host too */
     struct buffer *columns[];
 };
 
@@ -160,6 +161,12 @@ void call_launch(hr_batch *batch, void *image, const char *name, size_t items, c
 void step_run(hr_batch *batch, const struct node *node);
 /* Runs an output on the batch's kept products. */
 void step_write(hr_batch *batch, const struct node *node);
+
+/* sums.c */
+void sums_bind(hr_batch *batch);
+/* These two need the kept products on the host. */
+void sums_check(hr_batch *batch);
+void sums_deliver(const hr_batch *batch);
 
 /* guard.c, for job.debug */
 /* Poisoned, and with poison before and after it. */

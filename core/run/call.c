@@ -25,11 +25,13 @@ struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *index)
     const struct call *call = &batch->call;
     for (*index = 0; *index < call->node->binding_count; ++*index) {
         const struct binding *binding = &call->node->bindings[*index];
-        if (binding->field.kind == HR_FIELD_OUTPUT && !binding->rows_of &&
+        if (binding->field.kind == HR_FIELD_OUTPUT && !binding_has_set_rows(binding) &&
             call->self + binding->field.offset == (const char *)rows)
             return hr_failed(batch) ? NULL : call->products[*index];
     }
-    hr_fail(batch, "%s sizes something that is not one of its own outputs", call->node->type);
+    hr_fail(batch,
+            "%s sizes something that is not among its output fields, or whose field sets its rows",
+            call->node->type);
     return NULL;
 }
 

@@ -39,18 +39,6 @@ static void add_to_summary(hr_job *job, const hr_batch *work)
     }
 }
 
-static void add_sums(const hr_batch *work)
-{
-    for (const hr_label *label = work->plan->labels; label; label = label->next) {
-        if (!label->totals || !label->is_kept)
-            continue;
-        const uint64_t *part = work->products[label->index]->columns[0]->at[ON_HOST];
-        uint64_t *totals = (uint64_t *)label->totals->values;
-        for (size_t i = 0; i < label->totals->count; i++)
-            totals[i] += part[i];
-    }
-}
-
 /* The products have already lost the bad events; this moves their ids to batch->skipped. */
 static void skip_bad_ids(hr_batch *work)
 {
@@ -81,7 +69,7 @@ static bool write_batch(hr_job *job, hr_batch *work)
         return false;
     }
     add_to_summary(job, work);
-    add_sums(work);
+    sums_deliver(work);
     if (job->replay)
         return true;
     if (job->checksums) {

@@ -28,10 +28,14 @@ bool hr_add_rows(hr_batch *batch, hr_rows *output, uint32_t event, size_t count)
 {
     size_t binding;
     struct product *product = call_output(batch, output, &binding);
-    if (!product || (!product->offsets && !product_new_offsets(batch, product)))
+    if (!product)
         return false;
     const hr_product_type *type = product->type;
     const struct node *node = batch->call.node;
+    if (!product->offsets)
+        product->is_appended = product_new_offsets(batch, product);
+    if (!product->is_appended)
+        hr_fail(batch, "%s calls hr_add_rows on an output that it has sized", node->type);
     if (!node_is_host_code(node))
         hr_fail(batch, "%s calls hr_add_rows, which needs '.on_host = true'", node->type);
     if (event >= product->events || event < product->last_filled_event)

@@ -55,6 +55,7 @@ static void finish_products(hr_batch *work)
     if (!batch_wait(work))
         return;
 
+    sums_check(work);
     bool *never_rejected = NULL;
     for (size_t i = 0; i < plan->step_count; i++)
         problems_count(work, plan->steps[i], &never_rejected);

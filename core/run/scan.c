@@ -68,8 +68,10 @@ void hr_size_output(hr_batch *batch, hr_rows *output, hr_rows from, uint32_t *co
     const struct call *call = &batch->call;
     size_t binding;
     struct product *product = call_output(batch, output, &binding);
-    if (product && (product->offsets || from.events != call->events))
-        hr_fail(batch, "%s sizes an output twice, or from rows that are not this batch's",
+    if (product && product->offsets)
+        hr_fail(batch, "%s sizes an output twice", call->node->type);
+    if (product && from.events != call->events)
+        hr_fail(batch, "%s sizes an output from rows that are not those of an input field",
                 call->node->type);
     if (!product || hr_failed(batch))
         return;

@@ -16,6 +16,13 @@ static uint32_t rows_in_event(const hr_batch *batch, const struct binding *bindi
     return binding->label->is_conditions ? offsets[1] : offsets[event + 1] - offsets[event];
 }
 
+static uint32_t set_rows_in_event(const hr_batch *batch, const struct binding *binding,
+                                  uint32_t event)
+{
+    return binding->rows_of ? rows_in_event(batch, binding->rows_of, event)
+                            : binding->field.rows_per_event;
+}
+
 static bool is_input(const struct binding *binding)
 {
     return binding->field.kind == HR_FIELD_INPUT && !binding->is_disabled;
@@ -33,11 +40,11 @@ static bool *find_unfit_events(hr_batch *batch, const struct node *node)
                 flag_event(batch, &unfit, event);
     }
     for (const struct binding *input = node->bindings; input < end; input++) {
-        if (!is_input(input) || !input->rows_of)
+        if (!is_input(input) || !binding_has_set_rows(input))
             continue;
         for (uint32_t event = 0; event < batch->events.count; event++) {
             if ((unfit && unfit[event]) ||
-                rows_in_event(batch, input, event) == rows_in_event(batch, input->rows_of, event))
+                rows_in_event(batch, input, event) == set_rows_in_event(batch, input, event))
                 continue;
             hr_record_problem(batch, node->row_count_problem, event, 1);
             flag_event(batch, &unfit, event);
@@ -57,6 +64,13 @@ static void leave_out_events(hr_batch *batch, const bool *unfit)
             ids[call->events++] = batch->events.ids[event];
 }
 
+/* Such a node sees its batches one at a time, and only once. */
+static bool keeps_state(const struct node *node)
+{
+    const enum section_kind kind = node->section->kind;
+    return kind == SECTION_OUTPUT || (kind == SECTION_SOURCE && !node->module.concurrent);
+}
+
 static bool begin_call(hr_batch *batch, const struct node *node, const bool *unfit)
 {
     struct call *call = &batch->call;
@@ -68,11 +82,13 @@ static bool begin_call(hr_batch *batch, const struct node *node, const bool *unf
     };
     if (unfit)
         leave_out_events(batch, unfit);
-    call->self = batch_take(batch, ON_HOST, node->module.fields.self_size);
+    const size_t self_size = node->module.fields.self_size;
+    call->self = keeps_state(node) ? node->self : batch_take(batch, ON_HOST, self_size);
     call->products = batch_zeroed(batch, node->binding_count, sizeof(struct product *));
     if (hr_failed(batch))
         return false;
-    memcpy(call->self, node->self, node->module.fields.self_size);
+    if (!keeps_state(node))
+        memcpy(call->self, node->self, self_size);
     return true;
 }
 
@@ -89,7 +105,8 @@ static void end_call(hr_batch *batch)
         if (is_input(&node->bindings[i]))
             product_release(batch, call->products[i]);
     batch_give(batch, ON_HOST, call->products, node->binding_count * sizeof(struct product *));
-    batch_give(batch, ON_HOST, call->self, node->module.fields.self_size);
+    if (!keeps_state(node))
+        batch_give(batch, ON_HOST, call->self, node->module.fields.self_size);
     *call = (struct call){0};
 }
 
@@ -118,8 +135,8 @@ static void bind_inputs(hr_batch *batch, const bool *unfit)
 static void take_rows(hr_batch *batch, const struct binding *binding, struct product *output)
 {
     const struct call *call = &batch->call;
-    const struct product *model = call->products[binding->rows_of - call->node->bindings];
-    if (!binding->rows_of->label->is_conditions) {
+    if (binding->rows_of && !binding->rows_of->label->is_conditions) {
+        const struct product *model = call->products[binding->rows_of - call->node->bindings];
         output->offsets = buffer_retain(model->offsets);
         for (uint32_t c = 0; c < output->type->column_count; c++)
             if (binding->shared[c] != NO_COLUMN)
@@ -127,10 +144,11 @@ static void take_rows(hr_batch *batch, const struct binding *binding, struct pro
         product_allocate(batch, output, call->place, model->rows);
         return;
     }
+    const uint32_t rows_each = set_rows_in_event(batch, binding, 0);
     uint32_t *offsets = product_new_offsets(batch, output);
     for (uint32_t event = 0; offsets && event <= call->events; event++)
-        offsets[event] = event * model->rows;
-    product_allocate(batch, output, call->place, (uint64_t)call->events * model->rows);
+        offsets[event] = event * rows_each;
+    product_allocate(batch, output, call->place, (uint64_t)call->events * rows_each);
 }
 
 static void bind_outputs(hr_batch *batch)
@@ -140,31 +158,15 @@ static void bind_outputs(hr_batch *batch)
         const struct binding *binding = &call->node->bindings[i];
         if (binding->field.kind != HR_FIELD_OUTPUT)
             continue;
+        memset(call->self + binding->field.offset, 0, binding->field.size);
         call->products[i] = product_create(batch, binding->field.type, call->events);
-        if (call->products[i] && binding->rows_of)
-            take_rows(batch, binding, call->products[i]);
-        if (binding->rows_of && !hr_failed(batch)) {
+        if (!call->products[i] || !binding_has_set_rows(binding))
+            continue;
+        take_rows(batch, binding, call->products[i]);
+        if (!hr_failed(batch)) {
             unfilled_mark(batch, i);
             call_bind(batch, i);
         }
-    }
-}
-
-static void bind_sums(hr_batch *batch)
-{
-    const struct call *call = &batch->call;
-    const struct backend *backend = batch->devices[call->place]->backend;
-    for (size_t i = 0; i < call->node->binding_count; i++) {
-        const struct binding *binding = &call->node->bindings[i];
-        if (binding->field.kind != HR_FIELD_SUMS)
-            continue;
-        struct product *product = product_create(batch, binding->label->type, 0);
-        if (!product || !product_allocate(batch, product, call->place, binding->totals.count))
-            return;
-        const hr_sums sums = {product->columns[0]->at[call->place]};
-        backend->fill(batch->queues[call->place], sums.totals, 0, product->columns[0]->bytes);
-        memcpy(call->self + binding->field.offset, &sums, sizeof sums);
-        call->products[i] = batch->products[binding->label->index] = product;
     }
 }
 
@@ -202,16 +204,16 @@ static struct product *finish_output(hr_batch *batch, const struct binding *bind
                                      struct product *output)
 {
     const struct call *call = &batch->call;
-    const bool adds_rows = node_is_host_code(call->node);
-    if (!output->offsets && !adds_rows && call->events > 0) {
-        hr_fail(batch, "%s never sized its %s; that takes .rows_of, or a call of hr_size_output",
+    if (!output->offsets && !node_is_host_code(call->node) && call->events > 0) {
+        hr_fail(batch,
+                "%s never sized its %s; that takes .rows_of, .rows_per_event or hr_size_output",
                 call->node->type, binding->field.name);
         return NULL;
     }
     if (!output->offsets)
         return product_empty(batch, output->type, output->events);
     uint32_t *offsets = output->offsets->at[ON_HOST];
-    for (uint32_t event = 0; adds_rows && event < output->events; event++)
+    for (uint32_t event = 0; output->is_appended && event < output->events; event++)
         if (offsets[event + 1] < offsets[event])
             offsets[event + 1] = offsets[event];
     return output;
@@ -276,7 +278,7 @@ void step_run(hr_batch *batch, const struct node *node)
     if (begin_call(batch, node, unfit)) {
         bind_inputs(batch, unfit);
         bind_outputs(batch);
-        bind_sums(batch);
+        sums_bind(batch);
         bind_problems(batch, unfit);
         if (!hr_failed(batch) && batch->call.events > 0)
             run_module(batch);

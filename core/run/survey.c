@@ -82,15 +82,22 @@ hr_status hr_list_devices(const hr_job_options *options, bool measure_copies, sh
     return finish(&plan);
 }
 
-static bool list_selftests_of(struct plan *plan, struct slice plugin, show_path *show)
+/* Only the jobs beside the plugin that would be loaded: another copy may be of another version. */
+static bool list_selftests_of(struct plan *plan, struct slice name, show_path *show)
 {
-    const char *folder = region_format(&plan->region, "%.*s/selftest", plugin.length, plugin.text);
-    const char *jobs = folder ? loader_list(&plan->loader, folder, "", ".ini") : "";
+    struct region *region = &plan->region;
+    const char *file = region_format(region, "%.*s.so", name.length, name.text);
+    const char *plugin = file ? loader_find(&plan->loader, file) : NULL;
+    const char *home = plugin ? path_folder(region, plugin) : NULL;
+    const char *folder = region_format(region, "%.*s/selftest", name.length, name.text);
+    if (!home || !folder)
+        return false;
+    struct loader only_there = {.region = region, .folders = &home, .folder_count = 1};
+    const char *jobs = loader_list(&only_there, folder, "", ".ini");
     const bool has_any = *jobs;
     for (struct slice job; list_next(&jobs, &job);) {
-        const char *file =
-            region_format(&plan->region, "%s/%.*s.ini", folder, job.length, job.text);
-        const char *path = file ? loader_find(&plan->loader, file) : NULL;
+        const char *path =
+            region_format(region, "%s/%s/%.*s.ini", home, folder, job.length, job.text);
         if (path)
             show(plan->log.options.context, path);
     }

@@ -91,27 +91,47 @@ static void compare(hr_batch *batch, const struct node *node, const hr_field *fi
     }
 }
 
+/* What one run of a step made. */
+struct outcome {
+    struct product **products; /* by label */
+    uint32_t *problems;        /* as in a batch */
+};
+
+static struct outcome run_apart(hr_batch *batch, const struct node *node, size_t problem_bytes)
+{
+    const size_t table_bytes = batch->plan->product_count * sizeof(struct product *);
+    const struct outcome outcome = {batch_take(batch, ON_HOST, table_bytes),
+                                    batch_zeroed(batch, problem_bytes, 1)};
+    uint32_t *earlier_problems = batch->problems;
+    bool *rejected = NULL;
+    batch->problems = outcome.problems;
+    step_run(batch, node);
+    problems_count(batch, node, &rejected);
+    batch->problems = earlier_problems;
+    if (!hr_failed(batch))
+        memcpy(outcome.products, batch->products, table_bytes);
+    return outcome;
+}
+
 /* A module has no side effects, so only what it leaves of the poison can tell two runs apart. */
 void unfilled_run_twice(hr_batch *batch, const struct node *node)
 {
-    const struct plan *plan = batch->plan;
-    uint32_t *problems = batch->problems;
-    struct product **first = batch_zeroed(batch, plan->product_count, sizeof(struct product *));
-    batch->problems =
-        batch_zeroed(batch, (size_t)plan->problem_count * batch->events.count, sizeof *problems);
-    step_run(batch, node);
-    batch->problems = problems;
-    if (hr_failed(batch))
-        return;
-    memcpy(first, batch->products, plan->product_count * sizeof(struct product *));
+    const size_t counts = (size_t)batch->plan->problem_count * batch->events.count;
+    const struct outcome first = run_apart(batch, node, counts * sizeof(uint32_t));
+    batch->poison = (uint8_t)~batch->poison;
+    const struct outcome second = run_apart(batch, node, counts * sizeof(uint32_t));
+    batch->poison = (uint8_t)~batch->poison;
 
-    batch->poison = (uint8_t)~batch->poison;
-    step_run(batch, node);
-    batch->poison = (uint8_t)~batch->poison;
+    for (size_t i = 0; i < counts && !hr_failed(batch); i++) {
+        batch->problems[i] += second.problems[i];
+        if (first.problems[i] != second.problems[i])
+            hr_fail(batch, "%s: the count of %s differs between two runs: " CAUSES, node->type,
+                    batch->plan->problems[i / batch->events.count].name);
+    }
     for (size_t i = 0; i < node->binding_count && !hr_failed(batch); i++) {
         const struct binding *binding = &node->bindings[i];
         if (field_is_made(&binding->field))
-            compare(batch, node, &binding->field, first[binding->label->index],
-                    batch->products[binding->label->index]);
+            compare(batch, node, &binding->field, first.products[binding->label->index],
+                    second.products[binding->label->index]);
     }
 }

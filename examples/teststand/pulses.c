@@ -12,21 +12,17 @@ enum { MAX_WAITING = 1024, LINE_SIZE = 1024 };
 
 static const char SPACE[] = " \t\r\n";
 
-/* `run` gets a copy of `self`, so what it changes lies behind a pointer. */
-struct reading {
-    FILE *file;
-    unsigned long line;
-    uint16_t waiting[MAX_WAITING][ECAL_SAMPLES]; /* read by `next`, and not yet by `run` */
-    uint32_t waiting_count;
-};
-
 struct pulses {
     const char *file;
     uint32_t crystal;
     struct {
         ecal_digis_out digis;
     } out;
-    struct reading *reading;
+
+    FILE *stream;
+    unsigned long line;
+    uint16_t waiting[MAX_WAITING][ECAL_SAMPLES]; /* read by `next`, and not yet by `run` */
+    uint32_t waiting_count;
 };
 
 #define HR_SELF struct pulses
@@ -39,23 +35,23 @@ static const hr_field fields[] = {
 static void open_file(hr_setup *setup, void *self)
 {
     struct pulses *m = self;
-    m->reading = hr_setup_memory(setup, 1, sizeof *m->reading);
-    if (m->reading && !(m->reading->file = fopen(m->file, "r")))
+    m->stream = fopen(m->file, "r");
+    if (!m->stream)
         hr_refuse(setup, "file", "%s: %s", m->file, strerror(errno));
 }
 
 /* Passes over blank lines and comments. False at the end of the file. */
-static bool read_line(hr_batch *batch, const struct pulses *m, char line[LINE_SIZE])
+static bool read_line(hr_batch *batch, struct pulses *m, char line[LINE_SIZE])
 {
-    while (fgets(line, LINE_SIZE, m->reading->file)) {
-        m->reading->line++;
+    while (fgets(line, LINE_SIZE, m->stream)) {
+        m->line++;
         if (strlen(line) == LINE_SIZE - 1)
-            hr_fail(batch, "%s:%lu: the line is too long", m->file, m->reading->line);
+            hr_fail(batch, "%s:%lu: the line is too long", m->file, m->line);
         line[strcspn(line, "#")] = '\0';
         if (line[strspn(line, SPACE)])
             return true;
     }
-    if (ferror(m->reading->file))
+    if (ferror(m->stream))
         hr_fail(batch, "%s: %s", m->file, strerror(errno));
     return false;
 }
@@ -75,41 +71,38 @@ static bool parse_samples(const char *text, uint16_t samples[ECAL_SAMPLES])
 
 static bool next(hr_batch *batch, void *self, hr_event *event)
 {
-    const struct pulses *m = self;
-    struct reading *reading = m->reading;
+    struct pulses *m = self;
     char line[LINE_SIZE];
     if (!read_line(batch, m, line))
         return false;
-    if (!parse_samples(line, reading->waiting[reading->waiting_count]))
+    if (!parse_samples(line, m->waiting[m->waiting_count]))
         hr_fail(batch, "%s:%lu: expected 16 numbers from 0 to 8191, in plain ASCII", m->file,
-                reading->line);
-    reading->waiting_count += !event->skipped;
+                m->line);
+    m->waiting_count += !event->skipped;
     event->id = (hr_event_id){.run = 1, .lumi = 1, .event = event->index + 1};
-    event->ends_batch = reading->waiting_count == MAX_WAITING;
+    event->ends_batch = m->waiting_count == MAX_WAITING;
     return true;
 }
 
 static void run(hr_batch *batch, void *self)
 {
     struct pulses *m = self;
-    struct reading *reading = m->reading;
     const uint32_t count = hr_batch_events(batch).count;
     for (uint32_t event = 0; event < count; event++) {
         if (!hr_add_rows(batch, &m->out.digis.rows, event, 1))
             return;
         m->out.digis.id[event] = m->crystal;
-        memcpy(m->out.digis.samples[event], reading->waiting[event], sizeof *reading->waiting);
+        memcpy(m->out.digis.samples[event], m->waiting[event], sizeof *m->waiting);
     }
-    reading->waiting_count -= count;
-    memmove(reading->waiting, reading->waiting + count,
-            reading->waiting_count * sizeof *reading->waiting);
+    m->waiting_count -= count;
+    memmove(m->waiting, m->waiting + count, m->waiting_count * sizeof *m->waiting);
 }
 
 static void destroy(void *self)
 {
     const struct pulses *m = self;
-    if (m->reading && m->reading->file)
-        fclose(m->reading->file);
+    if (m->stream)
+        fclose(m->stream);
 }
 
 const hr_module pulses_module = {

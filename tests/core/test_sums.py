@@ -1,4 +1,4 @@
-"""Totals over the job, and algorithms that are host code."""
+"""Outputs other than rows for rows: totals over the job, rows for events, and appended rows."""
 
 import h5py
 import numpy as np
@@ -59,11 +59,29 @@ class Sums(JobTest):
         for setting, phrase in {
             "tally.axis.bins=0": "the axis 'value' cannot have 0 bins from 1 to 9",
             "tally.axis.high=1": "cannot have 4 bins from 1 to 1",
-            "tally.axis.bins=4e9": "out.spectrum would have more than 268435456 bins",
+            "tally.axis.bins=4e9": "out.spectrum would have more than 268435455 bins",
             "repeat.in.numbers=spectrum": "has the type hetreco.sums, but probe.numbers is needed",
             "tally.out.spectrum=repeated": "both 'repeat' and 'tally' make repeated",
         }.items():
             self.assert_fails(2, phrase, settings=[setting])
+
+    def test_an_index_beyond_the_bins(self):
+        self.prepare(module("probe.tally"), "spectrum", {"numbers": numbers([9, 9, 2])})
+        phrase = "probe.tally gave hr_sum an index beyond the 8 bins of spectrum, "
+        self.assert_fails(1, phrase + "2 times", settings=["tally.shift=1"])
+        self.assert_fails(1, phrase + "3 times", settings=["tally.shift=1e9"])
+
+
+class RowsPerEvent(JobTest):
+    def test_an_output_has_them_for_each_event_that_is_not_bad(self):
+        sections = REPEAT + module("probe.measure", in_numbers="repeated")
+        output = self.process(sections, "measured", {"numbers": numbers([], [7], [1], [3])})
+        self.assertEqual(output["measured"].lists("value"), [[0, 2], [], [1, 1], [3, 0]])
+
+    def test_an_input_must_have_them(self):
+        output = self.process(module("probe.pairs"), "pairs", {"numbers": numbers([1], [1, 2])})
+        self.assertEqual(output["pairs"].lists("value"), [[], [1, 2]])
+        self.assertEqual(output.problems, [{"pairs.wrong_row_count": 1}, {}])
 
 
 class HostCode(JobTest):

@@ -116,6 +116,7 @@ static const hr_module mirror = {
 #undef HR_SELF
 #define HR_SELF struct tally
 static const hr_field tally_fields[] = {
+    HR_PARAM(shift, "0"),
     HR_PARAM(axis.bins, "4"),
     HR_PARAM(axis.low, "1"),
     HR_PARAM(axis.high, "9"),
@@ -192,8 +193,39 @@ static const hr_module stamp = {
     .on_host = true,
 };
 
-static const hr_module *const modules[] = {&counter, &repeat, &forgetful, &nothing,
-                                           &mirror,  &tally,  &functions, &stamp};
+static const hr_field measure_fields[] = {
+    HR_INPUT(numbers, probe_numbers, "numbers"),
+    HR_OUTPUT(numbers, probe_numbers, "measured", .rows_per_event = 2),
+};
+
+static void run_measure(hr_batch *batch, void *self)
+{
+    const struct repeat *m = self;
+    measure_events(batch, m->in.numbers.rows.events, m);
+}
+
+static const hr_module measure = {
+    .size = sizeof(hr_module),
+    .name = "measure",
+    .fields = HR_FIELDS(measure_fields),
+    .run = run_measure,
+};
+
+static const hr_field pairs_fields[] = {
+    HR_INPUT(numbers, probe_numbers, "numbers", .rows_per_event = 2),
+    HR_OUTPUT(numbers, probe_numbers, "pairs", .rows_of = "in.numbers", .shares = "value"),
+};
+
+static const hr_module pairs = {
+    .size = sizeof(hr_module),
+    .name = "pairs",
+    .fields = HR_FIELDS(pairs_fields),
+    .run = do_nothing,
+};
+
+static const hr_module *const modules[] = {
+    &counter, &repeat, &forgetful, &nothing, &mirror, &tally, &functions, &stamp, &measure, &pairs,
+};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,

@@ -36,6 +36,7 @@ HR_KERNEL(repeat_fill, struct repeat, m)
 
 struct tally {
     hr_axis axis;
+    uint32_t shift; /* a mistake, unless it is 0 */
     struct {
         probe_numbers numbers;
     } in;
@@ -49,8 +50,20 @@ HR_KERNEL(tally_numbers, struct tally, m)
 {
     HR_EACH (i, hr_block_share(m->in.numbers.rows.count)) {
         const uint32_t value = m->in.numbers.value[i];
-        hr_sum(m->out.spectrum, value % 2 * m->axis.bins + hr_bin(m->axis, (float)value), 1);
+        const uint32_t bin = hr_bin(m->axis, (float)value) + m->shift;
+        hr_sum(m->out.spectrum, value % 2 * m->axis.bins + bin, 1);
         hr_sum(m->out.signed_total, 0, -((int64_t)value << 20));
+    }
+}
+
+/* Each event's number of rows, and then how far that is below 2, if it is. */
+HR_KERNEL(measure_events, struct repeat, m)
+{
+    const hr_rows rows = m->in.numbers.rows;
+    HR_EACH (event, hr_block_share(rows.events)) {
+        const int32_t count = (int32_t)(rows.offsets[event + 1] - rows.offsets[event]);
+        m->out.numbers.value[2 * event] = (uint32_t)(2 * hr_min((float)count / 2, 1e3f));
+        m->out.numbers.value[2 * event + 1] = (uint32_t)hr_max(2 - count, 0);
     }
 }
 

@@ -146,6 +146,16 @@ class InRun(MistakeTest):
         self.edit("generator.c", "const hr_module", next_event + "const hr_module")
         self.assert_explained(1, phrase)
 
+    def test_rows_are_added_to_an_output_that_was_sized(self):
+        sizing = "hr_size_output(batch, &m->out.digis.rows, (hr_rows){1, 1, NULL}, "
+        sizing += "hr_scratch_filled(batch, 2, 4, 0));\n"
+        self.edit("generator.c", "    for (uint32_t event", sizing + "for (uint32_t event")
+        self.assert_explained(1, "calls hr_add_rows on an output that it has sized")
+
+    def test_a_float_is_summed(self):
+        self.edit(KERNEL, "    HR_EACH", "hr_sums sums = {0, 0}; hr_sum(sums, 0, m->gain); HR_EACH")
+        self.assertIn("integers only", self.call("make", status=2))
+
     def test_a_crash_names_its_kernel(self):
         self.edit(KERNEL, "hits.energy[i] =", "hits.channel[i] = (uint32_t)")
         self.make()
@@ -172,6 +182,14 @@ class WithDebug(MistakeTest):
         self.edit(MODULE, "hr_scratch(batch, 1, 4)", "hr_scratch_filled(batch, 1, 4, 0)")
         self.make()
         self.assertIn("4 events", self.run_as_is(job=JOB).stderr)
+
+    def test_a_problem_is_counted_from_fresh_memory(self):
+        self.edit(KERNEL, "float pedestal,", "uint32_t *spare; hr_problem odd; float pedestal,")
+        self.edit(KERNEL, "    HR_EACH", "hr_report(m->odd, 0, *m->spare & 1); HR_EACH")
+        self.edit(MODULE, "HR_OUTPUT", 'HR_PROBLEM(odd, "odd"), HR_OUTPUT')
+        self.edit(MODULE, "const struct calibrate *m", "struct calibrate *m")
+        self.edit(MODULE, LAUNCH, "m->spare = hr_scratch(batch, 1, 4);" + LAUNCH)
+        self.assert_explained(1, "the count of calibrate.odd differs between two runs")
 
     def test_a_kernel_writes_past_the_end(self):
         self.edit(KERNEL, "energy[i]", "energy[i + 1]")

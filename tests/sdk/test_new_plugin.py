@@ -1,5 +1,7 @@
 """hetreco new-plugin, and the make rules that build what it writes."""
 
+import shutil
+
 import numpy as np
 from support import BACKEND, PREFIX
 from support.events import read_events
@@ -63,9 +65,11 @@ class Rules(PluginTest):
     def test_what_is_no_longer_made_is_removed(self):
         self.make()
         stale = self.write("build/strips/cuda.fatbin", "of an earlier source")
+        self.write("build/strips/copy of example.ini", "")
         (self.folder / "selftest/calibrate.ini").unlink()
         self.call("make", "NVCC=", "HIP_CLANG=")
         self.assertFalse(stale.exists())
+        self.assertTrue((self.folder / "example.ini").exists())
         self.assertEqual(list(self.folder.glob("build/strips/selftest/*")), [])
 
     def test_a_test_must_keep_to_its_plan(self):
@@ -75,9 +79,47 @@ class Rules(PluginTest):
         self.write("tests/more.sh", '"$HETRECO" --version >/dev/null && echo ok; echo 1..1')
         self.assertIn(" 0 failed", self.make("check"))
 
-    def test_flags_that_would_change_the_bits(self):
-        refusal = self.call("make", "CFLAGS=-Ofast", status=2)
-        self.assertIn("-Ofast would give other bits", refusal)
+    def test_no_flag_changes_the_bits(self):
+        self.edit("calibrate.kernel.h", "m->gain *", "hr_sin(m->gain) / 3 *")
+        results = []
+        for flags in ("-O0", "-Ofast", "-O2 -funsafe-math-optimizations -ffp-contract=fast"):
+            self.call("make", "clean")
+            self.call("make", "NVCC=", "HIP_CLANG=", f"CFLAGS={flags}")
+            self.run_as_is("job.backend=cpu", "job.max_events=9", job="example.ini")
+            results.append(read_events(self.folder / "strips.h5"))
+            self.assert_same_events(results[-1], results[0])
+        by_hand = ["cc", "-ffast-math", "-fsyntax-only", f"-I{PREFIX / 'include'}", "calibrate.c"]
+        self.assertIn("would give other bits", self.call(*by_hand, status=1))
+
+    def test_a_name_that_would_remove_other_files(self):
+        for name in ("", "a b", "../x", "*"):
+            self.assertIn(
+                "set NAME", self.call("make", "-n", "uninstall", f"NAME={name}", status=2)
+            )
+        self.edit("Makefile", "NAME = strips", "NAME = strips # with a comment")
+        self.assertIn("build/strips.so", self.make())
+
+    def test_in_an_install_with_a_space_in_its_path(self):
+        moved = self.scratch / "het reco"
+        for part in ("bin", "include", "lib"):
+            shutil.copytree(PREFIX / part, moved / part, symlinks=True)
+        self.folder = self.scratch
+        self.call(moved / "bin/hetreco", "new-plugin", "spaced")
+        self.enter("spaced")
+        self.write("selftest/some data/table", "1")
+        self.assertIn(" 0 failed", self.make("check", "install"))
+        self.assertTrue((moved / "lib/hetreco/spaced/selftest/some data/table").exists())
+
+        (self.folder / "selftest/calibrate.ini").rename(self.folder / "selftest/newer.ini")
+        self.assertNotIn("spaced/calibrate", self.make("check"))
+        for name in ("pixel", "core", "hdf5"):
+            refusal = self.call("make", "uninstall", f"NAME={name}", status=2)
+            self.assertIn(f"{name} is a part of hetreco itself", refusal)
+        self.call("make", "uninstall")
+        listings = (
+            {path.name for path in (root / "lib/hetreco").iterdir()} for root in (moved, PREFIX)
+        )
+        self.assertEqual(*listings)
 
     def test_another_plugin_builds_on_an_installed_one(self):
         site = self.scratch / "my site"

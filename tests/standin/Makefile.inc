@@ -30,7 +30,6 @@ standin_backends += hip
 standin_twins += $(foreach name,gfx942 gfx1100,$(name).amd.ll $(name).host.ll $(name).so)
 endif
 TWINS = $(foreach name,$(TWIN_FOLDERS),$(standin_twins:%=tests/standin/twins/$(name)/%))
--include $(wildcard tests/standin/twins/*/*.d)
 
 standin_tests = \
     tests/standin/test_backend.py \

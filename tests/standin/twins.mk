@@ -23,3 +23,5 @@ $(TWIN_ROOT)/%.host.ll: $(TWIN_ROOT)/%.amd.ll $(STANDIN_SOURCE)/amd_twin.py
 
 $(TWIN_ROOT)/%.so: $(TWIN_ROOT)/%.host.ll $(STANDIN_BUILD)/hip/libamdhip64.so.7
 	$(AM_V_GEN)$(HIP_CLANG) $(TWIN_FLAGS)
+
+-include $(wildcard $(TWIN_ROOT)/*/*.d)

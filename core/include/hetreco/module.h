@@ -2,7 +2,9 @@
  *
  * A module keeps its parameters, ports and scratch pointers in one struct, `self`, which is also
  * the argument of its kernels. The core fills it from the job file and hands each batch a fresh
- * copy, so `run` keeps no state, may run on many threads at once, and may be repeated. */
+ * copy, so `run` keeps no state, may run on many threads at once, and may be repeated. Only what
+ * takes its batches one at a time keeps its changes: an output, or a source that is not
+ * `concurrent`. */
 #ifndef HETRECO_MODULE_H
 #define HETRECO_MODULE_H
 
@@ -58,6 +60,8 @@ typedef struct hr_field {
     /* Columns that an output takes from its `rows_of` without a copy: "id, time=jitter". Their
      * pointers in the output's view are NULL. */
     const char *shares;
+    /* In place of `rows_of`: so many rows in each event. */
+    uint32_t rows_per_event;
 } hr_field;
 
 /* Absolute paths, with shell patterns expanded. The core owns them, as it does all text. */
@@ -119,7 +123,7 @@ typedef struct hr_fields {
     .kind = HR_FIELD_##field_kind, .name = #member, .offset = HR_OFFSET_(member, type), \
     .size = sizeof(type)
 #define HR_KIND_(member)                                  \
-    _Generic(HR_OF_SELF_(member),                         \
+    _Generic(HR_OF_SELF_(member), /* 32 or 64 bits, bool or text */ \
         bool: HR_FIELD_BOOL,    const char *: HR_FIELD_TEXT, \
         int32_t: HR_FIELD_I32,  int32_t *: HR_FIELD_I32,  \
         uint32_t: HR_FIELD_U32, uint32_t *: HR_FIELD_U32, \
@@ -146,7 +150,8 @@ typedef struct hr_module {
     const char *help;
     hr_fields fields;
 
-    /* Runs once, if every parameter is valid: checks them together and derives constants. */
+    /* Runs once, if every parameter is valid: checks them together and derives constants. Ports
+     * and conditions are still empty. */
     void (*setup)(hr_setup *setup, void *self);
     void (*run)(hr_batch *batch, void *self);
     /* Replaces `run` on a CPU, with the same bits. Add one only when a measurement asks for it. */
@@ -157,7 +162,7 @@ typedef struct hr_module {
 
     /* Sources and outputs: before the first event, if the job needs the section. */
     void (*open)(hr_setup *setup, void *self);
-    /* Sources: describes the next event, or returns false at the end. Changes to `self` last. */
+    /* Sources: describes the next event, or returns false at the end. */
     bool (*next)(hr_batch *batch, void *self, hr_event *event);
     /* Sources: `run` depends on the event numbers alone, so threads may call it side by side. */
     bool concurrent;
@@ -225,7 +230,8 @@ HR_API void hr_refuse(hr_setup *setup, const char *key, const char *format, ...)
 
 /* During `run` --------------------------------------------------------------------------------
  * A failure is sticky: from then on these calls do nothing, and return NULL or 0. An algorithm
- * therefore needs no error paths. */
+ * that only launches kernels therefore needs no error paths. Host code must look before it touches
+ * the memory, and return: a batch that did not fit is tried again. */
 
 /* Device memory for `count` items, aligned to 64 bytes, that lasts until `run` returns. */
 HR_API void *hr_scratch(hr_batch *batch, size_t count, size_t item_size);

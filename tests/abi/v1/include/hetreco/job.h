@@ -4,6 +4,10 @@
 
 #include <hetreco/product.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct hr_job hr_job;
 
 typedef enum hr_status {
@@ -113,5 +117,9 @@ HR_API hr_status hr_list_selftests(const hr_job_options *options, const char *pl
 
 /* Reads a size such as 4096, 512K, 300M or 1.5G, in powers of 1024. */
 HR_API bool hr_parse_bytes(const char *text, uint64_t *bytes);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

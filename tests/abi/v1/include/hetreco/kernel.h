@@ -20,8 +20,8 @@
 
 #include <hetreco/product.h>
 
-#ifdef __FAST_MATH__
-#error "-ffast-math and -Ofast would give other bits on each backend"
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+#error "-ffast-math and its parts would give other bits on each backend"
 #endif
 
 #define HR_GPU_BLOCK_THREADS 256
@@ -61,15 +61,27 @@ typedef struct hr_span {
     uint32_t count; /* its number of rows */
 } hr_span;
 
-HR_FUNCTION uint32_t hr_min(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
-HR_FUNCTION uint32_t hr_max(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
+/* hr_min and hr_max take any numbers, and work in the type of their sum. If either is NaN, they
+ * give the second. */
+/* clang-format off */
+#ifdef __cplusplus
+template <class type> HR_FUNCTION type hr_min_(type a, type b) { return a < b ? a : b; }
+template <class type> HR_FUNCTION type hr_max_(type a, type b) { return a > b ? a : b; }
+#define HR_FOR_TYPE_(function, value) function<decltype(value)>
+#else
+#define HR_MIN_AND_MAX_(type)                                                   \
+    HR_FUNCTION type hr_min_##type##_(type a, type b) { return a < b ? a : b; } \
+    HR_FUNCTION type hr_max_##type##_(type a, type b) { return a > b ? a : b; }
+HR_MIN_AND_MAX_(int32_t) HR_MIN_AND_MAX_(uint32_t) HR_MIN_AND_MAX_(float)
+HR_MIN_AND_MAX_(int64_t) HR_MIN_AND_MAX_(uint64_t) HR_MIN_AND_MAX_(double)
+#define HR_FOR_TYPE_(function, value)                                                         \
+    _Generic(value,                                                                           \
+        int32_t: function##int32_t_, uint32_t: function##uint32_t_, float: function##float_,  \
+        int64_t: function##int64_t_, uint64_t: function##uint64_t_, double: function##double_)
+#endif
+#define hr_min(a, b) HR_FOR_TYPE_(hr_min_, (a) + (b))(a, b)
+#define hr_max(a, b) HR_FOR_TYPE_(hr_max_, (a) + (b))(a, b)
+/* clang-format on */
 
 HR_FUNCTION hr_span hr_range(uint32_t begin, uint32_t end)
 {
@@ -216,10 +228,14 @@ HR_FUNCTION void hr_report(hr_problem problem, uint32_t event, uint32_t count)
         hr_atomic_add(&problem.counts[event], count);
 }
 
-/* Adds to one of the totals. It is an atomic, so not for a HR_EACH_SIMD loop. */
-HR_FUNCTION void hr_sum(hr_sums sums, size_t index, int64_t value)
+HR_FUNCTION void hr_sum_(hr_sums sums, size_t index, int64_t value)
 {
-    hr_atomic_add64(&sums.totals[index], (uint64_t)value);
+    const bool fits = index < sums.count;
+    hr_atomic_add64(&sums.totals[fits ? index : sums.count], fits ? (uint64_t)value : 1);
 }
+
+/* Adds to one of the totals; an index beyond them fails the job. It is an atomic, so not for a
+ * HR_EACH_SIMD loop. */
+#define hr_sum(sums, index, value) hr_sum_(sums, (index) | 0, (value) | 0) /* integers only */
 
 #endif

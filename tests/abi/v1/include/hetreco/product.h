@@ -85,7 +85,7 @@ typedef struct hr_rows {
     {#name, HR_ELEMENT_(element), sizeof(char shape), unit, help},
 
 #define HR_ELEMENT_(element)                \
-    _Generic((element)0,                    \
+    _Generic((element)0, /* a number, not bool */ \
         uint8_t: HR_U8,   int8_t: HR_I8,    \
         uint16_t: HR_U16, int16_t: HR_I16,  \
         uint32_t: HR_U32, int32_t: HR_I32,  \
@@ -101,7 +101,8 @@ typedef struct hr_problem {
 /* Totals over the job, such as a histogram. A module declares them with HR_SUMS, and adds to them
  * with hr_sum. Each batch starts from zero, and counts once it has succeeded. */
 typedef struct hr_sums {
-    uint64_t *totals; /* signed numbers, in two's complement */
+    uint64_t *totals; /* signed numbers, in two's complement; then a count of bad indices */
+    uint32_t count;
 } hr_sums;
 
 #define HR_MAX_AXES 4
