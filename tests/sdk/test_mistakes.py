@@ -162,7 +162,7 @@ class InRun(MistakeTest):
         self.environment["ASAN_OPTIONS"] = (
             self.environment.get("ASAN_OPTIONS", "") + ":handle_segv=0"
         )
-        done = self.run_as_is("job.backend=cpu", job=JOB, status=-signal.SIGSEGV)
+        done = self.run_as_is("job.backend=cpu", "job.threads=4", job=JOB, status=-signal.SIGSEGV)
         self.assertRegex(done.stderr, r"a crash.*\n.*strips/cpu-generic.so\(hr_kernel_adc_to_e")
 
 
