@@ -60,8 +60,8 @@ note_if_missing = $(if $(and $(images),$(2),$(if $($(1)),,yes)), \
 all: build/$(NAME).so $(images:%=build/$(NAME)/%)
 	@$(MKDIR_P) build/$(NAME)
 	@find build/$(NAME) -mindepth 1 -maxdepth 1 $(images:%=! -name '%*') -exec rm -rf {} +
-	$(if $(wildcard selftest),@cp -RL selftest build/$(NAME)/)
-	$(if $(wildcard chains),@cp -RL chains/. build/$(NAME)/)
+	$(if $(wildcard selftest),@cp -RL --no-preserve=mode selftest build/$(NAME)/)
+	$(if $(wildcard chains),@cp -RL --no-preserve=mode chains/. build/$(NAME)/)
 	$(call note_if_missing,NVCC,$(CUDA_ARCHITECTURES))
 	$(call note_if_missing,HIP_CLANG,$(HIP_ARCHITECTURES))
 

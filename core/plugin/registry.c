@@ -93,8 +93,9 @@ void registry_admit(struct loader *loader, const struct plugin *user, const hr_p
 {
     if (!loaded_owner(loader, type->name))
         load_owner(loader, type->name, origin);
+    const struct plugin *owner = loaded_owner(loader, type->name);
     const hr_product *owned = registry_find(loader, type->name);
-    if (owned)
-        declare(loader, loaded_owner(loader, type->name), owned->type, origin);
+    if (owner && owned)
+        declare(loader, owner, owned->type, origin);
     declare(loader, user, type, origin);
 }

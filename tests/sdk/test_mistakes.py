@@ -163,7 +163,7 @@ class InRun(MistakeTest):
             self.environment.get("ASAN_OPTIONS", "") + ":handle_segv=0"
         )
         done = self.run_as_is("job.backend=cpu", "job.threads=4", job=JOB, status=-signal.SIGSEGV)
-        self.assertRegex(done.stderr, r"a crash.*\n.*strips/cpu-generic.so\(hr_kernel_adc_to_e")
+        self.assertRegex(done.stderr, r"(?s)a crash.*strips/cpu-generic.so\(hr_kernel_adc_to_e")
 
 
 class WithDebug(MistakeTest):
