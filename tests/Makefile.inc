@@ -15,7 +15,7 @@ kernel_tests = \
     tests/plugins/test_lst.py \
     tests/plugins/test_pixel_clusters.py \
     tests/plugins/test_pixel_raw.py
-# These build plugins of their own, against the install HETRECO_PREFIX if that is set.
+# These build plugins of their own, and run them on that backend too.
 sdk_tests = \
     tests/abi/test_version_1.py \
     tests/sdk/test_examples.py \
@@ -29,7 +29,9 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_job_files.py \
     tests/core/test_manual.py \
     tests/core/test_scheduler.py \
-    tests/plugins/test_hdf5.py
+    tests/plugins/test_hdf5.py \
+    tests/sdk/test_descriptors.py \
+    tests/sdk/test_rules.py
 TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
     $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
@@ -39,6 +41,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/extremes.py \
     tests/support/hgcal.py \
     tests/support/lst.py \
+    tests/support/mistakes.py \
     tests/support/pixel.py \
     tests/support/plugin.py \
     tests/support/standin.py

@@ -15,7 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 DATA = SOURCE / "tests/data"
 BUILD = Path(os.environ.get("HETRECO_BUILD", SOURCE / "build")).resolve()
 PROBES = BUILD / "tests/lib"
-# The install whose program is tested.
+# The install whose program is tested, and against which plugins are built.
 PREFIX = Path(os.environ.get("HETRECO_PREFIX", BUILD))
 # For example an emulator, or a tool that checks memory.
 HETRECO = [*shlex.split(os.environ.get("HETRECO_WRAPPER", "")), str(PREFIX / "bin/hetreco")]
