@@ -44,6 +44,8 @@ include plugins/hdf5/Makefile.inc
 include plugins/hgcal/Makefile.inc
 include plugins/lst/Makefile.inc
 include plugins/pixel/Makefile.inc
+include plugins/select/Makefile.inc
+include tools/Makefile.inc
 include sdk/images.mk
 include sdk/Makefile.inc
 include build-aux/folders.inc

@@ -96,7 +96,7 @@ def measure(card: Card) -> Iterator[Figure]:
         keep = f"out.keep={stream.label}"
         alone = card.bench(stream.job, keep, f"{card.backend}.queues=1")
         rows = alone["downloaded_bytes"] / stream.downloaded_a_row
-        rate = rows * stream.bytes_a_row / alone["module_seconds"][stream.module]
+        rate = rows * stream.bytes_a_row / alone["steps"][stream.module]["seconds"]
         yield Figure(f"{stream.name}, kernel", rate / within, LEAST_SHARE, "of the copy rate")
         if stream.is_whole_job:
             job = card.bench(stream.job, keep)

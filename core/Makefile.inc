@@ -3,6 +3,7 @@ pkginclude_HEADERS = \
     core/include/hetreco/io.h \
     core/include/hetreco/job.h \
     core/include/hetreco/kernel.h \
+    core/include/hetreco/mask.h \
     core/include/hetreco/math.h \
     core/include/hetreco/module.h \
     core/include/hetreco/product.h
@@ -31,15 +32,30 @@ lib_libhetreco_so_1_SOURCES = \
     core/data/arena.h \
     core/data/type.c \
     core/data/type.h \
+    core/explain/catalogue.c \
+    core/explain/catalogue.h \
+    core/explain/describe.c \
+    core/explain/diagram.c \
+    core/explain/explain.c \
+    core/explain/explain.h \
+    core/explain/list.c \
+    core/explain/manifest.c \
+    core/explain/table.c \
+    core/explain/table.h \
     core/job/config.c \
     core/job/config.h \
     core/job/graph.c \
     core/job/ini.c \
+    core/job/inputs.c \
+    core/job/interval.c \
+    core/job/interval.h \
     core/job/labels.c \
     core/job/node.c \
     core/job/plan.c \
     core/job/plan.h \
+    core/job/ports.c \
     core/job/provenance.c \
+    core/job/resolved.c \
     core/job/section.c \
     core/job/setup.c \
     core/job/staging.c \
@@ -53,6 +69,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/plugin/params.c \
     core/plugin/params.h \
     core/plugin/registry.c \
+    core/run/audience.c \
     core/run/batch.c \
     core/run/batch.h \
     core/run/buffer.c \
@@ -62,6 +79,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/deliver.c \
     core/run/device.c \
     core/run/device.h \
+    core/run/edition.c \
     core/run/feed.c \
     core/run/gather.c \
     core/run/guard.c \
@@ -79,33 +97,42 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/step.c \
     core/run/sums.c \
     core/run/survey.c \
-    core/run/unfilled.c
+    core/run/totals.c \
+    core/run/trace.c \
+    core/run/unfilled.c \
+    core/run/validate.c
 
 KERNEL_FOLDERS += core
 kernels_of_core = core/run/kernels.c
 EXTRA_DIST += $(kernels_of_core)
 
 bin_PROGRAMS = bin/hetreco
-bin_hetreco_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+bin_hetreco_CPPFLAGS = $(INTERNAL_CPPFLAGS) $(JSON_CFLAGS:-I%=-isystem %)
 # Unlike a RUNPATH, an RPATH also serves the plugins and what they load, as the bundle needs.
 bin_hetreco_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/../lib' \
     -Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to="$(bindir)" "$(libdir)")'
-bin_hetreco_LDADD = $(LDADD) -ldl
+bin_hetreco_LDADD = $(LDADD) $(JSON_LIBS) -ldl
 bin_hetreco_SOURCES = \
     core/base/file.c \
     core/cli/bench.c \
+    core/cli/check.c \
     core/cli/cli.h \
     core/cli/command.c \
     core/cli/console.c \
     core/cli/crash.c \
+    core/cli/describe.c \
     core/cli/devices.c \
+    core/cli/graph.c \
+    core/cli/install.c \
     core/cli/job_command.c \
+    core/cli/list.c \
     core/cli/main.c \
     core/cli/new_plugin.c \
+    core/cli/report.c \
     core/cli/run.c \
-    core/cli/sdk.c \
     core/cli/selftest.c \
-    core/cli/summary.c
+    core/cli/summary.c \
+    core/cli/validate.c
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = core/cli/completion/hetreco

@@ -13,6 +13,7 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     docs/job-files.md \
     docs/kernels.md \
     docs/lst.md \
+    docs/modules.md \
     docs/performance.md \
     docs/pixel.md \
     docs/plugins.md \
@@ -34,3 +35,11 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     examples/teststand/pulses.c \
     examples/teststand/pulses.txt \
     examples/teststand/tests/amplitudes.sh
+
+# The reference is committed, so that it can be read without a build. A test keeps it up to date.
+.PHONY: reference
+reference: all
+	sed -i '/^## /,$$d' $(srcdir)/docs/modules.md
+	bin/hetreco describe --format markdown \
+	    $(sort $(patsubst $(srcdir)/plugins/%/plugin.c,%,$(wildcard $(srcdir)/plugins/*/plugin.c))) \
+	    >>$(srcdir)/docs/modules.md

@@ -8,7 +8,10 @@ AM_TESTS_ENVIRONMENT = export HETRECO_BUILD='$(abs_builddir)';
 # `make check-kernels` runs these alone: on the GPU backend HETRECO_TEST_BACKEND, if that is set.
 kernel_tests = \
     tests/backends/test_kernel_versions.py \
+    tests/core/test_intervals.py \
     tests/core/test_math.py \
+    tests/core/test_reports.py \
+    tests/core/test_selection.py \
     tests/core/test_sums.py \
     tests/plugins/test_ecal.py \
     tests/plugins/test_hgcal.py \
@@ -25,13 +28,19 @@ sdk_tests = \
 python_tests = $(kernel_tests) $(sdk_tests) \
     tests/abi/test_exports.py \
     tests/core/test_command.py \
+    tests/core/test_explain.py \
     tests/core/test_installed.py \
+    tests/core/test_invariance.py \
     tests/core/test_job_files.py \
+    tests/core/test_limits.py \
     tests/core/test_manual.py \
     tests/core/test_scheduler.py \
     tests/plugins/test_hdf5.py \
+    tests/plugins/test_select.py \
     tests/sdk/test_descriptors.py \
-    tests/sdk/test_rules.py
+    tests/sdk/test_rules.py \
+    tests/tools/test_compare.py \
+    tests/tools/test_dump_and_inspect.py
 TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
     $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
@@ -65,17 +74,27 @@ kernels_of_probe = tests/probe/kernels.c
 CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 -include $(check_DATA:=.d)
 
-slow_tests = tests/abi/test_baseline.py tests/test_bundle.py tests/test_install.py
+# Needs a build by clang, with CFLAGS=-fsanitize=fuzzer-no-link.
+EXTRA_PROGRAMS = tests/fuzz/target
+tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer -Wl,-rpath,'$$ORIGIN/../../lib'
+CLEANFILES += $(EXTRA_PROGRAMS)
+fuzz_tests = tests/fuzz/test_fuzz.py
+
+slow_tests = tests/abi/test_baseline.py $(fuzz_tests) tests/test_bundle.py \
+    tests/test_install.py
 EXTRA_DIST += $(slow_tests) tests/abi/README.md tests/abi/freeze tests/abi/growing.suppr \
     tests/abi/private.suppr tests/abi/v1
 CLEANFILES += $(slow_tests:.py=.log) $(slow_tests:.py=.trs)
 
-.PHONY: check-abi check-bundle check-install check-kernels
+.PHONY: check-abi check-bundle check-fuzz check-install check-kernels
 check-kernels: all $(check_PROGRAMS) $(check_DATA)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests)'
 
 check-bundle: bundle $(check_PROGRAMS)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_bundle.py
+
+check-fuzz: all tests/fuzz/target
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=$(fuzz_tests)
 
 check-abi: all
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/abi/test_baseline.py

@@ -35,6 +35,11 @@ static void compose(char *message, struct origin origin, const char *format, va_
             *c = '?';
 }
 
+bool log_is_full(const struct diagnostics *log)
+{
+    return log->shown > MAX_ERRORS_SHOWN;
+}
+
 void log_message(struct diagnostics *log, hr_status status, struct origin origin,
                  const char *format, va_list arguments)
 {
@@ -42,15 +47,14 @@ void log_message(struct diagnostics *log, hr_status status, struct origin origin
     compose(message, origin, format, arguments);
 
     pthread_mutex_lock(&log->lock);
-    const bool is_error = status != HR_OK;
-    if (is_error) {
-        log->errors++;
-        if (log->status != HR_BAD_JOB)
-            log->status = status;
-    }
-    if (log->options.log && log->errors <= MAX_ERRORS_SHOWN)
+    const bool is_error = status != HR_OK && !log->is_lenient;
+    log->errors += status != HR_OK;
+    if (is_error && log->status != HR_BAD_JOB)
+        log->status = status;
+    log->shown += is_error;
+    if (log->options.log && log->shown <= MAX_ERRORS_SHOWN)
         log->options.log(log->options.context, is_error ? HR_ERROR : HR_WARNING, message);
-    else if (log->options.log && is_error && log->errors == MAX_ERRORS_SHOWN + 1)
+    else if (log->options.log && is_error && log->shown == MAX_ERRORS_SHOWN + 1)
         log->options.log(log->options.context, HR_ERROR, "further errors are not shown");
     pthread_mutex_unlock(&log->lock);
 }

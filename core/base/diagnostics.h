@@ -22,11 +22,15 @@ struct diagnostics {
     hr_job_options options;
     pthread_mutex_t lock;
     hr_status status;
-    unsigned errors;
+    unsigned errors, shown;
+    bool is_lenient; /* errors are shown as warnings, and leave the status alone */
 };
 
 void diagnostics_init(struct diagnostics *log, const hr_job_options *options);
 void diagnostics_destroy(struct diagnostics *log);
+
+/* Whether further errors go unseen, and are not worth any trouble. */
+bool log_is_full(const struct diagnostics *log);
 
 /* A status of HR_OK makes it a warning. */
 void log_message(struct diagnostics *log, hr_status status, struct origin origin,

@@ -70,6 +70,14 @@ bool list_has(const char *list, const char *name)
     return false;
 }
 
+const char *list_append(struct region *region, const char *list, const char *item)
+{
+    list = list ? list : "";
+    if (item && *item)
+        list = region_format(region, "%s%s%s", list, *list ? ", " : "", item);
+    return list ? list : "";
+}
+
 bool is_plain_name(const char *text)
 {
     for (const char *c = text; *c; c++)
@@ -107,7 +115,11 @@ static unsigned edit_distance(const char *a, struct slice b)
 
 void suggest(struct suggestion *suggestion, struct slice candidate)
 {
-    const unsigned distance = edit_distance(suggestion->mistyped, candidate);
+    /* Whoever types "digis" for "in.digis" has left out a part, and mistyped nothing. */
+    const char *dot = memchr(candidate.text, '.', (size_t)candidate.length);
+    const char *end = candidate.text + candidate.length;
+    const bool lacks_prefix = dot && slice_is(slice_trim(dot + 1, end), suggestion->mistyped);
+    const unsigned distance = lacks_prefix ? 1 : edit_distance(suggestion->mistyped, candidate);
     if (suggestion->text[0] != '\0' && distance >= suggestion->distance)
         return;
     suggestion->distance = distance;
@@ -119,6 +131,11 @@ char *path_folder(struct region *region, const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slice_keep(region, slash ? (struct slice){(int)(slash - path), path} : slice_of("."));
+}
+
+bool path_is_in(const char *path, const char *folder)
+{
+    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
 }
 
 char *path_under(struct region *region, const char *folder, struct slice path)

@@ -21,6 +21,8 @@ char *slice_keep(struct region *region, struct slice slice);
 bool list_next(const char **rest, struct slice *item);
 size_t list_length(const char *list);
 bool list_has(const char *list, const char *name);
+/* "list, item". Either may be NULL or empty, and the result is never NULL. */
+const char *list_append(struct region *region, const char *list, const char *item);
 
 /* Whether the text is made of letters, digits, '_' and '-' alone. */
 bool is_plain_name(const char *text);
@@ -37,6 +39,8 @@ void suggest(struct suggestion *suggestion, struct slice candidate);
 
 /* The folder of a path, without a final slash. */
 char *path_folder(struct region *region, const char *path);
+
+bool path_is_in(const char *path, const char *folder);
 
 /* The path itself if it is absolute, else the path under `folder`. */
 char *path_under(struct region *region, const char *folder, struct slice path);

@@ -1,8 +1,5 @@
 #include "cli/cli.h"
 
-#include <errno.h>
-#include <string.h>
-
 static const char usage[] =
     "Usage: hetreco bench JOB.ini [OPTION]...\n"
     "Loads the job's events into memory, warms up, and replays them through the scheduler.\n"
@@ -34,36 +31,23 @@ static bool take_option(void *context, int option, const char *value)
         return false;
     default:
         bench->json_path = value;
+        report_begin();
         return true;
     }
-}
-
-static bool write_json(const char *path, const hr_summary *summary)
-{
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return false;
-    summary_print_json(file, summary);
-    const bool written = !ferror(file);
-    return fclose(file) == 0 && written;
 }
 
 static hr_status bench_job(void *context, hr_job *job)
 {
     const struct bench *bench = context;
-    if (bench->json_path && hr_job_reads(job, bench->json_path)) {
-        console_error("--json: %s is an input of the job", bench->json_path);
+    FILE *json = bench->json_path ? side_file_open(job, "--json", bench->json_path) : NULL;
+    if (bench->json_path && !json)
         return HR_BAD_JOB;
-    }
     const hr_status status = hr_job_bench(job, bench->seconds, bench->working_set_bytes);
-    if (status != HR_OK)
-        return status;
-    summary_print(stdout, hr_job_summary(job));
-    if (bench->json_path && !write_json(bench->json_path, hr_job_summary(job))) {
-        console_error("cannot write %s: %s", bench->json_path, strerror(errno));
-        return HR_FAILED;
-    }
-    return HR_OK;
+    if (status == HR_OK)
+        summary_print(stdout, hr_job_summary(job));
+    if (json)
+        report_print(json, status, hr_job_summary(job));
+    return side_file_close(json, bench->json_path) ? status : HR_FAILED;
 }
 
 int command_bench(int argc, char **argv)
@@ -83,6 +67,7 @@ int command_bench(int argc, char **argv)
         .options = options,
         .take_option = take_option,
         .execute_job = bench_job,
+        ONE_JOB_FILE,
         .context = &bench,
     };
     return command_main(&command, argc, argv);

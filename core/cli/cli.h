@@ -3,6 +3,7 @@
 #define CORE_CLI_CLI_H
 
 #include <hetreco/job.h>
+#include <hetreco/module.h>
 
 #include <getopt.h>
 #include <limits.h>
@@ -12,6 +13,11 @@ enum { EXIT_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_graph(int argc, char **argv);
+int command_list(int argc, char **argv);
+int command_describe(int argc, char **argv);
+int command_validate(int argc, char **argv);
 int command_bench(int argc, char **argv);
 int command_devices(int argc, char **argv);
 int command_selftest(int argc, char **argv);
@@ -22,44 +28,61 @@ int command_new_plugin(int argc, char **argv);
 struct command {
     const char *name, *usage;
     const struct option *options;
-    /* Handles an option other than --help and --set; returns false after complaining. */
+    /* Handles an option other than those below; returns false after complaining. */
     bool (*take_option)(void *context, int option, const char *value);
-    /* One of these does the work: on the open job, if the command takes JOB.ini; or else with the
-     * settings, and any operands up to a NULL, returning the exit status. */
+    /* One of these does the work: on the open job, whose file is the one operand; or else with the
+     * settings, and the operands up to a NULL, returning the exit status. */
     hr_status (*execute_job)(void *context, hr_job *job);
     int (*execute)(void *context, const hr_job_options *options, char **operands);
-    bool takes_operands;
+    int least_operands, most_operands;
+    const char *operands; /* in words */
     void *context;
 };
 
-enum { OPTION_HELP = 'h', OPTION_SET = 256, FIRST_OWN_OPTION };
+#define ONE_JOB_FILE .least_operands = 1, .most_operands = 1, .operands = "one job file"
+
+enum { OPTION_HELP = 'h', OPTION_SET = 256, OPTION_JOB_BACKEND, FIRST_OWN_OPTION };
 /* clang-format off */
 #define HELP_OPTION {"help", no_argument, NULL, OPTION_HELP}
 #define SET_OPTION {"set", required_argument, NULL, OPTION_SET}
+#define BACKEND_OPTION {"backend", required_argument, NULL, OPTION_JOB_BACKEND}
 /* clang-format on */
 
 int command_main(const struct command *command, int argc, char **argv);
+/* These complain, and return false, on failure. */
 bool parse_seconds(const char *text, double *seconds);
+/* `formats` ends with NULL. */
+bool parse_format(const char *text, const char *const *formats, int *format);
+/* The exit status, or a failure if standard output could not take all that it was given. */
+int finish_output(int status, int failure);
 
 /* job_command.c ------------------------------------------------------------------------------ */
 
 int job_command_execute(const struct command *command, const hr_job_options *options);
 int exit_status(hr_status status);
+/* Creates the file of an option, unless that would damage the job. These complain on failure. */
+FILE *side_file_open(const hr_job *job, const char *option, const char *path);
+bool side_file_close(FILE *file, const char *path);
 
 /* crash.c ------------------------------------------------------------------------------------ */
 
 void explain_crashes(void);
 
-/* sdk.c: what plugins are built with --------------------------------------------------------- */
+/* install.c ---------------------------------------------------------------------------------- */
 
 /* These complain, and return false, on failure. */
-bool sdk_find(char folder[PATH_MAX]);
+/* Finds a file or a folder among the installed plugins. */
+bool install_find(const char *name, char path[PATH_MAX]);
 /* Prints a path so that make and the shell both read it as one word. */
 bool print_for_make(FILE *out, const char *path);
 
 /* console.c: standard error ------------------------------------------------------------------ */
 
-void console_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* If set, it hears of each message too. */
+extern void (*console_listener)(hr_severity severity, const char *message);
+
+void console_error(const char *format, ...) HR_PRINTF(1, 2);
+void console_warning(const char *format, ...) HR_PRINTF(1, 2);
 void console_log(void *context, hr_severity severity, const char *message);
 void console_progress(void *context, uint64_t events, uint64_t expected);
 void console_clear_progress(void);
@@ -67,6 +90,11 @@ void console_clear_progress(void);
 /* summary.c ---------------------------------------------------------------------------------- */
 
 void summary_print(FILE *out, const hr_summary *summary);
-void summary_print_json(FILE *out, const hr_summary *summary);
+
+/* report.c ----------------------------------------------------------------------------------- */
+
+/* From here on, the log's messages go into the report too. */
+void report_begin(void);
+void report_print(FILE *out, hr_status status, const hr_summary *summary);
 
 #endif

@@ -1,7 +1,9 @@
 /* From a subcommand's arguments to its options. */
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { KEEP_GOING = -1 };
 
@@ -15,9 +17,27 @@ bool parse_seconds(const char *text, double *seconds)
     return false;
 }
 
+bool parse_format(const char *text, const char *const *formats, int *format)
+{
+    for (*format = 0; formats[*format]; ++*format)
+        if (strcasecmp(text, formats[*format]) == 0)
+            return true;
+    console_error("--format: there is no format '%s'; see --help", text);
+    return false;
+}
+
+int finish_output(int status, int failure)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    console_error("cannot write to standard output: %s", strerror(errno));
+    return status > failure ? status : failure;
+}
+
 static int parse(const struct command *command, int argc, char **argv, const char **settings,
                  hr_job_options *options)
 {
+    static char backend_setting[256];
     opterr = 0;
     for (int option; (option = getopt_long(argc, argv, ":h", command->options, NULL)) != -1;) {
         if (option == OPTION_HELP) {
@@ -30,15 +50,15 @@ static int parse(const struct command *command, int argc, char **argv, const cha
                           argv[optind - 1], command->name);
             return EXIT_USAGE;
         }
-        if (option == OPTION_SET)
-            settings[options->setting_count++] = optarg;
+        if (option == OPTION_JOB_BACKEND)
+            snprintf(backend_setting, sizeof backend_setting, "job.backend=%s", optarg);
+        if (option == OPTION_SET || option == OPTION_JOB_BACKEND)
+            settings[options->setting_count++] = option == OPTION_SET ? optarg : backend_setting;
         else if (!command->take_option(command->context, option, optarg))
             return EXIT_USAGE;
     }
-    const bool takes_job = command->execute_job;
-    if (argc - optind != takes_job && !command->takes_operands) {
-        console_error("expected %s job file; see 'hetreco %s --help'", takes_job ? "one" : "no",
-                      command->name);
+    if (argc - optind < command->least_operands || argc - optind > command->most_operands) {
+        console_error("expected %s; see 'hetreco %s --help'", command->operands, command->name);
         return EXIT_USAGE;
     }
     options->file = argv[optind];

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@ static struct {
     uint64_t events_at_start;
 } progress;
 
+void (*console_listener)(hr_severity severity, const char *message);
+
 void console_clear_progress(void)
 {
     if (progress.bar_is_shown)
@@ -27,17 +30,36 @@ void console_log(void *context, hr_severity severity, const char *message)
 {
     (void)context;
     console_clear_progress();
+    if (console_listener)
+        console_listener(severity, message);
     fprintf(stderr, "hetreco: %s: %s\n", severity == HR_ERROR ? "error" : "warning", message);
+}
+
+HR_PRINTF(2, 0)
+static void log_formatted(hr_severity severity, const char *format, va_list arguments)
+{
+    char message[8192];
+    vsnprintf(message, sizeof message, format, arguments);
+    for (char *c = message; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+    console_log(NULL, severity, message);
 }
 
 void console_error(const char *format, ...)
 {
-    char message[4096];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    log_formatted(HR_ERROR, format, arguments);
     va_end(arguments);
-    console_log(NULL, HR_ERROR, message);
+}
+
+void console_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_formatted(HR_WARNING, format, arguments);
+    va_end(arguments);
 }
 
 static void describe(char *text, size_t size, uint64_t events, uint64_t expected, double rate)

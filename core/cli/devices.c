@@ -51,6 +51,7 @@ int command_devices(int argc, char **argv)
         .options = options,
         .take_option = take_option,
         .execute = list,
+        .operands = "no job file",
         .context = &measure_copies,
     };
     return command_main(&command, argc, argv);

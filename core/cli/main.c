@@ -3,12 +3,34 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Commands on event files are a program of their own, so that this one need not link HDF5. */
+static int command_on_files(int argc, char **argv)
+{
+    (void)argc;
+    char program[PATH_MAX];
+    if (install_find("hetreco-files", program)) {
+        argv[-1] = program;
+        execv(program, argv - 1);
+        console_error("cannot run %s: %s", program, strerror(errno));
+    }
+    return EXIT_USAGE;
+}
 
 static const struct {
     const char *name, *purpose;
     int (*main)(int argc, char **argv);
 } commands[] = {
     {"run", "run a job", command_run},
+    {"check", "find every mistake in a job, without running it", command_check},
+    {"graph", "show what a job will run, and what feeds what", command_graph},
+    {"list", "list the plugins, modules, product types and chains", command_list},
+    {"describe", "show the keys, ports and columns of one of those", command_describe},
+    {"inspect", "show what an event file holds, and how it was made", command_on_files},
+    {"dump", "print a product of an event file", command_on_files},
+    {"compare", "compare two event files", command_on_files},
+    {"validate", "run a job on a backend and on the CPU, and compare", command_validate},
     {"bench", "time a job's modules on its events, held in memory", command_bench},
     {"devices", "list the backends and their devices", command_devices},
     {"selftest", "check a backend against the CPU, and time it", command_selftest},
@@ -23,19 +45,20 @@ static void print_usage(FILE *out)
           out);
     for (size_t i = 0; i < HR_COUNT(commands); i++)
         fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].purpose);
-    fputs("\nOptions:\n"
-          "  --help      show this text; after a command, that command's\n"
-          "  --version   show the version\n"
-          "  --sdk       show, for a Makefile, the folder with the rules that build plugins\n\n"
-          "Exit status: 0 done; 1 failed while running; 2 bad command line, job file or\n"
-          "conditions; 128 + the signal if stopped early.\n",
-          out);
+    fputs(
+        "\nOptions:\n"
+        "  --help      show this text; after a command, that command's\n"
+        "  --version   show the version\n"
+        "  --sdk       show, for a Makefile, the folder with the rules that build plugins\n\n"
+        "Exit status: 0 done; 1 failed while running, or different; 2 bad command line, job file\n"
+        "or conditions; 128 + the signal if stopped early.\n",
+        out);
 }
 
 static int print_sdk(void)
 {
     char folder[PATH_MAX];
-    if (!sdk_find(folder) || !print_for_make(stdout, folder))
+    if (!install_find("sdk", folder) || !print_for_make(stdout, folder))
         return EXIT_FAILURE;
     putchar('\n');
     return EXIT_SUCCESS;
@@ -67,10 +90,5 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     explain_crashes();
-    const int status = dispatch(argc, argv);
-    if (status == EXIT_SUCCESS && fflush(stdout) != 0) {
-        console_error("cannot write to standard output: %s", strerror(errno));
-        return EXIT_FAILURE;
-    }
-    return status;
+    return finish_output(dispatch(argc, argv), EXIT_FAILURE);
 }

@@ -153,11 +153,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
 {
     (void)context, (void)options;
     struct scaffold scaffold = {.name = operands[0]};
-    if (!operands[0] || operands[1]) {
-        console_error("expected one name; see 'hetreco new-plugin --help'");
-        return EXIT_USAGE;
-    }
-    if (!sdk_find(scaffold.sdk) || !name_program(&scaffold))
+    if (!install_find("sdk", scaffold.sdk) || !name_program(&scaffold))
         return EXIT_FAILURE;
     if (!check_name(&scaffold))
         return EXIT_USAGE;
@@ -178,7 +174,9 @@ int command_new_plugin(int argc, char **argv)
         .usage = usage,
         .options = options,
         .execute = execute,
-        .takes_operands = true,
+        .least_operands = 1,
+        .most_operands = 1,
+        .operands = "one name",
     };
     return command_main(&command, argc, argv);
 }

@@ -1,28 +1,81 @@
+#include "base/file.h"
 #include "cli/cli.h"
 
-static const char usage[] = "Usage: hetreco run JOB.ini [--set NAME.KEY=VALUE]...\n"
-                            "Runs a job, and prints a summary to standard error.\n\n"
-                            "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
-                            "  --help                show this text\n";
+static const char usage[] =
+    "Usage: hetreco run JOB.ini [OPTION]...\n"
+    "Runs a job, and prints a summary to standard error.\n\n"
+    "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+    "  --report FILE         write events, times, bytes, memory and problems there, as JSON\n"
+    "  --trace FILE          write what each thread and GPU queue did, for Perfetto\n"
+    "  --help                show this text\n";
 
-static hr_status run(void *context, hr_job *job)
+enum { OPTION_REPORT = FIRST_OWN_OPTION, OPTION_TRACE };
+
+struct run {
+    const char *report_path, *trace_path;
+    FILE *report, *trace;
+};
+
+static bool take_option(void *context, int option, const char *value)
 {
-    (void)context;
+    struct run *run = context;
+    if (option == OPTION_TRACE) {
+        run->trace_path = value;
+    } else {
+        run->report_path = value;
+        report_begin();
+    }
+    return true;
+}
+
+static bool open_side_files(struct run *run, const hr_job *job)
+{
+    if (run->report_path && !(run->report = side_file_open(job, "--report", run->report_path)))
+        return false;
+    if (run->report && run->trace_path && file_is_same(run->report_path, run->trace_path)) {
+        console_error("--report and --trace both name %s", run->trace_path);
+        return false;
+    }
+    return !run->trace_path || (run->trace = side_file_open(job, "--trace", run->trace_path));
+}
+
+static hr_status run_job(void *context, hr_job *job)
+{
+    struct run *run = context;
+    if (!open_side_files(run, job))
+        return HR_BAD_JOB;
+    if (run->trace)
+        hr_job_trace(job, run->trace);
     const hr_status status = hr_job_run(job);
     console_clear_progress();
     if (status == HR_OK || status == HR_STOPPED)
         summary_print(stderr, hr_job_summary(job));
+    if (run->report)
+        report_print(run->report, status, hr_job_summary(job));
     return status;
 }
 
 int command_run(int argc, char **argv)
 {
-    static const struct option options[] = {HELP_OPTION, SET_OPTION, {0}};
+    static const struct option options[] = {
+        HELP_OPTION,
+        SET_OPTION,
+        {"report", required_argument, NULL, OPTION_REPORT},
+        {"trace", required_argument, NULL, OPTION_TRACE},
+        {0},
+    };
+    struct run run = {0};
     const struct command command = {
         .name = "run",
         .usage = usage,
         .options = options,
-        .execute_job = run,
+        .take_option = take_option,
+        .execute_job = run_job,
+        ONE_JOB_FILE,
+        .context = &run,
     };
-    return command_main(&command, argc, argv);
+    const int status = command_main(&command, argc, argv);
+    bool is_written = side_file_close(run.report, run.report_path);
+    is_written &= side_file_close(run.trace, run.trace_path);
+    return status == 0 && !is_written ? exit_status(HR_FAILED) : status;
 }

@@ -14,14 +14,13 @@ static const char usage[] =
     "  --seconds S           time each chain for so long (0.5); 0 leaves the table out\n"
     "  --help                show this text\n";
 
-enum { OPTION_BACKEND = FIRST_OWN_OPTION, OPTION_SECONDS };
+enum { OPTION_SECONDS = FIRST_OWN_OPTION };
 enum { TEXT_SIZE = 256 };
 
 struct selftest {
     const hr_job_options *given;
     char **plugins;
     const char **settings; /* for the backend under test: room for two more than were given */
-    char backend_setting[TEXT_SIZE];
     double seconds;
 
     unsigned chains, failures;
@@ -31,10 +30,7 @@ struct selftest {
 static bool take_option(void *context, int option, const char *value)
 {
     struct selftest *test = context;
-    if (option == OPTION_BACKEND) {
-        snprintf(test->backend_setting, sizeof test->backend_setting, "job.backend=%s", value);
-        return true;
-    }
+    (void)option;
     return parse_seconds(value, &test->seconds);
 }
 
@@ -56,7 +52,7 @@ static hr_job *open_job(const char *path, const char *const *settings, size_t co
 static hr_job *open_on_backend(const struct selftest *test, const char *path, const char *extra)
 {
     size_t count = 0;
-    test->settings[count++] = test->backend_setting;
+    test->settings[count++] = "job.backend=auto";
     if (extra)
         test->settings[count++] = extra;
     for (size_t i = 0; i < test->given->setting_count; i++)
@@ -208,18 +204,18 @@ int command_selftest(int argc, char **argv)
     static const struct option options[] = {
         HELP_OPTION,
         SET_OPTION,
-        {"backend", required_argument, NULL, OPTION_BACKEND},
+        BACKEND_OPTION,
         {"seconds", required_argument, NULL, OPTION_SECONDS},
         {0},
     };
-    struct selftest test = {.backend_setting = "job.backend=auto", .seconds = 0.5};
+    struct selftest test = {.seconds = 0.5};
     const struct command command = {
         .name = "selftest",
         .usage = usage,
         .options = options,
         .take_option = take_option,
         .execute = execute,
-        .takes_operands = true,
+        .most_operands = INT_MAX,
         .context = &test,
     };
     return command_main(&command, argc, argv);

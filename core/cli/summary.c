@@ -19,18 +19,18 @@ static void print_steps(FILE *out, const hr_summary *summary)
     int name_width = wider(0, "step"), type_width = wider(0, "type");
     double total = 0;
     for (size_t i = 0; i < summary->step_count; i++) {
-        name_width = wider(name_width, summary->steps[i].name);
-        type_width = wider(type_width, summary->steps[i].type);
-        total += summary->steps[i].seconds;
+        name_width = wider(name_width, summary->steps[i]->name);
+        type_width = wider(type_width, summary->steps[i]->type);
+        total += summary->steps[i]->seconds;
     }
     if (summary->events == 0 || total <= 0)
         return;
-    fprintf(out, "  %-*s  %-*s  %12s  %5s\n", name_width, "step", type_width, "type", "us/event",
-            "share");
+    fprintf(out, "  %-*s  %-*s  %10s  %12s  %5s\n", name_width, "step", type_width, "type",
+            "events", "us/event", "share");
     for (size_t i = 0; i < summary->step_count; i++) {
-        const hr_step_summary *step = &summary->steps[i];
-        fprintf(out, "  %-*s  %-*s  %12.3f  %4.0f%%\n", name_width, step->name, type_width,
-                step->type, 1e6 * step->seconds / (double)summary->events,
+        const hr_step_summary *step = summary->steps[i];
+        fprintf(out, "  %-*s  %-*s  %10" PRIu64 "  %12.3f  %4.0f%%\n", name_width, step->name,
+                type_width, step->type, step->events, 1e6 * step->seconds / (double)summary->events,
                 100 * step->seconds / total);
     }
 }
@@ -67,22 +67,4 @@ void summary_print(FILE *out, const hr_summary *summary)
                 (double)summary->downloaded_bytes / summary->seconds / 1e9);
     print_steps(out, summary);
     print_problems(out, summary);
-}
-
-/* The names of sections and backends need no escaping: job files allow only plain ones. */
-void summary_print_json(FILE *out, const hr_summary *summary)
-{
-    fprintf(out, "{\n  \"backend\": \"%s\",\n  \"threads\": %u,\n", summary->backend,
-            summary->threads);
-    fprintf(out, "  \"events\": %" PRIu64 ",\n  \"bad_events\": %" PRIu64 ",\n", summary->events,
-            summary->bad_events);
-    fprintf(out, "  \"seconds\": %.9g,\n  \"working_set_bytes\": %" PRIu64 ",\n", summary->seconds,
-            summary->working_set_bytes);
-    fprintf(out, "  \"uploaded_bytes\": %" PRIu64 ",\n  \"downloaded_bytes\": %" PRIu64 ",\n",
-            summary->uploaded_bytes, summary->downloaded_bytes);
-    fputs("  \"module_seconds\": {", out);
-    for (size_t i = 0; i < summary->step_count; i++)
-        fprintf(out, "%s\n    \"%s\": %.9g", i > 0 ? "," : "", summary->steps[i].name,
-                summary->steps[i].seconds);
-    fputs("\n  }\n}\n", out);
 }

@@ -12,6 +12,32 @@ size_t hr_row_bytes(const hr_column *column)
     return (size_t)element_bytes[column->element] * column->width;
 }
 
+double hr_number_at(const void *values, hr_element element, size_t index)
+{
+    switch (element) {
+    case HR_U8:
+        return ((const uint8_t *)values)[index];
+    case HR_I8:
+        return ((const int8_t *)values)[index];
+    case HR_U16:
+        return ((const uint16_t *)values)[index];
+    case HR_I16:
+        return ((const int16_t *)values)[index];
+    case HR_U32:
+        return ((const uint32_t *)values)[index];
+    case HR_I32:
+        return ((const int32_t *)values)[index];
+    case HR_U64:
+        return (double)((const uint64_t *)values)[index];
+    case HR_I64:
+        return (double)((const int64_t *)values)[index];
+    case HR_F32:
+        return ((const float *)values)[index];
+    default:
+        return ((const double *)values)[index];
+    }
+}
+
 int type_find_column(const hr_product_type *type, struct slice name)
 {
     for (uint32_t i = 0; i < type->column_count; i++)
@@ -31,6 +57,15 @@ size_t type_row_bytes(const hr_product_type *type)
 bool columns_agree(const hr_column *a, const hr_column *b)
 {
     return a->element == b->element && a->width == b->width;
+}
+
+bool types_agree(const hr_product_type *a, const hr_product_type *b)
+{
+    bool agree = a->column_count == b->column_count;
+    for (uint32_t i = 0; agree && i < a->column_count; i++)
+        agree = strcmp(a->columns[i].name, b->columns[i].name) == 0 &&
+                columns_agree(&a->columns[i], &b->columns[i]);
+    return agree;
 }
 
 struct column_shape column_shape(const hr_column *column)

@@ -22,6 +22,9 @@ size_t type_row_bytes(const hr_product_type *type);
 
 bool columns_agree(const hr_column *a, const hr_column *b);
 
+/* Whether they have the same columns, in the same order. */
+bool types_agree(const hr_product_type *a, const hr_product_type *b);
+
 /* What `columns_agree` compares, as C declares it: "uint16_t[16]". */
 struct column_shape {
     char text[32];

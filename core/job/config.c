@@ -14,6 +14,7 @@ struct layering {
     struct config *config;
     struct loader *loader;
     struct region *region;
+    struct text_totals totals;
     unsigned files_opened, files_merged;
 };
 
@@ -89,7 +90,7 @@ static bool include_file(struct layering *layering, const char *path, struct ori
         return false;
     }
     struct section *sections = NULL;
-    return ini_read(layering->region, path, origin, &sections) &&
+    return ini_read(layering->region, path, origin, &layering->totals, &sections) &&
            merge_file(layering, path, sections, depth);
 }
 
@@ -152,6 +153,10 @@ static void apply_setting(struct loader *loader, struct section **sections, cons
         log_mistake(region->log, origin, "expected NAME.KEY=VALUE");
         return;
     }
+    if (strchr(equals, '\n')) {
+        log_mistake(region->log, origin, "a value cannot have several lines");
+        return;
+    }
     char folder[PATH_MAX];
     if (!getcwd(folder, sizeof folder)) {
         log_mistake(region->log, origin, "no working directory: %s", strerror(errno));
@@ -184,7 +189,7 @@ bool config_read(struct config *config, struct loader *loader, const hr_job_opti
     struct layering layering = {.config = config, .loader = loader, .region = loader->region};
     const char *path = slice_keep(loader->region, slice_of(options->file));
     struct section *top = NULL;
-    if (!path || !ini_read(loader->region, path, NOWHERE, &top))
+    if (!path || !ini_read(loader->region, path, NOWHERE, &layering.totals, &top))
         return false;
 
     /* These come first because they may say what to include, and where to look for it. */

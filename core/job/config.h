@@ -44,9 +44,14 @@ struct config {
     struct job_file *files;
 };
 
-/* ini.c: the sections of one file. Returns false if it cannot be read at all. */
+/* Of the files read so far. */
+struct text_totals {
+    size_t bytes, sections, keys;
+};
+
+/* ini.c: the sections of one file. Returns false if it cannot be read to its end. */
 bool ini_read(struct region *region, const char *path, struct origin named_at,
-              struct section **sections);
+              struct text_totals *totals, struct section **sections);
 
 /* section.c */
 struct section *section_find(struct section *sections, const char *name);

@@ -23,20 +23,29 @@ static void check_single_source(struct plan *plan, const hr_label *label)
                         other->producer->name, label->name);
 }
 
-static void need_label(struct plan *plan, hr_label *label, struct origin origin)
+static void need_producer(struct plan *plan, struct node *producer, const hr_label *label,
+                          struct origin origin)
 {
-    if (label->producer->state == NODE_VISITING) {
-        log_mistake(&plan->log, origin,
-                    "'%s' needs its own output %s: the labels form a cycle, so give the output "
-                    "another",
-                    label->producer->name, label->name);
+    if (producer->state != NODE_VISITING) {
+        need_node(plan, producer);
         return;
     }
+    log_mistake(&plan->log, origin,
+                "'%s' needs its own output %s: the labels form a cycle, so give the output another",
+                producer->name, label->name);
+    producer->is_broken = true;
+}
+
+static void need_label(struct plan *plan, hr_label *label, struct origin origin)
+{
     if (!label->is_wanted)
         check_single_source(plan, label);
     label->is_wanted = true;
     give_index(plan, label);
-    need_node(plan, label->producer);
+    if (!label->is_conditions)
+        need_producer(plan, label->producer, label, origin);
+    for (const struct provider *provider = label->providers; provider; provider = provider->next)
+        need_producer(plan, provider->node, label, origin);
 }
 
 static void declare_problems(struct plan *plan, struct node *node)
@@ -61,17 +70,23 @@ static void declare_problems(struct plan *plan, struct node *node)
 static void add_step(struct plan *plan, struct node *node)
 {
     node->state = NODE_NEEDED;
+    if (node->section->kind == SECTION_CONDITIONS) {
+        plan->conditions[plan->conditions_count++] = node;
+        return;
+    }
     node->step = plan->step_count;
     plan->steps[plan->step_count++] = node;
 }
 
 static void need_inputs(struct plan *plan, struct node *node)
 {
-    labels_connect(node);
+    ports_connect(node);
     for (size_t i = 0; i < node->binding_count; i++) {
         const struct binding *binding = &node->bindings[i];
-        if (binding->label && binding_is_read(binding))
-            need_label(plan, binding->label, binding->setting.origin);
+        if (!binding->label || !binding_is_read(binding))
+            continue;
+        binding->label->is_read_on_gpu |= !node->stays_on_cpu;
+        need_label(plan, binding->label, binding->setting.origin);
     }
 }
 
@@ -163,7 +178,7 @@ static bool keep_inputs(struct plan *plan, struct node *output)
         const struct binding *binding = &output->bindings[i];
         if (binding->field.kind != HR_FIELD_INPUT)
             continue;
-        has_inputs = true;
+        has_inputs |= strcmp(binding->field.name, "select") != 0;
         if (binding->label)
             binding->label->is_kept = true;
     }
@@ -214,8 +229,10 @@ void graph_build(struct plan *plan)
     for (const struct node *node = plan->nodes; node; node = node->next)
         node_count++;
     plan->steps = region_alloc(&plan->region, node_count, sizeof(struct node *));
-    plan->problems_label = region_alloc(&plan->region, 1, sizeof *plan->problems_label);
-    if (!plan->steps || !plan->problems_label)
+    plan->conditions = region_alloc(&plan->region, node_count, sizeof(struct node *));
+    if (plan->steps && plan->conditions)
+        plan->problems_label = region_alloc(&plan->region, 1, sizeof *plan->problems_label);
+    if (!plan_has_graph(plan))
         return;
     *plan->problems_label = (hr_label){
         .name = HR_PROBLEMS_LABEL,
@@ -240,5 +257,5 @@ void graph_build(struct plan *plan)
             add_step(plan, node);
     for (hr_label *label = plan->labels; label; label = label->next)
         if (label->index != NOT_NEEDED)
-            label_prepare_check(plan, label);
+            ports_prepare_check(plan, label);
 }

@@ -13,7 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILE_BYTES = 1 << 20, MAX_LINES = 10000, MAX_NAME_LENGTH = 48 };
+/* The first three hold for all of a job's files together. */
+enum { MAX_BYTES = 16 << 20, MAX_SECTIONS = 10000, MAX_KEYS = 100000 };
+enum { MAX_SECTION_KEYS = 1000, MAX_ITEMS = 100000, MAX_NAME_LENGTH = 48 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -22,7 +24,9 @@ struct reader {
     const char *folder;
     char *rest;           /* of the file */
     struct origin origin; /* of the line in hand */
-    unsigned lines_fed;
+    struct text_totals *totals;
+    unsigned section_keys;
+    bool is_too_long;
     struct slice value; /* held back from inih */
     enum { AT_REST, FED_HEADER, PROBED_HEADER, FED_KEY } state;
     bool seen_header;
@@ -73,6 +77,21 @@ static struct slice head_of(struct reader *reader, struct slice line)
     return slice_of("");
 }
 
+static bool count_line(struct reader *reader, bool is_header)
+{
+    struct text_totals *totals = reader->totals;
+    totals->sections += is_header;
+    totals->keys += !is_header;
+    reader->section_keys = is_header ? 0 : reader->section_keys + 1;
+    reader->is_too_long = totals->sections > MAX_SECTIONS || totals->keys > MAX_KEYS ||
+                          reader->section_keys > MAX_SECTION_KEYS;
+    if (reader->is_too_long)
+        log_mistake(reader->region->log, reader->origin,
+                    "a job may have %d sections and %d keys, and a section %d keys", MAX_SECTIONS,
+                    MAX_KEYS, MAX_SECTION_KEYS);
+    return !reader->is_too_long;
+}
+
 static char *feed_line(char *buffer, int size, void *context)
 {
     struct reader *reader = context;
@@ -86,11 +105,8 @@ static char *feed_line(char *buffer, int size, void *context)
         reader->origin.line++;
         if (line.length == 0)
             continue;
-        if (++reader->lines_fed > MAX_LINES) {
-            log_mistake(reader->region->log, reader->origin,
-                        "a job file may have at most %d keys and sections", MAX_LINES);
+        if (!count_line(reader, line.text[0] == '['))
             break;
-        }
         const struct slice head = head_of(reader, line);
         if (head.length == 0)
             continue;
@@ -157,7 +173,9 @@ static void add_key(struct reader *reader, const char *key)
     const char *own_key = slice_keep(reader->region, slice_of(key));
     const struct setting setting = {slice_keep(reader->region, reader->value), reader->folder,
                                     reader->origin};
-    if (own_key && setting.text)
+    if (setting.text && list_length(setting.text) > MAX_ITEMS)
+        log_mistake(log, reader->origin, "%s: a list may have at most %d items", key, MAX_ITEMS);
+    else if (own_key && setting.text)
         section_set(reader->region, reader->section, own_key, setting);
 }
 
@@ -189,17 +207,19 @@ static const char *absolute_folder(struct region *region, const char *path, stru
 }
 
 bool ini_read(struct region *region, const char *path, struct origin named_at,
-              struct section **sections)
+              struct text_totals *totals, struct section **sections)
 {
     size_t size;
-    char *text = file_read(path, MAX_FILE_BYTES, &size);
+    char *text = file_read(path, MAX_BYTES - totals->bytes, &size);
     if (!text) {
         log_mistake(region->log, named_at, "cannot read the job file %s: %s", path,
-                    errno == EFBIG ? "it is larger than 1 MiB" : strerror(errno));
+                    errno == EFBIG ? "a job may have at most 16 MiB of text" : strerror(errno));
         return false;
     }
+    totals->bytes += size;
     struct reader reader = {
         .region = region,
+        .totals = totals,
         .folder = absolute_folder(region, path, named_at),
         .rest = text,
         .origin = {path, 0},
@@ -214,5 +234,5 @@ bool ini_read(struct region *region, const char *path, struct origin named_at,
     else if (reader.folder && ini_parse_stream(feed_line, &reader, handle_line, &reader) != 0)
         log_mistake(region->log, named_at, "%s is not a valid INI file", path);
     free(text);
-    return is_text && reader.folder;
+    return is_text && reader.folder && !reader.is_too_long;
 }

@@ -1,10 +1,12 @@
 /* Turns a section into a node: finds its module, checks its keys, and sets it up. */
 #include "job/plan.h"
 
+#include <hetreco/mask.h>
+
 #include <string.h>
 
 #define HR_SELF struct job_settings
-static const hr_field job_fields[] = {
+static const hr_field job_keys[] = {
     HR_PARAM(backend, "auto", .help = "a backend's name, gpu or auto"),
     HR_PARAM(threads, "", .range = "1..4096",
              .help = "default: OMP_NUM_THREADS, else the cores that the process may use"),
@@ -19,13 +21,23 @@ static const hr_field job_fields[] = {
     HR_PARAM(debug, "false", .help = "look for modules that overrun or do not fill their memory"),
 };
 
+const hr_fields job_fields = HR_FIELDS(job_keys);
+
+/* Every module and output gets this field, after its own. */
+static const hr_field select_field = {
+    .kind = HR_FIELD_INPUT, .name = "select", .fallback = "", .type = &hr_mask_type};
+
 #define SUMS_COLUMNS(X) X(int64_t, total, , "", "")
 HR_PRODUCT(sums, "hetreco.sums", SUMS_COLUMNS);
 
 /* The keys that the core reads, by kind of section. */
 static const char *const core_keys[SECTION_KINDS] = {
-    [SECTION_MODULE] = "type, backend", [SECTION_CONDITIONS] = "type", [SECTION_SOURCE] = "type",
-    [SECTION_OUTPUT] = "type, keep",    [SECTION_BACKEND] = "",        [SECTION_JOB] = "",
+    [SECTION_MODULE] = "type, backend",
+    [SECTION_CONDITIONS] = "type, valid",
+    [SECTION_SOURCE] = "type",
+    [SECTION_OUTPUT] = "type, keep",
+    [SECTION_BACKEND] = "",
+    [SECTION_JOB] = "",
 };
 
 struct binding *node_binding(const struct node *node, const char *name)
@@ -42,9 +54,35 @@ struct origin node_origin(const struct node *node, const char *key)
     return entry ? entry->setting.origin : node->section->origin;
 }
 
+const char *node_path(const struct node *node, const char *key)
+{
+    const struct binding *binding = node_binding(node, key);
+    const hr_files files = binding ? param_paths(&binding->field, node->self) : (hr_files){0};
+    if (files.count == 1)
+        return files.paths[0];
+    log_mistake(&node->setup.plan->log, node_origin(node, key), "%s: no file is named", key);
+    return NULL;
+}
+
 bool node_is_host_code(const struct node *node)
 {
     return node->section->kind != SECTION_MODULE || node->module.on_host;
+}
+
+bool node_is_ready(const struct node *node)
+{
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const struct binding *binding = &node->bindings[i];
+        if ((binding_is_read(binding) && !binding->columns) ||
+            (field_is_made(&binding->field) && !binding->label))
+            return false;
+    }
+    return !node->is_broken;
+}
+
+bool binding_is_input(const struct binding *binding)
+{
+    return binding->field.kind == HR_FIELD_INPUT && !binding->is_disabled;
 }
 
 bool binding_is_read(const struct binding *binding)
@@ -110,7 +148,7 @@ static bool find_fields(struct node *node)
     case SECTION_JOB:
         plan->job = node;
         node->type = "[job]";
-        node->module.fields = (hr_fields)HR_FIELDS(job_fields);
+        node->module.fields = job_fields;
         return true;
     case SECTION_BACKEND:
         node->type = region_format(&plan->region, "[backend %s]", node->name);
@@ -123,21 +161,29 @@ static bool find_fields(struct node *node)
     }
 }
 
+static void add_binding(struct node *node, const hr_field *field)
+{
+    const bool is_named_for_section = field_is_made(field) && !field->fallback;
+    node->bindings[node->binding_count++] = (struct binding){
+        .field = *field,
+        .setting = {is_named_for_section ? node->name : field->fallback, ".",
+                    node->section->origin},
+        .totals = {.help = field->help, .count = 1},
+    };
+}
+
 static bool create_bindings(struct node *node)
 {
     struct region *region = &node->setup.plan->region;
     const hr_fields *fields = &node->module.fields;
-    node->bindings = region_alloc(region, fields->count, sizeof *node->bindings);
+    node->bindings = region_alloc(region, fields->count + 1, sizeof *node->bindings);
     node->self = node->bindings ? region_alloc(region, fields->self_size, 1) : NULL;
     if (!node->self)
         return false;
-    node->binding_count = fields->count;
-    for (size_t i = 0; i < fields->count; i++) {
-        struct binding *binding = &node->bindings[i];
-        binding->field = fields->table[i];
-        binding->totals = (hr_totals){.help = binding->field.help, .count = 1};
-        binding->setting = (struct setting){binding->field.fallback, ".", node->section->origin};
-    }
+    for (size_t i = 0; i < fields->count; i++)
+        add_binding(node, &fields->table[i]);
+    if (node->section->kind == SECTION_MODULE || node->section->kind == SECTION_OUTPUT)
+        add_binding(node, &select_field);
     return true;
 }
 
@@ -179,7 +225,9 @@ static void parse_binding(struct node *node, struct binding *binding)
     const struct setting *setting = &binding->setting;
     const bool is_optional_text = (field->kind == HR_FIELD_TEXT || field->kind == HR_FIELD_PATH) &&
                                   field->fallback && !*field->fallback;
-    if (field->type)
+    if (binding->is_disabled)
+        return;
+    if (field->type && !field_takes_any(field))
         registry_admit(&plan->loader, node->plugin, field->type, node_origin(node, "type"));
     if (!has_key(node, field))
         return;
@@ -202,6 +250,33 @@ static void parse_placement(struct node *node)
         log_mistake(&node->setup.plan->log, entry->setting.origin,
                     "backend: a module can only be held to 'cpu'; choose '%s' in [job]",
                     entry->setting.text);
+}
+
+/* An empty value lets --set take a selection away. */
+static void parse_selection(struct node *node)
+{
+    struct binding *binding = node_binding(node, select_field.name);
+    if (!binding)
+        return;
+    binding->is_disabled = !*binding->setting.text;
+    node->mask = binding->is_disabled ? NULL : binding;
+}
+
+static void parse_validity(struct node *node)
+{
+    struct plan *plan = node->setup.plan;
+    const struct entry *entry = section_entry(node->section, "valid");
+    node->valid = ALWAYS;
+    if (!entry || node->section->kind != SECTION_CONDITIONS)
+        return;
+    const char *text = slice_keep(&plan->region, slice_unquote(slice_of(entry->setting.text)));
+    const bool is_parsed = text && interval_parse(text, &node->valid);
+    if (is_parsed && !interval_is_empty(node->valid))
+        return;
+    log_mistake(&plan->log, entry->setting.origin, "valid: '%.200s' %s", entry->setting.text,
+                is_parsed ? "ends before it begins"
+                          : "is not RUN[:LUMI]-RUN[:LUMI], as in 100-199, 7:1-7:50 or 200-max");
+    node->valid = NEVER;
 }
 
 static void add_output(struct node *node, struct binding *binding)
@@ -228,8 +303,7 @@ static void add_outputs(struct node *node)
 {
     for (size_t i = 0; i < node->binding_count; i++) {
         struct binding *binding = &node->bindings[i];
-        if (field_is_made(&binding->field) &&
-            (binding->setting.text || node->section->kind == SECTION_CONDITIONS))
+        if (field_is_made(&binding->field))
             add_output(node, binding);
     }
 }
@@ -244,9 +318,12 @@ struct node *node_create(struct plan *plan, const struct section *section)
     if (node->is_broken)
         return node;
 
+    node->summary = (hr_step_summary){.name = node->name, .type = node->type};
     for (const struct entry *entry = section->entries; entry; entry = entry->next)
         assign_entry(node, entry);
     parse_placement(node);
+    parse_selection(node);
+    parse_validity(node);
     const unsigned earlier_errors = plan->log.errors;
     for (size_t i = 0; i < node->binding_count; i++)
         parse_binding(node, &node->bindings[i]);

@@ -54,11 +54,11 @@ void plan_init(struct plan *plan, const hr_job_options *options)
     plan->loader.region = &plan->region;
 }
 
-bool plan_build(struct plan *plan, const hr_job_options *options)
+void plan_build(struct plan *plan, const hr_job_options *options)
 {
     plan_init(plan, options);
     if (!config_read(&plan->config, &plan->loader, &plan->log.options))
-        return false;
+        return;
 
     /* Sources come last: the types that they read into belong to the other sections' plugins. */
     for (int sources = 0; sources <= 1; sources++)
@@ -66,13 +66,17 @@ bool plan_build(struct plan *plan, const hr_job_options *options)
             if ((section->kind == SECTION_SOURCE) == sources)
                 add_node(plan, node_create(plan, section));
     if (!plan->job || !plan->job->self)
-        return false;
+        return;
     plan->settings = *(const struct job_settings *)plan->job->self;
     if (!node_binding(plan->job, "max_events")->is_given)
         plan->settings.max_events = UINT64_MAX;
     check_named_backend(plan);
     graph_build(plan);
-    return plan->log.status == HR_OK;
+}
+
+bool plan_has_graph(const struct plan *plan)
+{
+    return plan->problems_label;
 }
 
 void plan_destroy(struct plan *plan)

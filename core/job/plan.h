@@ -1,12 +1,19 @@
 /* A job, understood: its sections as nodes, their products as labels, and the order of work.
- * The plan is read-only once the outputs are open. */
+ * Once the outputs are open, only its summaries and its provenance change. */
 #ifndef CORE_JOB_PLAN_H
 #define CORE_JOB_PLAN_H
 
 #include "data/type.h"
 #include "job/config.h"
+#include "job/interval.h"
 
 enum { NOT_NEEDED = -1 };
+
+/* One of the sections that make a type of conditions. Their intervals do not overlap. */
+struct provider {
+    struct provider *next;
+    struct node *node;
+};
 
 /* A product under its label; or conditions, under the name of their type. */
 struct hr_label {
@@ -15,11 +22,14 @@ struct hr_label {
     const hr_product_type *type;
     struct node *producer;
     bool is_conditions;
+    struct provider *providers; /* of conditions; `producer` is one of them */
     hr_totals *totals; /* only for sums, whose product in a batch is one column with no offsets */
 
     int index;      /* among the products of a batch, or NOT_NEEDED */
     bool is_wanted; /* by a module or an output, and not only made beside one that is */
     bool is_kept;
+    bool is_read_whole; /* a module picks a column, which no plugin need have declared */
+    bool is_read_on_gpu;
     const struct node *last_user; /* in the order of work */
 
     /* For a source's product whose type has a check: */
@@ -37,6 +47,7 @@ struct binding {
     hr_label *label;
     int *columns;                  /* of an input, by column of the view: the label's */
     const struct binding *rows_of; /* resolved */
+    const struct binding *picker;  /* of an hr_any: the parameter that names its column */
     int *shared; /* of an output, by column: the one that rows_of's label lends, or NO_COLUMN */
     uint32_t problem;
     hr_totals totals; /* of sums. They get their values if they are kept */
@@ -59,13 +70,16 @@ struct node {
     void *self;
     struct binding *bindings;
     size_t binding_count;
+    const struct binding *mask; /* the key `select`, if it is set: an input that has no view */
+    struct interval valid;
     bool was_set_up, is_broken;
     bool stays_on_cpu;
 
     enum { NODE_UNSEEN, NODE_VISITING, NODE_NEEDED } state;
-    size_t step; /* index into plan.steps */
+    size_t step; /* index into plan.steps; 0 for conditions, which have batches of their own */
     uint32_t first_problem, problem_count;
     uint32_t row_count_problem;
+    hr_step_summary summary;
 
     /* Outputs: */
     hr_contents contents;
@@ -101,15 +115,17 @@ struct plan {
     hr_label *problems_label;
     size_t product_count; /* needed labels */
 
-    /* The needed nodes, each after all that it depends on. */
-    struct node **steps;
-    size_t step_count;
+    /* The needed nodes, each after all that it depends on. There may be thousands of conditions,
+     * so they stand apart from what each batch goes through. */
+    struct node **steps, **conditions;
+    size_t step_count, conditions_count;
 
     struct problem *problems; /* by code */
     uint32_t problem_count;
 
     hr_fact *facts;
     size_t fact_count;
+    struct job_file *other_files; /* that were read, though no key names them */
     struct staged_file *staged_files;
 };
 
@@ -117,7 +133,9 @@ struct plan {
 /* Makes a zeroed plan an empty one. */
 void plan_init(struct plan *plan, const hr_job_options *options);
 /* Does that, reads the job, and logs all that is wrong with it. */
-bool plan_build(struct plan *plan, const hr_job_options *options);
+void plan_build(struct plan *plan, const hr_job_options *options);
+/* Whether it got so far, in spite of any mistakes. */
+bool plan_has_graph(const struct plan *plan);
 void plan_destroy(struct plan *plan);
 /* The node of [backend NAME], made with its defaults if the job has no such section. */
 struct node *plan_backend(struct plan *plan, const char *name, struct origin origin);
@@ -125,12 +143,19 @@ uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char
                           const char *help, bool rejects);
 
 /* node.c */
+extern const hr_fields job_fields;
 struct node *node_create(struct plan *plan, const struct section *section);
 struct binding *node_binding(const struct node *node, const char *name);
+/* The one file that a key names; or NULL, after logging that. */
+const char *node_path(const struct node *node, const char *key);
 /* Where a key is written, or else its section. */
 struct origin node_origin(const struct node *node, const char *key);
 /* Whether its `run` may touch its views, and so must run on the CPU. */
 bool node_is_host_code(const struct node *node);
+/* False if a mistake, its own or another's, keeps a needed node from running. */
+bool node_is_ready(const struct node *node);
+bool binding_is_input(const struct binding *binding);
+/* An input, or conditions. */
 bool binding_is_read(const struct binding *binding);
 /* Whether the core knows its number of rows before `run`. */
 bool binding_has_set_rows(const struct binding *binding);
@@ -141,20 +166,44 @@ hr_label *label_add(struct node *producer, const char *name, const hr_product_ty
                     struct origin origin);
 void label_report_missing(struct plan *plan, const char *name, const char *key,
                           struct origin origin);
+/* The section that makes these conditions at that moment, or NULL. Narrows `span`, which holds the
+ * moment, to where that stays so. */
+struct node *label_provider_at(const hr_label *label, uint64_t moment, struct interval *span);
+/* Whether a section that could not be understood may be what makes a missing label. */
+bool label_may_be_hidden(const struct plan *plan, bool is_conditions);
+
+/* ports.c */
 /* Connects every port of a node to its label. */
-void labels_connect(struct node *node);
-void label_prepare_check(struct plan *plan, hr_label *label);
+void ports_connect(struct node *node);
+void ports_prepare_check(struct plan *plan, hr_label *label);
 
 /* graph.c: finds the steps that the kept products need. */
 void graph_build(struct plan *plan);
 
 /* provenance.c */
-void provenance_add(struct plan *plan, const char *key, const char *value);
-/* Adds the resolved job text and the versions, and completes each output's hr_contents. */
-void provenance_finish(struct plan *plan);
+/* False if the key is there already, with another value. */
+bool provenance_add(struct plan *plan, const char *key, const char *value);
+/* Adds the resolved job text and the versions. */
+void provenance_add_job(struct plan *plan);
+/* Gives each output's hr_contents what is known so far. */
+void provenance_publish(struct plan *plan);
 
-/* staging.c */
-bool plan_reads(const struct plan *plan, const char *path);
+/* resolved.c: one job file of the needed sections, with every default and with absolute paths. */
+void resolved_print(const struct plan *plan, FILE *out);
+
+/* inputs.c: the files that a job reads */
+/* Logs those of needed modules and conditions that cannot be read. */
+void inputs_check(struct plan *plan);
+bool inputs_include(const struct plan *plan, const char *path);
+/* A whole file, for the caller to free; or NULL, and `cause` says why. */
+char *inputs_read(const char *path, size_t *size, const char **cause);
+/* Puts its checksum into the provenance. False if it had another when it was last read. */
+bool inputs_record(const struct node *node, const char *path, const char *data, size_t size);
+
+/* staging.c: the files that it writes */
+/* Logs what would keep the outputs from writing, and writes nothing. */
+void staging_check(struct plan *plan);
+bool staging_includes(const struct plan *plan, const char *path);
 void staging_publish(struct plan *plan, bool complete);
 void staging_discard(struct plan *plan);
 

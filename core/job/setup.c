@@ -2,6 +2,7 @@
 #include "job/plan.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct binding *declared_field(hr_setup *setup, const char *name)
@@ -12,6 +13,12 @@ static struct binding *declared_field(hr_setup *setup, const char *name)
                     "%s refers to its field '%s', which it does not declare", setup->node->type,
                     name);
     return binding;
+}
+
+bool hr_is_given(hr_setup *setup, const char *key)
+{
+    const struct binding *binding = declared_field(setup, key);
+    return binding && binding->is_given;
 }
 
 void hr_default(hr_setup *setup, const char *key, const char *value)
@@ -35,6 +42,19 @@ void hr_share(hr_setup *setup, const char *field, const char *columns)
     struct binding *binding = declared_field(setup, field);
     if (binding)
         binding->field.shares = columns;
+}
+
+void hr_pick_column(hr_setup *setup, const char *field, const char *key)
+{
+    struct binding *binding = declared_field(setup, field);
+    const struct binding *picker = declared_field(setup, key);
+    if (!binding || !picker)
+        return;
+    if (field_takes_any(&binding->field) && picker->field.kind == HR_FIELD_TEXT)
+        binding->picker = picker;
+    else
+        hr_refuse(setup, "type", "%s: hr_pick_column takes an hr_any input and a text parameter",
+                  setup->node->type);
 }
 
 void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis axis)
@@ -88,6 +108,19 @@ void *hr_setup_memory(hr_setup *setup, size_t count, size_t item_size)
     return region_alloc(&setup->plan->region, count, item_size);
 }
 
+char *hr_setup_file(hr_setup *setup, const char *key, size_t *size)
+{
+    const char *path = node_path(setup->node, key), *cause;
+    char *data = path ? inputs_read(path, size, &cause) : NULL;
+    char *kept = data ? hr_setup_memory(setup, *size + 1, 1) : NULL;
+    if (kept)
+        inputs_record(setup->node, path, memcpy(kept, data, *size), *size);
+    else if (path && !data)
+        hr_refuse(setup, key, "%s: %s: %s", key, path, cause);
+    free(data);
+    return kept;
+}
+
 const hr_product_type *hr_find_type(hr_setup *setup, const char *name)
 {
     const hr_product *owned = registry_find(&setup->plan->loader, name);
@@ -112,7 +145,7 @@ hr_need hr_need_of(const hr_label *label)
 {
     if (label->index == NOT_NEEDED)
         return HR_UNUSED;
-    return label->is_kept ? HR_KEPT : HR_READ_BY_MODULES;
+    return label->is_kept || label->is_read_whole ? HR_KEPT : HR_READ_BY_MODULES;
 }
 
 uint32_t hr_inherit_problem(hr_setup *setup, const char *name)

@@ -26,34 +26,11 @@ static const char *real_path(struct region *region, const char *path)
     if (whole)
         path = slice_keep(region, slice_of(whole));
     else if (parent)
-        path = region_format(region, "%s%s", parent, strrchr(path, '/'));
+        path =
+            region_format(region, "%s/%s", strcmp(parent, "/") == 0 ? "" : parent, basename(path));
     free(whole);
     free(parent);
     return path;
-}
-
-static bool node_reads(const struct node *node, const char *path)
-{
-    for (size_t i = 0; i < node->binding_count; i++) {
-        const hr_files files = param_paths(&node->bindings[i].field, node->self);
-        for (size_t f = 0; f < files.count; f++)
-            if (file_is_same(files.paths[f], path))
-                return true;
-    }
-    return false;
-}
-
-bool plan_reads(const struct plan *plan, const char *path)
-{
-    if (access(path, F_OK) != 0)
-        return false;
-    for (const struct job_file *file = plan->config.files; file; file = file->next)
-        if (file_is_same(file->path, path))
-            return true;
-    for (const struct node *node = plan->nodes; node; node = node->next)
-        if (node->section->kind != SECTION_OUTPUT && node_reads(node, path))
-            return true;
-    return false;
 }
 
 static bool may_replace(struct plan *plan, const char *path, struct origin origin)
@@ -66,7 +43,7 @@ static bool may_replace(struct plan *plan, const char *path, struct origin origi
 
     if (rival)
         log_mistake(&plan->log, origin, "two outputs write %s", path);
-    else if (plan_reads(plan, path))
+    else if (inputs_include(plan, path))
         log_mistake(&plan->log, origin, "the output %s is also an input of the job", path);
     else if (exists && !S_ISREG(status.st_mode))
         log_failure(&plan->log, "cannot write %s: it is not a regular file", path);
@@ -102,29 +79,69 @@ static const char *partial_name(struct plan *plan, const char *path)
 {
     do
         path = region_format(&plan->region, "%s.partial", path);
-    while (path && plan_reads(plan, path));
+    while (path && inputs_include(plan, path));
     return path;
+}
+
+static struct staged_file *add_file(struct plan *plan, const char *path, struct origin origin)
+{
+    struct staged_file *file = region_alloc(&plan->region, 1, sizeof *file);
+    if (!file || !(file->path = real_path(&plan->region, path)) ||
+        !(file->partial_path = partial_name(plan, file->path)) ||
+        !may_replace(plan, file->path, origin))
+        return NULL;
+    file->next = plan->staged_files;
+    plan->staged_files = file;
+    return file;
 }
 
 const char *hr_stage_file(hr_setup *setup, const char *key)
 {
-    struct plan *plan = setup->plan;
-    const struct binding *binding = node_binding(setup->node, key);
-    const hr_files named =
-        binding ? param_paths(&binding->field, setup->node->self) : (hr_files){0};
-    if (named.count != 1) {
-        hr_refuse(setup, key, "%s: no file is named", key);
+    const char *path = node_path(setup->node, key);
+    struct staged_file *file =
+        path ? add_file(setup->plan, path, node_origin(setup->node, key)) : NULL;
+    if (!file)
         return NULL;
-    }
-    struct staged_file *file = region_alloc(&plan->region, 1, sizeof *file);
-    if (!file || !(file->path = real_path(&plan->region, named.paths[0])) ||
-        !(file->partial_path = partial_name(plan, file->path)) ||
-        !may_replace(plan, file->path, binding->setting.origin))
-        return NULL;
-    file->temporary_path = create_temporary(plan, file->path);
-    file->next = plan->staged_files;
-    plan->staged_files = file;
+    file->temporary_path = create_temporary(setup->plan, file->path);
     return file->temporary_path;
+}
+
+/* NULL, unless the binding names a file that an output writes. */
+static const char *written_path(const struct node *node, const struct binding *binding)
+{
+    const bool is_written =
+        node->section->kind == SECTION_OUTPUT && binding->field.kind == HR_FIELD_PATH;
+    return is_written ? param_text(&binding->field, node->self) : NULL;
+}
+
+void staging_check(struct plan *plan)
+{
+    for (const struct node *node = plan->nodes; node; node = node->next) {
+        for (size_t i = 0; i < node->binding_count; i++) {
+            const char *path = written_path(node, &node->bindings[i]);
+            const struct origin origin = node->bindings[i].setting.origin;
+            const struct staged_file *file = path ? add_file(plan, path, origin) : NULL;
+            const char *folder = file ? path_folder(&plan->region, file->path) : NULL;
+            if (folder && access(*folder ? folder : "/", W_OK) != 0)
+                log_mistake(&plan->log, origin, "cannot write %s: %s", path, strerror(errno));
+        }
+    }
+}
+
+bool staging_includes(const struct plan *plan, const char *path)
+{
+    struct region region = {.log = plan->region.log};
+    const char *ours = real_path(&region, path);
+    bool is_written = false;
+    for (const struct node *node = plan->nodes; node && ours; node = node->next) {
+        for (size_t i = 0; i < node->binding_count; i++) {
+            const char *named = written_path(node, &node->bindings[i]);
+            const char *theirs = named ? real_path(&region, named) : NULL;
+            is_written |= theirs && (strcmp(ours, theirs) == 0 || file_is_same(ours, theirs));
+        }
+    }
+    region_free(&region);
+    return is_written;
 }
 
 /* Without this, a crash of the machine could leave the name on a file with holes in it. */

@@ -38,7 +38,7 @@ static bool add_matches(struct region *region, const struct setting *setting, st
         return false;
     if (glob(pattern, matches->gl_pathc > 0 ? GLOB_APPEND : 0, NULL, matches) == 0)
         return true;
-    if (strcspn(item.text, PATTERN_CHARACTERS) < (size_t)item.length)
+    if (strpbrk(literal + strlen(literal) - item.length, PATTERN_CHARACTERS))
         log_mistake(region->log, setting->origin, "no file matches %s", literal);
     else
         log_mistake(region->log, setting->origin, "%s: %s", literal, strerror(error));

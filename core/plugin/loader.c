@@ -97,14 +97,23 @@ const char *loader_backend_names(struct loader *loader)
     return loader_list(loader, "", BACKEND_PREFIX, ".so");
 }
 
+const char *loader_plugin_names(struct loader *loader)
+{
+    const char *names = "";
+    struct slice name;
+    for (const char *rest = loader_list(loader, "", "", ".so"); names && list_next(&rest, &name);)
+        if (strncmp(name.text, BACKEND_PREFIX, strlen(BACKEND_PREFIX)) != 0)
+            names = region_format(loader->region, "%s%.*s,", names, name.length, name.text);
+    return names ? names : "";
+}
+
 static void report_missing(struct loader *loader, const char *prefix, const char *name,
                            struct origin origin)
 {
     struct suggestion nearest = {.mistyped = name};
-    struct slice candidate;
-    for (const char *rest = loader_list(loader, "", prefix, ".so"); list_next(&rest, &candidate);)
-        if (strncmp(candidate.text, BACKEND_PREFIX, strlen(BACKEND_PREFIX)) != 0)
-            suggest(&nearest, candidate);
+    const char *rest = *prefix ? loader_backend_names(loader) : loader_plugin_names(loader);
+    for (struct slice candidate; list_next(&rest, &candidate);)
+        suggest(&nearest, candidate);
     log_mistake(loader->region->log, origin,
                 "there is no %s%s.so in plugin_path, HETRECO_PLUGIN_PATH or %s%s", prefix, name,
                 loader_install_folder(loader), nearest.text);

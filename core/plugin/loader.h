@@ -39,7 +39,8 @@ const char *loader_find(struct loader *loader, const char *name);
 const char *loader_list(struct loader *loader, const char *subfolder, const char *prefix,
                         const char *suffix);
 
-/* The names of the installed backends, as a list. */
+/* The names of those on the search path, as lists. */
+const char *loader_plugin_names(struct loader *loader);
 const char *loader_backend_names(struct loader *loader);
 
 /* These log what is wrong, at `origin`, and return NULL. Nothing is ever unloaded. */

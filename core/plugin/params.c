@@ -1,5 +1,7 @@
 #include "plugin/params.h"
 
+#include <hetreco/io.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
@@ -36,6 +38,11 @@ bool field_is_param(const hr_field *field)
 bool field_is_made(const hr_field *field)
 {
     return field->kind == HR_FIELD_OUTPUT || field->kind == HR_FIELD_SUMS;
+}
+
+bool field_takes_any(const hr_field *field)
+{
+    return field->kind == HR_FIELD_INPUT && strcmp(field->type->name, hr_any_type.name) == 0;
 }
 
 static bool refuse(const struct parse *parse, struct slice value, const char *expected,
@@ -161,10 +168,16 @@ static bool parse_number(const struct parse *parse, struct slice item, void *mem
     return is_in_range(field->range, value) || refuse(parse, item, "in the range ", field->range);
 }
 
+size_t param_capacity(const hr_field *field)
+{
+    const bool is_number = field->kind >= HR_FIELD_I32 && field->kind <= HR_FIELD_F64;
+    return is_number ? field->size / number_kinds[field->kind].size : 0;
+}
+
 static void parse_numbers(const struct parse *parse, struct slice whole, char *self)
 {
     const hr_field *field = parse->field;
-    const size_t size = number_kinds[field->kind].size, capacity = field->size / size;
+    const size_t size = number_kinds[field->kind].size, capacity = param_capacity(field);
     char *member = self + field->offset;
     if (capacity == 1 && !field->is_list) {
         parse_number(parse, whole, member);
@@ -203,6 +216,12 @@ void param_parse(struct region *region, const hr_field *field, const struct sett
         *(hr_files *)member = files_expand(region, setting);
     else
         parse_numbers(&parse, value, self);
+}
+
+const char *param_text(const hr_field *field, const void *self)
+{
+    const void *member = (const char *)self + field->offset;
+    return *(const char *const *)member;
 }
 
 hr_files param_paths(const hr_field *field, const void *self)

@@ -63,12 +63,7 @@ static void compare(struct diagnostics *log, const struct declaration *ours,
 /* Each source file of a plugin has its own copy of a declaration. */
 static bool is_copy(const struct declaration *a, const struct declaration *b)
 {
-    bool is_same = a->plugin == b->plugin && a->type->column_count == b->type->column_count;
-    for (uint32_t i = 0; is_same && i < a->type->column_count; i++) {
-        const hr_column *ours = &a->type->columns[i], *theirs = &b->type->columns[i];
-        is_same = strcmp(ours->name, theirs->name) == 0 && columns_agree(ours, theirs);
-    }
-    return is_same;
+    return a->plugin == b->plugin && types_agree(a->type, b->type);
 }
 
 static void declare(struct loader *loader, const struct plugin *plugin, const hr_product_type *type,

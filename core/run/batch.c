@@ -1,5 +1,7 @@
 #include "run/batch.h"
 
+#include "base/clock.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +25,7 @@ static void add_place(hr_batch *batch, enum place place, const struct device *de
     };
 }
 
-hr_batch *batch_create(struct plan *plan, const struct device *host, const hr_batch *conditions)
+hr_batch *batch_create(struct plan *plan, const struct device *host)
 {
     hr_batch *batch = calloc(1, sizeof *batch);
     if (batch)
@@ -35,7 +37,6 @@ hr_batch *batch_create(struct plan *plan, const struct device *host, const hr_ba
     }
     batch->plan = plan;
     batch->poison = 0xa5;
-    batch->conditions = conditions ? conditions : batch;
     if (host)
         add_place(batch, ON_HOST, host);
     return batch;
@@ -87,6 +88,7 @@ bool batch_begin(hr_batch *batch, hr_events events)
     batch->products = batch_zeroed(batch, plan->product_count, sizeof(struct product *));
     batch->rejected = batch_zeroed(batch, plan->product_count, sizeof *batch->rejected);
     batch->uncounted = batch_zeroed(batch, plan->step_count, sizeof *batch->uncounted);
+    batch->tallies = batch_zeroed(batch, plan->step_count, sizeof *batch->tallies);
     batch->problems =
         batch_zeroed(batch, (size_t)plan->problem_count * events.count, sizeof *batch->problems);
     batch->bad = NULL;
@@ -126,6 +128,19 @@ void batch_out_of_memory(hr_batch *batch, const char *format, ...)
     va_end(arguments);
 }
 
+void batch_blame(hr_batch *batch, enum batch_status status, hr_event_id id, const char *format, ...)
+{
+    if (batch->status != BATCH_OK)
+        return;
+    batch->status = status;
+    char *message = batch->message;
+    const int used = snprintf(message, MESSAGE_SIZE, EVENT_FORMAT ": ", id.run, id.lumi, id.event);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + used, MESSAGE_SIZE - (size_t)used, format, arguments);
+    va_end(arguments);
+}
+
 bool hr_failed(const hr_batch *batch)
 {
     return batch->status != BATCH_OK;
@@ -142,7 +157,12 @@ void hr_warn(hr_batch *batch, const char *format, ...)
 bool batch_wait(hr_batch *batch)
 {
     const struct device *gpu = batch->devices[ON_DEVICE];
-    const char *error = gpu ? gpu->backend->wait(batch->queues[ON_DEVICE]) : NULL;
+    if (!gpu)
+        return batch->status == BATCH_OK;
+    const double start = clock_seconds();
+    trace_before_wait(batch);
+    const char *error = gpu->backend->wait(batch->queues[ON_DEVICE]);
+    trace_after_wait(batch, start);
     batch->is_downloading = false;
     /* This replaces any other failure, which it may well have caused. */
     if (error) {
@@ -161,16 +181,20 @@ bool batch_wait_for_downloads(hr_batch *batch)
 void batch_copy(hr_batch *batch, void *to, enum place to_place, const void *from,
                 enum place from_place, size_t bytes)
 {
+    static const char *const copy_names[] = {[COPY_TO_DEVICE] = "copy to the GPU",
+                                             [COPY_TO_HOST] = "copy to the host",
+                                             [COPY_ON_DEVICE] = "copy within the GPU"};
     if (bytes == 0)
         return;
-    enum place place = to_place;
+    const enum place place = to_place == from_place ? to_place : ON_DEVICE;
     enum copy_direction direction = COPY_ON_DEVICE;
     if (to_place != from_place) {
-        place = ON_DEVICE;
         direction = to_place == ON_DEVICE ? COPY_TO_DEVICE : COPY_TO_HOST;
         batch->bytes_copied_to[to_place] += bytes;
-        batch->is_downloading |= direction == COPY_TO_HOST;
     }
+    if (place == ON_DEVICE && batch->on_gpu && !batch->call.is_running)
+        trace_gpu(batch, copy_names[direction], NULL);
+    batch->is_downloading |= direction == COPY_TO_HOST;
     batch->devices[place]->backend->copy(batch->queues[place], to, from, bytes, direction);
 }
 

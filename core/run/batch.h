@@ -8,6 +8,10 @@
 #include "data/arena.h"
 #include "run/device.h"
 
+#include <inttypes.h>
+
+#define EVENT_FORMAT "run %" PRIu32 ", lumi %" PRIu32 ", event %" PRIu64
+
 enum { KERNEL_CACHE_SIZE = 128 };
 
 /* Bytes that are written once, and then copied to the other place when first needed there. */
@@ -36,8 +40,10 @@ struct call {
     enum place place;
     uint32_t events;
     const hr_event_id *ids; /* NULL if it sees all of the batch's events */
+    bool is_running;        /* on a GPU, whose time is then the module's */
     char *self;
     struct product **products; /* by binding */
+    struct product **tables;   /* of an output */
     struct buffer *scratch;
     struct guard *guards;
 };
@@ -46,6 +52,11 @@ struct call {
 struct counters {
     struct buffer *counts;
     const bool *unseen; /* NULL, or a flag for each event */
+};
+
+/* What a step did in one batch. */
+struct tally {
+    uint64_t events, input_bytes, output_bytes;
 };
 
 struct kernel_cache_entry {
@@ -60,20 +71,26 @@ enum batch_status {
     BATCH_GPU_IS_FULL,
     BATCH_FAILED,
     BATCH_GPU_FAILED,
+    /* The messages of these name their event: */
+    BATCH_LACKS_CONDITIONS,
+    BATCH_DIFFERS, /* from its twin */
 };
 
 struct hr_batch {
     /* For the batch's whole life: */
     struct plan *plan;
     const struct device *devices[PLACES]; /* NULL on the device, if it has none */
-    const hr_batch *conditions;
     void *queues[PLACES];
     struct arena arenas[PLACES];
     struct kernel_cache_entry kernels[KERNEL_CACHE_SIZE];
     double *step_seconds;
     uint64_t bytes_copied_to[PLACES];
     bool avoids_gpu;
-    uint8_t poison; /* with job.debug, what a module finds in fresh memory */
+    uint8_t poison;              /* with job.debug, what a module finds in fresh memory */
+    struct trace *trace;         /* or NULL */
+    struct queue_trace *on_gpu;  /* the same */
+    hr_batch *twin;              /* to validate: repeats its work on the CPU */
+    struct product **conditions; /* by label; NULL for those that its events lack */
 
     /* Until the next reset: */
     enum batch_status status;
@@ -86,6 +103,7 @@ struct hr_batch {
     bool *bad;                  /* NULL, or a flag for each event */
     uint32_t *problems;         /* by code, then by event */
     struct counters *uncounted; /* by step: those that are not yet in `problems` */
+    struct tally *tallies;      /* by step */
     hr_skipped_problem *skipped;
     size_t skipped_count;
     struct call call;
@@ -94,7 +112,7 @@ struct hr_batch {
 /* batch.c */
 /* A batch on the host alone; with no `host`, one that only copies. On failure these log why, and
  * they take NULL in turn. */
-hr_batch *batch_create(struct plan *plan, const struct device *host, const hr_batch *conditions);
+hr_batch *batch_create(struct plan *plan, const struct device *host);
 /* Before its first use: makes its host memory fit for a GPU's copies. `gpu` may be NULL. */
 void batch_pin(hr_batch *batch, const struct device *gpu);
 /* The same: lets it work on that GPU. */
@@ -105,6 +123,9 @@ void batch_reset(hr_batch *batch);
 /* Makes the tables for these events. The ids must outlive the batch's use. */
 bool batch_begin(hr_batch *batch, hr_events events);
 void batch_out_of_memory(hr_batch *batch, const char *format, ...) HR_PRINTF(2, 3);
+/* Gives up with a status of those that name their event. */
+void batch_blame(hr_batch *batch, enum batch_status status, hr_event_id id, const char *format, ...)
+    HR_PRINTF(4, 5);
 /* For the batch's GPU, if it has one. */
 bool batch_wait(hr_batch *batch);
 /* The same, but only if a copy to the host is under way. */
@@ -157,6 +178,15 @@ struct product *call_output(hr_batch *batch, const hr_rows *rows, size_t *index)
 void call_launch(hr_batch *batch, void *image, const char *name, size_t items, const void *self,
                  size_t self_size);
 
+/* audience.c: which events a step sees */
+/* The product that a field reads; NULL only for conditions that the events lack. */
+struct product *audience_product(const hr_batch *batch, const struct binding *binding);
+/* The rows that a field with `rows_of` or `rows_per_event` has in that event. */
+uint32_t audience_set_rows(const hr_batch *batch, const struct binding *binding, uint32_t event);
+/* Flags those that it must not see, or returns NULL if there are none. Fails the batch if another
+ * lacks its conditions. */
+bool *audience_find_unseen(hr_batch *batch, const struct node *node);
+
 /* step.c: runs one source, conditions or algorithm, and publishes its outputs. */
 void step_run(hr_batch *batch, const struct node *node);
 /* Runs an output on the batch's kept products. */
@@ -167,6 +197,15 @@ void sums_bind(hr_batch *batch);
 /* These two need the kept products on the host. */
 void sums_check(hr_batch *batch);
 void sums_deliver(const hr_batch *batch);
+
+/* trace.c */
+/* Adds the host's time since `start` to the trace, if there is one. */
+void trace_host(const hr_batch *batch, const char *name, double start);
+/* From here on, the time of the batch's GPU queue goes to this name and to *seconds. Either may be
+ * NULL. */
+void trace_gpu(hr_batch *batch, const char *name, double *seconds);
+void trace_before_wait(hr_batch *batch);
+void trace_after_wait(hr_batch *batch, double start);
 
 /* guard.c, for job.debug */
 /* Poisoned, and with poison before and after it. */

@@ -116,12 +116,12 @@ void hr_launch(hr_batch *batch, const char *kernel, size_t items, const void *se
                size_t self_size)
 {
     const struct node *node = batch->call.node;
-    void *image = batch->devices[batch->call.place]->images[node->step];
-    if (image)
-        call_launch(batch, image, kernel, items, self, self_size);
-    else if (node->section->kind != SECTION_MODULE)
+    void *const *images = batch->devices[batch->call.place]->images;
+    if (node->section->kind != SECTION_MODULE)
         hr_fail(batch, "%s launches the kernel %s, which only an algorithm may", node->type,
                 kernel);
+    else if (images[node->step])
+        call_launch(batch, images[node->step], kernel, items, self, self_size);
     else
         hr_fail(batch,
                 "%s launches the kernel %s, but there is no %s/%s; a plugin's folder must stay "

@@ -1,72 +1,197 @@
-/* Conditions are products of one event, made before the first batch and shared by all. */
+/* Finds the conditions for an event, and decides how long to hold them. */
 #include "run/job.h"
 
-static bool has_its_inputs(const hr_batch *batch, const struct node *node)
+#include <stdlib.h>
+
+static void destroy_set(hr_job *job, struct conditions *set)
 {
+    for (size_t i = 0; set->editions && i < job->plan.product_count; i++)
+        edition_release(job, set->editions[i]);
+    free(set->editions);
+    free(set->products);
+    free(set->is_uploaded);
+    free(set);
+}
+
+static struct conditions *create_set(hr_job *job)
+{
+    const size_t labels = job->plan.product_count, tables = 1 + job->crew_count;
+    struct conditions *set = calloc(1, sizeof *set);
+    if (set) {
+        set->span = ALWAYS;
+        set->editions = calloc(labels, sizeof(struct edition *));
+        set->products = calloc(tables * labels, sizeof(struct product *));
+        set->is_uploaded = calloc(tables, sizeof *set->is_uploaded);
+        if (set->editions && set->products && set->is_uploaded)
+            return set;
+        destroy_set(job, set);
+    }
+    log_failure(&job->plan.log, "out of memory");
+    return NULL;
+}
+
+/* Adds one type to the set, after those that it is made from. False if there is none to be had. */
+static bool resolve(hr_job *job, struct conditions *set, const hr_label *label, uint64_t moment)
+{
+    if (set->editions[label->index])
+        return set->products[label->index];
+    struct node *node = label_provider_at(label, moment, &set->span);
+    if (!node || !node_is_ready(node))
+        return false;
+
+    struct interval valid = node->valid;
+    bool has_inputs = true;
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const hr_label *input = node->bindings[i].label;
+        if (!binding_is_read(&node->bindings[i]))
+            continue;
+        if (resolve(job, set, input, moment))
+            valid = interval_overlap(valid, set->editions[input->index]->valid);
+        else
+            has_inputs = false;
+    }
+    if (!has_inputs)
+        return false;
+    struct edition *edition = edition_acquire(job, node, valid, set->products);
+    set->editions[label->index] = edition;
+    if (edition && edition->host)
+        set->products[label->index] = edition->host->products[label->index];
+    else
+        set->has_failed = true;
+    return set->products[label->index];
+}
+
+static bool is_timeless(const hr_label *label)
+{
+    const struct node *node = label->producer;
+    if (!interval_is_always(node->valid) || !node_is_ready(node))
+        return false;
     for (size_t i = 0; i < node->binding_count; i++)
-        if (binding_is_read(&node->bindings[i]) && !batch->products[node->bindings[i].label->index])
+        if (binding_is_read(&node->bindings[i]) && !is_timeless(node->bindings[i].label))
             return false;
     return true;
 }
 
-/* Logs a failure and carries on, so that all bad files are reported in one go. */
-static void load(hr_batch *batch, const struct node *node)
+void conditions_load_timeless(hr_job *job)
 {
-    struct diagnostics *log = &batch->plan->log;
-    if (has_its_inputs(batch, node))
-        step_run(batch, node);
-    if (batch->status == BATCH_FAILED)
-        log_mistake(log, node->section->origin, "[conditions %s]: %s", node->name, batch->message);
-    else if (batch->status == BATCH_OUT_OF_MEMORY)
-        log_failure(log, "[conditions %s]: %s", node->name, batch->message);
-    batch->status = BATCH_OK;
+    struct conditions *set = job->conditions.timeless = create_set(job);
+    for (const hr_label *label = job->plan.labels; set && label; label = label->next)
+        if (label->is_conditions && label->is_wanted && is_timeless(label))
+            resolve(job, set, label, 0);
 }
 
-bool conditions_load(hr_job *job)
+/* If the input comes back to a span that was dropped lately, it is worth holding one more. */
+static void learn_from_return(struct conditions_store *store, uint64_t moment)
 {
-    static const hr_event_id no_event;
-    struct plan *plan = &job->plan;
-    hr_batch *batch = job->conditions = batch_create(plan, &job->devices.host, NULL);
-    if (!batch)
-        return false;
-    if (batch_begin(batch, (hr_events){.count = 1, .ids = &no_event}))
-        for (size_t i = 0; i < plan->step_count; i++)
-            if (plan->steps[i]->section->kind == SECTION_CONDITIONS)
-                load(batch, plan->steps[i]);
-    if (hr_failed(batch))
-        log_failure(&plan->log, "conditions: %s", batch->message);
-    return plan->log.status == HR_OK;
+    bool has_returned = false;
+    for (size_t i = 0; i < store->dropped_count && i < MAX_SPARE_CONDITIONS; i++)
+        has_returned |= interval_has(store->dropped[i], moment);
+    store->spares += has_returned && store->spares < MAX_SPARE_CONDITIONS;
 }
 
-static void upload_for(hr_batch *batch, const struct node *node)
+/* Leaves the first set, which is the one in hand. */
+static void drop_idle_sets(hr_job *job)
 {
-    for (size_t i = 0; i < node->binding_count && !hr_failed(batch); i++) {
-        const struct binding *binding = &node->bindings[i];
-        if (!binding_is_read(binding) || !binding->label->is_conditions)
+    struct conditions_store *store = &job->conditions;
+    size_t idle = 0;
+    for (struct conditions **link = &store->sets->next; *link;) {
+        struct conditions *set = *link;
+        if (set->users > 0 || ++idle <= store->spares) {
+            link = &set->next;
             continue;
-        const struct product *product = batch->products[binding->label->index];
-        buffer_at(batch, product->offsets, ON_DEVICE);
-        for (uint32_t c = 0; c < product->type->column_count; c++)
-            buffer_at(batch, product->columns[c], ON_DEVICE);
+        }
+        *link = set->next;
+        store->dropped[store->dropped_count++ % MAX_SPARE_CONDITIONS] = set->span;
+        destroy_set(job, set);
     }
 }
 
-void conditions_upload(hr_job *job, struct crew *crew)
+static struct conditions *load_set(hr_job *job, uint64_t moment)
 {
-    struct plan *plan = &job->plan;
-    const hr_batch *loaded = job->conditions;
-    hr_batch *batch = crew->conditions = batch_create(plan, &job->devices.host, NULL);
-    batch_attach(batch, crew->gpu);
-    if (plan->log.status != HR_OK)
-        return;
-    batch_begin(batch, loaded->events);
-    for (size_t i = 0; i < plan->product_count && !hr_failed(batch); i++)
-        if (loaded->products[i])
-            batch->products[i] = product_borrow(batch, loaded->products[i], 0, 1);
-    for (size_t i = 0; i < plan->step_count; i++)
-        if (!plan->steps[i]->stays_on_cpu)
-            upload_for(batch, plan->steps[i]);
-    if (!batch_wait(batch))
-        log_failure(&plan->log, "conditions for %s device %u: %s", crew->gpu->backend->name,
-                    crew->gpu->info.number, batch->message);
+    struct conditions *set = create_set(job);
+    for (size_t s = 0; set && s < job->plan.step_count; s++) {
+        const struct node *step = job->plan.steps[s];
+        for (size_t i = 0; i < step->binding_count; i++) {
+            const hr_label *label = step->bindings[i].label;
+            if (label && label->is_conditions)
+                resolve(job, set, label, moment);
+        }
+    }
+    return set;
+}
+
+/* Puts the set for this moment first. */
+static struct conditions *move_to(hr_job *job, uint64_t moment)
+{
+    struct conditions_store *store = &job->conditions;
+    struct conditions **link = &store->sets;
+    while (*link && !interval_has((*link)->span, moment))
+        link = &(*link)->next;
+    struct conditions *set = *link;
+    if (set)
+        *link = set->next;
+    else if ((set = load_set(job, moment)))
+        learn_from_return(store, moment);
+    else
+        return NULL;
+    set->next = store->sets;
+    store->sets = set;
+    drop_idle_sets(job);
+    return set;
+}
+
+struct conditions *conditions_acquire(hr_job *job, uint64_t moment)
+{
+    struct conditions *set = move_to(job, moment);
+    if (!set || set->has_failed)
+        return NULL;
+    set->users++;
+    return set;
+}
+
+void conditions_release(struct conditions *set)
+{
+    if (set)
+        set->users--;
+}
+
+/* Every edition begins where the interval of some section does. */
+void conditions_try_all(hr_job *job)
+{
+    for (size_t i = 0; i < job->plan.conditions_count; i++)
+        move_to(job, job->plan.conditions[i]->valid.first);
+}
+
+struct product **conditions_for_crew(hr_job *job, struct conditions *set, const struct crew *crew,
+                                     hr_batch *blamed)
+{
+    if (!crew->gpu)
+        return set->products;
+    const size_t number = (size_t)(crew - job->crews);
+    struct product **products = set->products + (1 + number) * job->plan.product_count;
+    if (set->is_uploaded[number])
+        return products;
+    for (const hr_label *label = job->plan.labels; label; label = label->next) {
+        if (label->index == NOT_NEEDED || !set->products[label->index])
+            continue;
+        struct edition *edition = set->editions[label->index];
+        products[label->index] = label->is_read_on_gpu
+                                     ? edition_upload(job, edition, label, crew, blamed)
+                                     : set->products[label->index];
+    }
+    set->is_uploaded[number] = !hr_failed(blamed);
+    return products;
+}
+
+void conditions_destroy(hr_job *job)
+{
+    struct conditions_store *store = &job->conditions;
+    while (store->sets) {
+        struct conditions *set = store->sets;
+        store->sets = set->next;
+        destroy_set(job, set);
+    }
+    if (store->timeless)
+        destroy_set(job, store->timeless);
+    editions_destroy(job);
 }

@@ -23,22 +23,6 @@ static void stop_at_bad_event(hr_job *job, const hr_batch *work)
     }
 }
 
-static void add_to_summary(hr_job *job, const hr_batch *work)
-{
-    job->summary.events += work->events.count;
-    for (uint32_t event = 0; work->bad && event < work->events.count; event++)
-        job->summary.bad_events += work->bad[event];
-    for (uint32_t code = 0; code < job->plan.problem_count; code++) {
-        uint64_t cases = 0, events = 0;
-        for (uint32_t event = 0; event < work->events.count; event++) {
-            cases += problem_count(work, code, event);
-            events += problem_count(work, code, event) > 0;
-        }
-        job->problem_totals[code].count += cases;
-        job->problem_totals[code].events += events;
-    }
-}
-
 /* The products have already lost the bad events; this moves their ids to batch->skipped. */
 static void skip_bad_ids(hr_batch *work)
 {
@@ -64,38 +48,52 @@ static void skip_bad_ids(hr_batch *work)
 static bool write_batch(hr_job *job, hr_batch *work)
 {
     struct plan *plan = &job->plan;
-    if (work->bad && plan->settings.on_bad_event == BAD_EVENT_STOP) {
-        stop_at_bad_event(job, work);
-        return false;
-    }
-    add_to_summary(job, work);
-    sums_deliver(work);
-    if (job->replay)
-        return true;
-    if (job->checksums) {
-        checksums_add(job, work);
-        return true;
-    }
-
     work->memory_limit = 0;
     if (work->bad && plan->settings.on_bad_event == BAD_EVENT_SKIP)
         skip_bad_ids(work);
     for (size_t i = 0; i < plan->step_count && !hr_failed(work); i++)
         if (plan->steps[i]->section->kind == SECTION_OUTPUT)
             step_write(work, plan->steps[i]);
-    if (hr_failed(work)) {
-        log_failure(&plan->log, "%s", work->message);
+    if (hr_failed(work))
+        deliver_failure(job, work);
+    return !hr_failed(work);
+}
+
+static bool accept_batch(hr_job *job, hr_batch *work)
+{
+    if (work->bad && job->plan.settings.on_bad_event == BAD_EVENT_STOP) {
+        stop_at_bad_event(job, work);
         return false;
     }
-    log_progress(&plan->log, job->summary.events, job->expected_events);
+    totals_add_problems(job, work);
+    sums_deliver(work);
+    if (job->checksums)
+        checksums_add(job, work);
+    else if (!job->replay && !job->is_validating && !write_batch(job, work))
+        return false;
+    totals_add_steps(job, work);
+    if (!job->replay)
+        log_progress(&job->plan.log, job->summary.events, job->expected_events);
     return true;
+}
+
+void deliver_failure(hr_job *job, const hr_batch *batch)
+{
+    if (batch->status == BATCH_DIFFERS)
+        job->difference = batch->message;
+    else if (batch->status == BATCH_LACKS_CONDITIONS)
+        log_mistake(&job->plan.log, NOWHERE, "%s", batch->message);
+    else
+        log_failure(&job->plan.log, "%s", batch->message);
 }
 
 static void log_failed_batch(hr_job *job, const hr_batch *work)
 {
     struct diagnostics *log = &job->plan.log;
     const hr_event_id first = work->events.ids[0], last = work->events.ids[work->events.count - 1];
-    if (work->events.count == 1)
+    if (work->status >= BATCH_LACKS_CONDITIONS)
+        deliver_failure(job, work);
+    else if (work->events.count == 1)
         log_failure(log, EVENT_FORMAT ": %s", first.run, first.lumi, first.event, work->message);
     else
         log_failure(log, "in the batch from " EVENT_FORMAT " to " EVENT_FORMAT ": %s", first.run,
@@ -105,7 +103,7 @@ static void log_failed_batch(hr_job *job, const hr_batch *work)
 bool deliver_batch(hr_job *job, hr_batch *work)
 {
     if (!hr_failed(work))
-        return write_batch(job, work);
+        return accept_batch(job, work);
     log_failed_batch(job, work);
     return false;
 }

@@ -70,15 +70,30 @@ void device_close(struct device *device, const struct plan *plan)
     device->self = NULL;
 }
 
-static void open_host(struct device *host, struct plan *plan)
+static bool open_cpu(struct device *cpu, struct plan *plan, const struct node *node)
 {
-    const struct node *node = plan_backend(plan, HOST_BACKEND, node_origin(plan->job, "backend"));
     struct refusal refusal;
     if (node && node->backend->start(node->self, &refusal) == 0)
         log_failure(&plan->log, CANNOT_START, HOST_BACKEND, refusal.text);
-    else if (node && !device_open(host, plan, node, 0))
+    else if (node && !device_open(cpu, plan, node, 0))
         log_mistake(&plan->log, NOWHERE, "cannot load the %s kernels: %s", HOST_BACKEND,
-                    host->info.description);
+                    cpu->info.description);
+    return cpu->self;
+}
+
+bool device_open_host(struct device *host, struct plan *plan)
+{
+    return open_cpu(host, plan,
+                    plan_backend(plan, HOST_BACKEND, node_origin(plan->job, "backend")));
+}
+
+bool device_open_reference(struct device *reference, struct plan *plan)
+{
+    struct entry kernels = {.key = "kernels", .setting = {.text = "portable"}};
+    struct entry isa = {.next = &kernels, .key = "isa", .setting = {.text = "generic"}};
+    const struct section section = {.kind = SECTION_BACKEND, .name = HOST_BACKEND, .entries = &isa};
+    const struct node *node = node_create(plan, &section);
+    return node && !node->is_broken && open_cpu(reference, plan, node);
 }
 
 static void open_gpu(struct devices *devices, struct plan *plan, const struct node *backend,
@@ -146,7 +161,7 @@ static const char *describe(const struct devices *devices, struct region *region
 bool devices_open(struct devices *devices, struct plan *plan)
 {
     const char *wanted = plan->settings.backend;
-    open_host(&devices->host, plan);
+    device_open_host(&devices->host, plan);
     if (strcmp(wanted, "auto") == 0 || strcmp(wanted, "gpu") == 0)
         open_any_gpus(devices, plan, strcmp(wanted, "gpu") == 0);
     else if (strcmp(wanted, HOST_BACKEND) != 0)

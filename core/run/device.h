@@ -30,6 +30,11 @@ bool device_open(struct device *device, struct plan *plan, const struct node *ba
                  uint32_t index);
 void device_close(struct device *device, const struct plan *plan);
 
+/* The CPU as the job has it; or with the portable kernels of the generic images. These log why
+ * they fail. */
+bool device_open_host(struct device *host, struct plan *plan);
+bool device_open_reference(struct device *reference, struct plan *plan);
+
 /* Starts the backends that the plan asks for, and opens their devices. */
 bool devices_open(struct devices *devices, struct plan *plan);
 void devices_close(struct devices *devices, const struct plan *plan);

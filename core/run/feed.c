@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "run/job.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 bool feed_batch_is_full(const hr_job *job, uint32_t events, uint64_t bytes)
@@ -69,29 +68,38 @@ static void update_expectation(hr_job *job, uint64_t in_sources)
     job->expected_events = expected;
 }
 
-static uint32_t plan_batch(hr_job *job, hr_batch *batch)
+/* Brings the next event of the job to feed->waiting, unless it is there. False if there is none. */
+static bool peek(hr_job *job, hr_batch *batch)
 {
     struct feed *feed = &job->feed;
     const struct job_settings *settings = &job->plan.settings;
-    hr_event event = {0};
-    while (!feed->has_ended && !job->is_stopping && feed->next_index < settings->skip_events)
-        next_event(job, batch, &event);
+    while (!feed->is_waiting && !feed->has_ended && !job->is_stopping) {
+        const bool is_skipped = feed->next_index < settings->skip_events;
+        if (!is_skipped && feed->next_index - settings->skip_events == settings->max_events)
+            feed->has_ended = true;
+        else
+            feed->is_waiting = next_event(job, batch, &feed->waiting) && !is_skipped;
+    }
+    return feed->is_waiting && !job->is_stopping;
+}
 
+/* Takes the waiting event, and those after it that fit and have its conditions. */
+static uint32_t plan_batch(hr_job *job, hr_batch *batch, struct interval span)
+{
+    struct feed *feed = &job->feed;
+    const hr_event *event = &feed->waiting;
     const uint64_t usual_bytes = job->measured_event_bytes;
     uint32_t count = 0;
     uint64_t bytes = 0;
-    while (!feed->has_ended && !job->is_stopping && !feed_batch_is_full(job, count, bytes)) {
-        feed->has_ended = feed->next_index - settings->skip_events == settings->max_events;
-        if (feed->has_ended || !next_event(job, batch, &event))
-            break;
-        feed->ids[count++] = event.id;
-        bytes += event.bytes > 0 ? event.bytes : usual_bytes;
+    update_expectation(job, event->expected_events);
+    do {
+        feed->is_waiting = false;
+        feed->ids[count++] = event->id;
+        bytes += event->bytes > 0 ? event->bytes : usual_bytes;
         const bool size_is_unknown = bytes == 0;
-        if (event.ends_batch || size_is_unknown)
+        if (event->ends_batch || size_is_unknown || feed_batch_is_full(job, count, bytes))
             break;
-    }
-    if (count > 0)
-        update_expectation(job, event.expected_events);
+    } while (peek(job, batch) && interval_has(span, moment_of(event->id)));
     return count;
 }
 
@@ -103,25 +111,51 @@ static void run_sources(hr_batch *batch, bool concurrent)
             step_run(batch, plan->steps[i]);
 }
 
-bool feed_next(hr_job *job, hr_batch *sources)
+/* Asking for events counts as the time of the last source. */
+static void charge_sources(hr_batch *batch, double start)
 {
+    const struct node *source = batch->call.node;
+    if (!source)
+        return;
+    batch->step_seconds[source->step] += clock_seconds() - start;
+    trace_host(batch, source->name, start);
+}
+
+static void fill_batch(hr_job *job, hr_batch *sources, struct input *input)
+{
+    const hr_event first = job->feed.waiting;
+    input->conditions = conditions_acquire(job, moment_of(first.id));
+    if (!input->conditions) {
+        hr_fail(sources, "the conditions for " EVENT_FORMAT " cannot be loaded", first.id.run,
+                first.id.lumi, first.id.event);
+        return;
+    }
+    sources->conditions = input->conditions->products;
     const double start = clock_seconds();
-    const uint32_t count = plan_batch(job, sources);
-    if (sources->call.node)
-        sources->step_seconds[sources->call.node->step] += clock_seconds() - start;
-    if (count == 0)
-        return hr_failed(sources);
+    const uint32_t count = plan_batch(job, sources, input->conditions->span);
+    charge_sources(sources, start);
 
     hr_event_id *ids = batch_take(sources, ON_HOST, count * sizeof *ids);
-    if (ids && batch_begin(sources, (hr_events){job->feed.next_index - count, count, ids})) {
+    if (ids && batch_begin(sources, (hr_events){first.index, count, ids})) {
         memcpy(ids, job->feed.ids, count * sizeof *ids);
         run_sources(sources, false);
     }
-    job->feed.has_ended |= hr_failed(sources);
-    return true;
 }
 
-struct input feed_finish(hr_job *job, hr_batch *sources)
+bool feed_next(hr_job *job, hr_batch *sources, struct input *input)
+{
+    *input = (struct input){0};
+    const double start = clock_seconds();
+    const bool has_event = peek(job, sources);
+    charge_sources(sources, start);
+    if (has_event)
+        fill_batch(job, sources, input);
+    if (hr_failed(sources))
+        job->feed = (struct feed){.has_ended = true};
+    return has_event || hr_failed(sources);
+}
+
+void feed_finish(hr_job *job, hr_batch *sources, struct input *input)
 {
     run_sources(sources, true);
     uint64_t bytes = 0;
@@ -135,7 +169,9 @@ struct input feed_finish(hr_job *job, hr_batch *sources)
             hr_fail(sources, "%s did not provide %s", label->producer->type, label->name);
     }
     if (hr_failed(sources))
-        return (struct input){0};
+        return;
     job->measured_event_bytes = bytes / sources->events.count + sizeof(hr_event_id);
-    return (struct input){sources->events, sources->products, sources->problems};
+    input->events = sources->events;
+    input->products = sources->products;
+    input->problems = sources->problems;
 }

@@ -1,4 +1,4 @@
-/* Takes rejected events out of products, so that no kernel has to test for them. */
+/* Takes rejected and masked events out of products, so that no kernel has to test for them. */
 #include "run/batch.h"
 
 static uint32_t flagged_rows(const struct product *product, const bool *flags)
@@ -10,12 +10,14 @@ static uint32_t flagged_rows(const struct product *product, const bool *flags)
     return rows;
 }
 
-/* Copies each run of unflagged events at once, wherever the column already is. */
+/* Copies each run of unflagged events at once, in a place that has the column. */
 static struct buffer *gather_column(hr_batch *batch, const struct product *product, uint32_t column,
                                     const bool *flags, uint32_t rows)
 {
     const struct buffer *from = product->columns[column];
-    const enum place place = from->at[ON_DEVICE] ? ON_DEVICE : ON_HOST;
+    const bool is_on_host = from->at[ON_HOST] && !batch->is_downloading;
+    const bool stays_on_host = !from->at[ON_DEVICE] || (is_on_host && batch->call.place == ON_HOST);
+    const enum place place = stays_on_host ? ON_HOST : ON_DEVICE;
     const size_t row_bytes = hr_row_bytes(&product->type->columns[column]);
     struct buffer *to = buffer_create(batch, place, rows * row_bytes);
     if (!to)

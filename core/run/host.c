@@ -1,13 +1,8 @@
 /* What sources, conditions and outputs may ask of their batch. */
-#include "base/file.h"
 #include "run/batch.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
-
-static const size_t MAX_CONDITIONS_BYTES = (size_t)1 << 30;
 
 /* Doubles a column when it is full, so that appending takes constant time a row. */
 static void extend_column(hr_batch *batch, struct buffer **column, size_t used, size_t needed)
@@ -72,59 +67,36 @@ void *const *hr_provide(hr_batch *batch, const hr_label *label, const uint32_t *
         columns[c] = product->columns[c]->at[ON_HOST];
     if (label->index != NOT_NEEDED)
         batch->products[label->index] = product;
+    batch->tallies[batch->call.node->step].output_bytes += product_bytes(product);
     return columns;
-}
-
-static void record_checksum(hr_batch *batch, const char *path, const char *data, size_t size)
-{
-    struct plan *plan = batch->plan;
-    const struct node *node = batch->call.node;
-    const unsigned long checksum = crc32_z(0, (const unsigned char *)data, size);
-    for (size_t i = 0; i < node->binding_count; i++) {
-        const hr_field *field = &node->bindings[i].field;
-        const hr_files files = param_paths(field, node->self);
-        if (files.count == 1 && files.paths[0] == path) {
-            provenance_add(plan,
-                           region_format(&plan->region, "crc32.%s.%s", node->name, field->name),
-                           region_format(&plan->region, "%08lx", checksum));
-            return;
-        }
-    }
-    provenance_add(plan, region_format(&plan->region, "crc32.%s.%s", node->name, path),
-                   region_format(&plan->region, "%08lx", checksum));
 }
 
 char *hr_read_file(hr_batch *batch, const char *path, size_t *size)
 {
+    const struct node *node = batch->call.node;
+    const char *cause = "";
     *size = 0;
-    char *data = hr_failed(batch) ? NULL : file_read(path, MAX_CONDITIONS_BYTES, size);
-    if (!data) {
-        hr_fail(batch, "%s: %s", path, errno == EFBIG ? "larger than 1 GiB" : strerror(errno));
-        return NULL;
-    }
-    char *copy = hr_scratch(batch, *size + 1, 1);
+    char *data = hr_failed(batch) ? NULL : inputs_read(path, size, &cause);
+    if (!data)
+        hr_fail(batch, "%s: %s", path, cause);
+    else if (node->section->kind == SECTION_CONDITIONS && !inputs_record(node, path, data, *size))
+        hr_fail(batch, "%s has changed since this job first read it", path);
+    char *copy = data ? hr_scratch(batch, *size + 1, 1) : NULL;
     if (copy)
         memcpy(copy, data, *size + 1);
     free(data);
-    if (copy && batch->call.node->section->kind == SECTION_CONDITIONS)
-        record_checksum(batch, path, copy, *size);
     return copy;
-}
-
-static const struct product *table_product(const hr_batch *batch, size_t table)
-{
-    return batch->products[batch->call.node->kept[table]->index];
 }
 
 hr_rows hr_table_rows(hr_batch *batch, size_t table)
 {
-    const struct product *product = table_product(batch, table);
+    const struct product *product = batch->call.tables[table];
     return (hr_rows){product->rows, product->events, product_offsets(product)};
 }
 
 const void *hr_table_column(hr_batch *batch, size_t table, size_t column)
 {
-    return table_product(batch, table)->columns[column]->at[ON_HOST];
+    return batch->call.tables[table]->columns[column]->at[ON_HOST];
 }
 
 const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count)

@@ -5,7 +5,6 @@
 
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 4096, MAX_BATCH_BYTES = 1 << 28 };
@@ -48,23 +47,21 @@ static void choose_sizes(hr_job *job)
         job->batch_bytes = job->batch_memory;
 }
 
-static bool open_steps(hr_job *job, enum section_kind kind)
+void job_open_steps(hr_job *job, enum section_kind kind)
 {
     for (size_t i = 0; i < job->plan.step_count; i++) {
         struct node *node = job->plan.steps[i];
-        if (node->section->kind == kind && node->module.open)
+        if (node->section->kind == kind && node->module.open && node_is_ready(node))
             node->module.open(&node->setup, node->self);
     }
-    return job->plan.log.status == HR_OK;
 }
 
 static void create_slot(hr_job *job, struct crew *crew, struct slot *slot)
 {
-    const struct device *host = &job->devices.host;
     slot->crew = crew;
-    slot->sources = batch_create(&job->plan, host, job->conditions);
+    slot->sources = batch_create(&job->plan, &job->devices.host);
     batch_pin(slot->sources, crew->gpu);
-    slot->work = batch_create(&job->plan, host, crew->gpu ? crew->conditions : job->conditions);
+    slot->work = batch_create(&job->plan, &job->devices.host);
     batch_pin(slot->work, crew->gpu);
     batch_attach(slot->work, crew->gpu);
 }
@@ -84,102 +81,59 @@ static bool create_crews(hr_job *job)
             .slot_count = slots_each,
             .gpu_memory = PTHREAD_RWLOCK_INITIALIZER,
         };
-        if (crew->gpu)
-            conditions_upload(job, crew);
         for (size_t i = 0; i < slots_each && plan->log.status == HR_OK; i++)
             create_slot(job, crew, &crew->slots[i]);
     }
     return plan->log.status == HR_OK;
 }
 
-static bool create_summary(hr_job *job)
+static bool start(hr_job *job, const hr_job_options *options)
 {
     struct plan *plan = &job->plan;
-    job->problem_totals =
-        region_alloc(&plan->region, plan->problem_count, sizeof(hr_problem_summary));
-    job->step_totals = region_alloc(&plan->region, plan->step_count, sizeof(hr_step_summary));
-    job->summary = (hr_summary){
-        .backend = main_device(&job->devices)->backend->name,
-        .device = job->devices.description,
-        .threads = job->threads,
-        .steps = job->step_totals,
-        .problems = job->problem_totals,
-        .problem_count = plan->problem_count,
-    };
-    return job->problem_totals && job->step_totals;
+    plan_build(plan, options);
+    inputs_check(plan);
+    if (plan->log.status != HR_OK || !plan_has_graph(plan) || !devices_open(&job->devices, plan))
+        return false;
+    choose_sizes(job);
+    /* Sources may add problems, so they open before any batch makes its tables. */
+    job_open_steps(job, SECTION_SOURCE);
+    job_open_steps(job, SECTION_MODULE);
+    conditions_load_timeless(job);
+    return plan->log.status == HR_OK && create_crews(job) && totals_create(job);
+}
+
+hr_job *job_create(const hr_job_options *options)
+{
+    hr_job *job = calloc(1, sizeof *job);
+    if (!job && options->log)
+        options->log(options->context, HR_ERROR, "out of memory");
+    return job;
 }
 
 hr_status hr_job_open(const hr_job_options *options, hr_job **result)
 {
-    hr_job *job = *result = calloc(1, sizeof *job);
-    if (!job) {
-        if (options->log)
-            options->log(options->context, HR_ERROR, "out of memory");
-        return HR_FAILED;
-    }
-    if (plan_build(&job->plan, options) && devices_open(&job->devices, &job->plan)) {
-        choose_sizes(job);
-        /* Sources may add problems, so they open before any batch makes its tables. */
-        open_steps(job, SECTION_SOURCE);
-        if (conditions_load(job) && create_crews(job) && create_summary(job))
-            return HR_OK;
-    }
-    const hr_status status = job->plan.log.status;
+    hr_job *job = *result = job_create(options);
+    if (job && start(job, options))
+        return HR_OK;
+    const hr_status status = job ? job->plan.log.status : HR_FAILED;
     hr_job_close(job);
     *result = NULL;
     return status == HR_OK ? HR_FAILED : status;
 }
 
-static void reset_summary(hr_job *job)
+bool job_run_events(hr_job *job)
 {
-    const struct plan *plan = &job->plan;
-    job->summary.events = job->summary.bad_events = 0;
-    for (uint32_t code = 0; code < plan->problem_count; code++)
-        job->problem_totals[code] = (hr_problem_summary){.name = plan->problems[code].name,
-                                                         .help = plan->problems[code].help};
-    for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+    totals_reset(job);
+    for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
         slot->state = SLOT_UNUSED;
-        memset(slot->work->step_seconds, 0, plan->step_count * sizeof(double));
-        memset(slot->work->bytes_copied_to, 0, sizeof slot->work->bytes_copied_to);
-    }
-}
-
-static void summarise_steps(hr_job *job)
-{
-    job->summary.step_count = 0;
-    for (size_t i = 0; i < job->plan.step_count; i++) {
-        const struct node *node = job->plan.steps[i];
-        const enum section_kind kind = node->section->kind;
-        if (kind == SECTION_CONDITIONS || (job->replay && kind != SECTION_MODULE))
-            continue;
-        hr_step_summary step = {.name = node->name, .type = node->type};
-        for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
-            step.seconds += slot->sources->step_seconds[i] + slot->work->step_seconds[i];
-        job->step_totals[job->summary.step_count++] = step;
-    }
-}
-
-static void summarise_copies(hr_job *job)
-{
-    job->summary.uploaded_bytes = job->summary.downloaded_bytes = 0;
-    for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
-        job->summary.uploaded_bytes += slot->work->bytes_copied_to[ON_DEVICE];
-        job->summary.downloaded_bytes += slot->work->bytes_copied_to[ON_HOST];
-    }
-}
-
-static bool run_event_loop(hr_job *job)
-{
-    reset_summary(job);
     const double start = clock_seconds();
     scheduler_run(job);
     job->summary.seconds = clock_seconds() - start;
-    summarise_steps(job);
-    summarise_copies(job);
+    totals_finish(job);
     return job->plan.log.status == HR_OK;
 }
 
-static bool claim(hr_job *job)
+bool job_claim(hr_job *job)
 {
     if (job->was_run)
         log_failure(&job->plan.log, "a job can be run only once");
@@ -187,15 +141,9 @@ static bool claim(hr_job *job)
     return job->plan.log.status == HR_OK;
 }
 
-hr_status hr_job_run(hr_job *job)
+static void finish_outputs(struct plan *plan, bool complete)
 {
-    struct plan *plan = &job->plan;
-    if (claim(job))
-        provenance_finish(plan);
-    if (plan->log.status != HR_OK || !open_steps(job, SECTION_OUTPUT) || !run_event_loop(job))
-        return plan->log.status;
-
-    const bool complete = job->feed.has_ended;
+    provenance_publish(plan);
     for (size_t i = 0; i < plan->step_count && plan->log.status == HR_OK; i++) {
         struct node *node = plan->steps[i];
         if (node->section->kind == SECTION_OUTPUT && node->module.finish)
@@ -203,21 +151,36 @@ hr_status hr_job_run(hr_job *job)
     }
     if (plan->log.status == HR_OK)
         staging_publish(plan, complete);
+}
+
+hr_status hr_job_run(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    if (!job_claim(job))
+        return plan->log.status;
+    provenance_add_job(plan);
+    provenance_publish(plan);
+    if (plan->log.status == HR_OK)
+        job_open_steps(job, SECTION_OUTPUT);
+    if (plan->log.status != HR_OK || !job_run_events(job))
+        return plan->log.status;
+    const bool complete = job->feed.has_ended;
+    finish_outputs(plan, complete);
     return plan->log.status == HR_OK && !complete ? HR_STOPPED : plan->log.status;
 }
 
-static hr_status final_status(const hr_job *job)
+hr_status job_final_status(const hr_job *job)
 {
     return job->plan.log.status == HR_OK && job->is_stopping ? HR_STOPPED : job->plan.log.status;
 }
 
 hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count)
 {
-    if (claim(job) && checksums_create(job) && run_event_loop(job))
+    if (job_claim(job) && checksums_create(job) && job_run_events(job))
         checksums_add_sums(job);
     *checksums = job->checksums;
     *count = job->checksums ? job->checksum_count : 0;
-    return final_status(job);
+    return job_final_status(job);
 }
 
 static bool replay_for(hr_job *job, double seconds, size_t least_batches)
@@ -225,7 +188,7 @@ static bool replay_for(hr_job *job, double seconds, size_t least_batches)
     job->replay->next = 0;
     job->replay->batches_owed = least_batches;
     job->replay->deadline = clock_seconds() + seconds;
-    return run_event_loop(job);
+    return job_run_events(job);
 }
 
 /* A slot's pools grow in its first batch, and settle in its second. */
@@ -237,19 +200,19 @@ static bool warm_up(hr_job *job, double seconds)
 hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
 {
     struct replay replay = {0};
-    if (claim(job) && replay_record(job, &replay, working_set_bytes)) {
+    if (job_claim(job) && replay_record(job, &replay, working_set_bytes)) {
         job->replay = &replay;
         if (warm_up(job, seconds / 10))
             replay_for(job, seconds, 0);
         job->replay = NULL;
     }
     replay_destroy(&replay);
-    return final_status(job);
+    return job_final_status(job);
 }
 
-bool hr_job_reads(const hr_job *job, const char *path)
+bool hr_job_uses(const hr_job *job, const char *path)
 {
-    return plan_reads(&job->plan, path);
+    return inputs_include(&job->plan, path) || staging_includes(&job->plan, path);
 }
 
 void hr_job_stop(hr_job *job)
@@ -266,13 +229,15 @@ void hr_job_close(hr_job *job)
 {
     if (!job)
         return;
+    trace_finish(job);
     for (size_t i = 0; job->slots && i < job->slot_count; i++) {
+        if (job->slots[i].work)
+            batch_destroy(job->slots[i].work->twin);
         batch_destroy(job->slots[i].work);
         batch_destroy(job->slots[i].sources);
     }
-    for (uint32_t i = 0; job->crews && i < job->crew_count; i++)
-        batch_destroy(job->crews[i].conditions);
-    batch_destroy(job->conditions);
+    conditions_destroy(job);
+    device_close(&job->reference, &job->plan);
     devices_close(&job->devices, &job->plan);
     plan_destroy(&job->plan);
     free(job);

@@ -11,12 +11,35 @@
 
 #include "run/batch.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
+
+/* All the conditions for a span of events, within which none of them changes. */
+struct conditions {
+    struct conditions *next; /* the last to be used comes first */
+    struct interval span;
+    _Atomic size_t users; /* batches */
+    bool has_failed;
+    struct edition **editions; /* by label */
+    struct product **products; /* the same; then again for each crew, as its GPU has them */
+    bool *is_uploaded;         /* by crew */
+};
+
+enum { MAX_SPARE_CONDITIONS = 16 };
+
+/* Only the thread that holds the scheduler's feed lock uses it. */
+struct conditions_store {
+    struct edition *editions;
+    struct conditions *sets, *timeless;
+    size_t spares; /* sets to hold on to that no batch uses */
+    struct interval dropped[MAX_SPARE_CONDITIONS];
+    size_t dropped_count;
+    uint64_t bytes;
+};
 
 /* What the sources made of some events. It stays the batch's that holds it. */
 struct input {
     hr_events events;
+    struct conditions *conditions;
     struct product *const *products; /* by label */
     const uint32_t *problems;        /* as in a batch; may be NULL */
 };
@@ -26,6 +49,8 @@ struct feed {
     uint64_t next_index;
     bool has_ended;
     hr_event_id *ids; /* of the batch being planned */
+    hr_event waiting; /* announced, but with other conditions than the last batch */
+    bool is_waiting;
 };
 
 /* Events in memory, cut into batches. */
@@ -49,7 +74,6 @@ struct slot {
 /* The threads of one GPU, or of the CPU in a job that has none, and what only they use. */
 struct crew {
     const struct device *gpu; /* or NULL */
-    hr_batch *conditions;     /* as the GPU has them */
     struct slot *slots;
     size_t slot_count;
     /* Held for reading by each batch that is processed, and for writing by one that needs all of
@@ -60,7 +84,7 @@ struct crew {
 struct hr_job {
     struct plan plan;
     struct devices devices;
-    hr_batch *conditions;
+    struct conditions_store conditions;
     struct crew *crews;
     uint32_t crew_count;
     struct slot *slots; /* crew by crew */
@@ -78,23 +102,70 @@ struct hr_job {
     struct replay *replay;  /* replaces the sources and the outputs */
     hr_checksum *checksums; /* replace the outputs */
     size_t checksum_count;
+    struct device reference; /* for the twins of a job on the CPU */
+    bool is_validating;      /* which replaces them too */
+    const char *difference;
+    struct trace *trace;
 
     bool was_run, warned_of_memory, warned_of_full_gpu;
     hr_summary summary;
-    hr_step_summary *step_totals;
     hr_problem_summary *problem_totals;
 };
 
-/* conditions.c */
-bool conditions_load(hr_job *job);
-/* Gives a crew the conditions that its GPU needs. */
-void conditions_upload(hr_job *job, struct crew *crew);
+/* job.c */
+/* A zeroed one; or NULL, after logging that. */
+hr_job *job_create(const hr_job_options *options);
+/* Calls `open` of the steps of one kind that are ready. */
+void job_open_steps(hr_job *job, enum section_kind kind);
+/* False, and the job fails, unless this is its first run. */
+bool job_claim(hr_job *job);
+bool job_run_events(hr_job *job);
+hr_status job_final_status(const hr_job *job);
+
+/* totals.c: the job's hr_summary */
+bool totals_create(hr_job *job);
+void totals_reset(hr_job *job);
+void totals_add_steps(hr_job *job, const hr_batch *batch);
+void totals_add_problems(hr_job *job, const hr_batch *work);
+void totals_finish(hr_job *job);
+
+/* edition.c: what one section made of its inputs, and the interval in which all of that holds */
+struct edition {
+    struct edition *next;
+    const struct node *node;
+    struct interval valid;
+    size_t users;        /* sets */
+    hr_batch *host;      /* NULL if it failed, which has been logged */
+    hr_batch *uploads[]; /* by crew */
+};
+/* Finds it, or loads it from `inputs`, which is by label. NULL if memory runs out. */
+struct edition *edition_acquire(hr_job *job, struct node *node, struct interval valid,
+                                struct product **inputs);
+void edition_release(hr_job *job, struct edition *edition);
+/* One of its products, as the crew's GPU has it; or NULL, after failing `blamed`. */
+struct product *edition_upload(hr_job *job, struct edition *edition, const hr_label *label,
+                               const struct crew *crew, hr_batch *blamed);
+void editions_destroy(hr_job *job);
+
+/* conditions.c. These log what is wrong with a file. */
+/* Loads those that have no interval, for the whole job. */
+void conditions_load_timeless(hr_job *job);
+/* Loads all the others, an interval at a time. */
+void conditions_try_all(hr_job *job);
+/* NULL on failure. */
+struct conditions *conditions_acquire(hr_job *job, uint64_t moment);
+/* Any thread may. */
+void conditions_release(struct conditions *set);
+/* By label, for a crew's batches. On failure it fails `blamed`. */
+struct product **conditions_for_crew(hr_job *job, struct conditions *set, const struct crew *crew,
+                                     hr_batch *blamed);
+void conditions_destroy(hr_job *job);
 
 /* feed.c */
 /* Plans the next batch, and runs the sources that must take turns. False at the end. */
-bool feed_next(hr_job *job, hr_batch *sources);
-/* Runs the other sources. Any thread may, side by side. */
-struct input feed_finish(hr_job *job, hr_batch *sources);
+bool feed_next(hr_job *job, hr_batch *sources, struct input *input);
+/* Runs the other sources, and completes the input. Any thread may, side by side. */
+void feed_finish(hr_job *job, hr_batch *sources, struct input *input);
 /* Whether a batch with so many events and bytes of input should take no more. */
 bool feed_batch_is_full(const hr_job *job, uint32_t events, uint64_t bytes);
 
@@ -112,9 +183,9 @@ void process_events(hr_batch *work, const struct input *input, uint32_t first, u
 bool retry_and_deliver(hr_job *job, struct slot *slot);
 
 /* deliver.c */
-#define EVENT_FORMAT "run %" PRIu32 ", lumi %" PRIu32 ", event %" PRIu64
 /* Hands a processed batch to the outputs, or logs why it failed. */
 bool deliver_batch(hr_job *job, hr_batch *work);
+void deliver_failure(hr_job *job, const hr_batch *batch);
 /* After a failure: logs the undelivered batches that were on a GPU when it failed. */
 void deliver_gpu_failures(hr_job *job);
 
@@ -123,6 +194,14 @@ bool checksums_create(hr_job *job);
 void checksums_add(hr_job *job, const hr_batch *work);
 /* After the last batch. */
 void checksums_add_sums(hr_job *job);
+
+/* validate.c: fails a processed batch unless its twin, processed too, has the same products. */
+void validate_batch(hr_batch *work);
+
+/* trace.c */
+/* Names the calling thread's track. */
+void trace_thread(const hr_job *job, uint32_t number);
+void trace_finish(hr_job *job);
 
 /* scheduler.c: until the input ends, a batch fails or the job is stopped. */
 void scheduler_run(hr_job *job);

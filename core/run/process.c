@@ -87,4 +87,9 @@ void process_events(hr_batch *work, const struct input *input, uint32_t first, u
         batch_wait(work);
     else
         finish_products(work);
+    if (work->twin && !hr_failed(work)) {
+        work->twin->conditions = work->conditions;
+        process_events(work->twin, input, first, count, 0);
+        validate_batch(work);
+    }
 }

@@ -10,6 +10,7 @@ struct recorded_event {
     struct product *const *products;
     uint32_t index; /* in those */
     hr_event_id id;
+    struct conditions *conditions;
     uint64_t bytes;
 };
 
@@ -45,7 +46,8 @@ static void record_input(hr_batch *batch, struct recording *recording, struct in
     }
     for (uint32_t i = 0; i < input.events.count; i++) {
         struct recorded_event *event = &recording->events[recording->count++];
-        *event = (struct recorded_event){input.products, i, input.events.ids[i], sizeof event->id};
+        *event = (struct recorded_event){input.products, i, input.events.ids[i], input.conditions,
+                                         sizeof event->id};
         for (size_t label = 0; label < batch->plan->product_count; label++)
             if (input.products[label])
                 event->bytes += rows_of(event, label) * type_row_bytes(input.products[label]->type);
@@ -92,15 +94,23 @@ static struct input copy_events(hr_batch *memory, const struct recording *record
     for (size_t label = 0; products && label < label_count; label++)
         if (recording->events[0].products[label])
             products[label] = join_events(memory, recording, events, label);
-    return (struct input){.events = events, .products = products};
+    return (struct input){.events = events,
+                          .conditions = event_at(recording, first)->conditions,
+                          .products = products};
 }
 
 static uint32_t batch_length(const hr_job *job, const struct recording *recording, uint64_t first,
                              uint64_t end)
 {
+    const struct conditions *conditions = event_at(recording, first)->conditions;
     uint32_t count = 0;
-    for (uint64_t bytes = 0; first + count < end && !feed_batch_is_full(job, count, bytes); count++)
-        bytes += event_at(recording, first + count)->bytes;
+    for (uint64_t bytes = 0; first + count < end && !feed_batch_is_full(job, count, bytes);
+         count++) {
+        const struct recorded_event *event = event_at(recording, first + count);
+        if (event->conditions != conditions)
+            break;
+        bytes += event->bytes;
+    }
     return count;
 }
 
@@ -135,20 +145,23 @@ bool replay_record(hr_job *job, struct replay *replay, uint64_t working_set_byte
 {
     struct plan *plan = &job->plan;
     struct recording recording = {0};
-    hr_batch *sources = batch_create(plan, &job->devices.host, job->conditions);
-    replay->memory = sources ? batch_create(plan, &job->devices.host, job->conditions) : NULL;
+    hr_batch *sources = batch_create(plan, &job->devices.host);
+    replay->memory = sources ? batch_create(plan, &job->devices.host) : NULL;
     if (!replay->memory)
         goto done;
     batch_pin(replay->memory, job->crews[0].gpu);
 
-    /* The batch is never reset, so it keeps all that the sources put into it. */
-    while (!hr_failed(sources) && feed_next(job, sources))
-        record_input(sources, &recording, feed_finish(job, sources));
+    /* The batch is never reset, so it keeps all that the sources put into it. Nor are the
+     * conditions released. */
+    for (struct input input; !hr_failed(sources) && feed_next(job, sources, &input);) {
+        feed_finish(job, sources, &input);
+        record_input(sources, &recording, input);
+    }
     if (!hr_failed(sources) && recording.count > 0)
         cut_batches(job, replay, &recording, working_set_bytes);
 
     if (hr_failed(sources) || hr_failed(replay->memory))
-        log_failure(&plan->log, "%s", (hr_failed(sources) ? sources : replay->memory)->message);
+        deliver_failure(job, hr_failed(sources) ? sources : replay->memory);
     else if (recording.count == 0 && !job->is_stopping)
         log_failure(&plan->log, "the job has no events to replay");
 done:

@@ -102,10 +102,11 @@ bool retry_and_deliver(hr_job *job, struct slot *slot)
     if (hr_failed(slot->sources)) {
         /* A GPU that has failed gives the sources no pinned memory. */
         batch_wait(slot->work);
-        const hr_batch *cause = slot->work->status == BATCH_GPU_FAILED ? slot->work : slot->sources;
-        log_failure(&job->plan.log, "%s", cause->message);
+        deliver_failure(job, slot->work->status == BATCH_GPU_FAILED ? slot->work : slot->sources);
         return false;
     }
+    if (!job->replay)
+        totals_add_steps(job, slot->sources);
     struct retry retry = {.job = job, .slot = slot};
     const bool is_delivered = deliver_events(&retry, 0, slot->input.events.count);
     if (retry.has_whole_gpu)

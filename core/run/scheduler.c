@@ -52,13 +52,17 @@ static bool fill_slot(struct scheduler *scheduler, struct slot *slot)
     hr_job *job = scheduler->job;
     batch_reset(slot->sources);
     pthread_mutex_lock(&scheduler->feed_lock);
-    const bool filled = job->replay ? !job->is_stopping && replay_next(job->replay, &slot->input)
-                                    : feed_next(job, slot->sources);
+    struct input *input = &slot->input;
+    const bool filled = job->replay ? !job->is_stopping && replay_next(job->replay, input)
+                                    : feed_next(job, slot->sources, input);
     if (filled)
         slot->sequence = scheduler->next_to_fill++;
+    if (filled && input->conditions)
+        slot->work->conditions =
+            conditions_for_crew(job, input->conditions, slot->crew, slot->sources);
     pthread_mutex_unlock(&scheduler->feed_lock);
     if (filled && !job->replay)
-        slot->input = feed_finish(job, slot->sources);
+        feed_finish(job, slot->sources, input);
     return filled;
 }
 
@@ -78,6 +82,8 @@ static void deliver_done_slots(struct scheduler *scheduler)
     for (struct slot *slot; !scheduler->has_failed && (slot = next_to_deliver(scheduler));) {
         pthread_mutex_unlock(&scheduler->lock);
         const bool delivered = retry_and_deliver(scheduler->job, slot);
+        if (!scheduler->job->replay)
+            conditions_release(slot->input.conditions);
         pthread_mutex_lock(&scheduler->lock);
         scheduler->has_failed |= !delivered;
         scheduler->next_to_deliver++;
@@ -102,9 +108,10 @@ static struct crew *join_crew(struct scheduler *scheduler)
 {
     const hr_job *job = scheduler->job;
     pthread_mutex_lock(&scheduler->lock);
-    struct crew *crew = &job->crews[scheduler->threads_started++ % job->crew_count];
+    const uint32_t number = scheduler->threads_started++;
     pthread_mutex_unlock(&scheduler->lock);
-    return crew;
+    trace_thread(job, number);
+    return &job->crews[number % job->crew_count];
 }
 
 static void process_slot(const hr_job *job, struct slot *slot)

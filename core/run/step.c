@@ -4,63 +4,14 @@
 
 #include <string.h>
 
-static const struct product *product_of(const hr_batch *batch, const struct binding *binding)
-{
-    const hr_batch *owner = binding->label->is_conditions ? batch->conditions : batch;
-    return owner->products[binding->label->index];
-}
-
-static uint32_t rows_in_event(const hr_batch *batch, const struct binding *binding, uint32_t event)
-{
-    const uint32_t *offsets = product_offsets(product_of(batch, binding));
-    return binding->label->is_conditions ? offsets[1] : offsets[event + 1] - offsets[event];
-}
-
-static uint32_t set_rows_in_event(const hr_batch *batch, const struct binding *binding,
-                                  uint32_t event)
-{
-    return binding->rows_of ? rows_in_event(batch, binding->rows_of, event)
-                            : binding->field.rows_per_event;
-}
-
-static bool is_input(const struct binding *binding)
-{
-    return binding->field.kind == HR_FIELD_INPUT && !binding->is_disabled;
-}
-
-/* The events that the module must not see, or NULL if there are none. */
-static bool *find_unfit_events(hr_batch *batch, const struct node *node)
-{
-    const struct binding *end = node->bindings + node->binding_count;
-    bool *unfit = NULL;
-    for (const struct binding *input = node->bindings; input < end; input++) {
-        const bool *rejected = is_input(input) ? batch->rejected[input->label->index] : NULL;
-        for (uint32_t event = 0; rejected && event < batch->events.count; event++)
-            if (rejected[event])
-                flag_event(batch, &unfit, event);
-    }
-    for (const struct binding *input = node->bindings; input < end; input++) {
-        if (!is_input(input) || !binding_has_set_rows(input))
-            continue;
-        for (uint32_t event = 0; event < batch->events.count; event++) {
-            if ((unfit && unfit[event]) ||
-                rows_in_event(batch, input, event) == set_rows_in_event(batch, input, event))
-                continue;
-            hr_record_problem(batch, node->row_count_problem, event, 1);
-            flag_event(batch, &unfit, event);
-        }
-    }
-    return unfit;
-}
-
-static void leave_out_events(hr_batch *batch, const bool *unfit)
+static void leave_out_events(hr_batch *batch, const bool *unseen)
 {
     struct call *call = &batch->call;
     hr_event_id *ids = batch_take(batch, ON_HOST, batch->events.count * sizeof *ids);
     call->ids = ids;
     call->events = 0;
     for (uint32_t event = 0; ids && event < batch->events.count; event++)
-        if (!unfit[event])
+        if (!unseen[event])
             ids[call->events++] = batch->events.ids[event];
 }
 
@@ -71,7 +22,7 @@ static bool keeps_state(const struct node *node)
     return kind == SECTION_OUTPUT || (kind == SECTION_SOURCE && !node->module.concurrent);
 }
 
-static bool begin_call(hr_batch *batch, const struct node *node, const bool *unfit)
+static bool begin_call(hr_batch *batch, const struct node *node, const bool *unseen)
 {
     struct call *call = &batch->call;
     const bool has_gpu = batch->devices[ON_DEVICE] && !batch->avoids_gpu;
@@ -80,8 +31,8 @@ static bool begin_call(hr_batch *batch, const struct node *node, const bool *unf
         .place = has_gpu && !node->stays_on_cpu ? ON_DEVICE : ON_HOST,
         .events = batch->events.count,
     };
-    if (unfit)
-        leave_out_events(batch, unfit);
+    if (unseen)
+        leave_out_events(batch, unseen);
     const size_t self_size = node->module.fields.self_size;
     call->self = keeps_state(node) ? node->self : batch_take(batch, ON_HOST, self_size);
     call->products = batch_zeroed(batch, node->binding_count, sizeof(struct product *));
@@ -102,7 +53,7 @@ static void end_call(hr_batch *batch)
         buffer_release(batch, scratch);
     }
     for (size_t i = 0; call->products && i < node->binding_count; i++)
-        if (is_input(&node->bindings[i]))
+        if (binding_is_input(&node->bindings[i]))
             product_release(batch, call->products[i]);
     batch_give(batch, ON_HOST, call->products, node->binding_count * sizeof(struct product *));
     if (!keeps_state(node))
@@ -110,23 +61,38 @@ static void end_call(hr_batch *batch)
     *call = (struct call){0};
 }
 
-static void bind_inputs(hr_batch *batch, const bool *unfit)
+static struct tally *tally_of(const hr_batch *batch)
+{
+    return &batch->tallies[batch->call.node->step];
+}
+
+/* The caller owns the result. */
+static struct product *take_input(hr_batch *batch, const struct product *whole, const bool *unseen)
+{
+    struct product *product = product_share(batch, whole);
+    if (unseen)
+        product = product_drop_events(batch, product, unseen);
+    if (product)
+        tally_of(batch)->input_bytes += product_bytes(product);
+    return product;
+}
+
+static void bind_inputs(hr_batch *batch, const bool *unseen)
 {
     struct call *call = &batch->call;
+    *tally_of(batch) = (struct tally){.events = call->events};
     for (size_t i = 0; i < call->node->binding_count; i++) {
         const struct binding *binding = &call->node->bindings[i];
-        if (!binding_is_read(binding))
+        if (!binding_is_read(binding) || binding == call->node->mask)
             continue;
-        /* Conditions are in place before any thread starts, so binding them changes nothing. */
-        if (binding->label->is_conditions) {
-            call->products[i] = batch->conditions->products[binding->label->index];
-        } else {
-            call->products[i] = product_share(batch, product_of(batch, binding));
-            if (unfit)
-                call->products[i] = product_drop_events(batch, call->products[i], unfit);
-        }
+        /* Conditions are already wherever they are read, so binding them changes nothing. */
+        struct product *whole = audience_product(batch, binding);
+        call->products[i] =
+            binding->label->is_conditions ? whole : take_input(batch, whole, unseen);
         if (call->products[i])
             call_bind(batch, i);
+        else if (binding->label->is_conditions)
+            memset(call->self + binding->field.offset, 0, binding->field.size);
     }
     if (call->place == ON_HOST)
         batch_wait_for_downloads(batch);
@@ -144,7 +110,7 @@ static void take_rows(hr_batch *batch, const struct binding *binding, struct pro
         product_allocate(batch, output, call->place, model->rows);
         return;
     }
-    const uint32_t rows_each = set_rows_in_event(batch, binding, 0);
+    const uint32_t rows_each = audience_set_rows(batch, binding, 0);
     uint32_t *offsets = product_new_offsets(batch, output);
     for (uint32_t event = 0; offsets && event <= call->events; event++)
         offsets[event] = event * rows_each;
@@ -170,7 +136,7 @@ static void bind_outputs(hr_batch *batch)
     }
 }
 
-static void bind_problems(hr_batch *batch, const bool *unfit)
+static void bind_problems(hr_batch *batch, const bool *unseen)
 {
     const struct call *call = &batch->call;
     const struct node *node = call->node;
@@ -180,7 +146,7 @@ static void bind_problems(hr_batch *batch, const bool *unfit)
         return;
     uint32_t *counts = counters->at[call->place];
     batch->devices[call->place]->backend->fill(batch->queues[call->place], counts, 0, bytes);
-    batch->uncounted[node->step] = (struct counters){counters, unfit};
+    batch->uncounted[node->step] = (struct counters){counters, unseen};
     for (size_t i = 0; i < node->binding_count; i++) {
         const struct binding *binding = &node->bindings[i];
         if (binding->field.kind != HR_FIELD_PROBLEM)
@@ -219,7 +185,7 @@ static struct product *finish_output(hr_batch *batch, const struct binding *bind
     return output;
 }
 
-static void publish_outputs(hr_batch *batch, bool *unfit)
+static void publish_outputs(hr_batch *batch, bool *unseen)
 {
     const struct call *call = &batch->call;
     const struct node *node = call->node;
@@ -227,8 +193,8 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
     if (can_reject(batch, node))
         problems_count(batch, node, &rejected);
     const bool may_have_given_up = rejected;
-    for (uint32_t event = 0; unfit && event < batch->events.count; event++)
-        if (unfit[event])
+    for (uint32_t event = 0; unseen && event < batch->events.count; event++)
+        if (unseen[event])
             flag_event(batch, &rejected, event);
 
     for (size_t i = 0; i < node->binding_count && !hr_failed(batch); i++) {
@@ -238,10 +204,12 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
         if (!may_have_given_up)
             unfilled_check(batch, i);
         struct product *output = finish_output(batch, binding, call->products[i]);
-        if (unfit)
-            output = product_restore_events(batch, output, unfit, batch->events.count);
+        if (unseen)
+            output = product_restore_events(batch, output, unseen, batch->events.count);
         if (rejected)
             output = product_clear_events(batch, output, rejected);
+        if (output)
+            tally_of(batch)->output_bytes += product_bytes(output);
         batch->products[binding->label->index] = output;
         batch->rejected[binding->label->index] = rejected;
     }
@@ -250,11 +218,12 @@ static void publish_outputs(hr_batch *batch, bool *unfit)
 /* On a GPU the host only queues the work, so there a step's time is what the GPU measures. */
 static void run_on_gpu(hr_batch *batch)
 {
-    const struct call *call = &batch->call;
-    const struct backend *backend = batch->devices[ON_DEVICE]->backend;
-    backend->charge_time(batch->queues[ON_DEVICE], &batch->step_seconds[call->node->step]);
+    struct call *call = &batch->call;
+    trace_gpu(batch, call->node->name, &batch->step_seconds[call->node->step]);
+    call->is_running = true;
     call->node->module.run(batch, call->self);
-    backend->charge_time(batch->queues[ON_DEVICE], NULL);
+    call->is_running = false;
+    trace_gpu(batch, NULL, NULL);
 }
 
 static void run_module(hr_batch *batch)
@@ -274,31 +243,47 @@ void step_run(hr_batch *batch, const struct node *node)
     if (hr_failed(batch))
         return;
     const double start = clock_seconds();
-    bool *unfit = find_unfit_events(batch, node);
-    if (begin_call(batch, node, unfit)) {
-        bind_inputs(batch, unfit);
+    bool *unseen = audience_find_unseen(batch, node);
+    if (begin_call(batch, node, unseen)) {
+        bind_inputs(batch, unseen);
         bind_outputs(batch);
         sums_bind(batch);
-        bind_problems(batch, unfit);
+        bind_problems(batch, unseen);
         if (!hr_failed(batch) && batch->call.events > 0)
             run_module(batch);
         guards_check(batch, NULL);
-        publish_outputs(batch, unfit);
+        publish_outputs(batch, unseen);
     }
     const enum place place = batch->call.place;
     end_call(batch);
     if (place == ON_HOST)
         batch->step_seconds[node->step] += clock_seconds() - start;
+    trace_host(batch, node->name, start);
+}
+
+static void take_tables(hr_batch *batch, const bool *unseen)
+{
+    struct call *call = &batch->call;
+    const size_t count = call->node->contents.table_count;
+    call->tables = batch_zeroed(batch, count, sizeof(struct product *));
+    for (size_t i = 0; call->tables && i < count; i++)
+        call->tables[i] = take_input(batch, batch->products[call->node->kept[i]->index], unseen);
 }
 
 void step_write(hr_batch *batch, const struct node *node)
 {
     const double start = clock_seconds();
-    if (begin_call(batch, node, NULL))
-        bind_inputs(batch, NULL);
+    const bool *unseen = audience_find_unseen(batch, node);
+    if (begin_call(batch, node, unseen)) {
+        bind_inputs(batch, unseen);
+        take_tables(batch, unseen);
+    }
     if (!hr_failed(batch))
         node->module.run(batch, batch->call.self);
     guards_check(batch, NULL);
+    for (size_t i = 0; batch->call.tables && i < node->contents.table_count; i++)
+        product_release(batch, batch->call.tables[i]);
     end_call(batch);
     batch->step_seconds[node->step] += clock_seconds() - start;
+    trace_host(batch, node->name, start);
 }

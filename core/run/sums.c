@@ -48,7 +48,7 @@ void sums_deliver(const hr_batch *batch)
 {
     for (const hr_label *label = batch->plan->labels; label; label = label->next) {
         const uint64_t *part = kept_sums(batch, label);
-        if (!part)
+        if (!part || !label->totals->values)
             continue;
         uint64_t *totals = (uint64_t *)label->totals->values;
         for (size_t i = 0; i < label->totals->count; i++)

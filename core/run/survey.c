@@ -20,7 +20,7 @@ static double time_copies(hr_batch *batch, void *to, enum place to_place, const 
 
 static void measure_rates(struct plan *plan, const struct device *gpu, hr_device *shown)
 {
-    hr_batch *batch = batch_create(plan, NULL, NULL);
+    hr_batch *batch = batch_create(plan, NULL);
     batch_pin(batch, gpu);
     batch_attach(batch, gpu);
     if (batch && batch->queues[ON_DEVICE]) {
@@ -111,7 +111,7 @@ hr_status hr_list_selftests(const hr_job_options *options, const char *plugin, s
     if (!loader_set_path(&plan.loader, NULL, 0))
         return finish(&plan);
     if (!plugin) {
-        const char *rest = loader_list(&plan.loader, "", "", ".so");
+        const char *rest = loader_plugin_names(&plan.loader);
         for (struct slice each; list_next(&rest, &each);)
             list_selftests_of(&plan, each, show);
     } else if (!is_plain_name(plugin) || !list_selftests_of(&plan, slice_of(plugin), show)) {

@@ -6,6 +6,8 @@ lib_hetreco_hdf5_so_SOURCES = \
     plugins/hdf5/attribute.h \
     plugins/hdf5/catalogue.c \
     plugins/hdf5/catalogue.h \
+    plugins/hdf5/group.c \
+    plugins/hdf5/group.h \
     plugins/hdf5/input_column.c \
     plugins/hdf5/input_column.h \
     plugins/hdf5/input_file.c \

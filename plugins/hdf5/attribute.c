@@ -2,49 +2,71 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_ATTRIBUTE_BYTES = 1 << 24 };
 
-static bool read_string(hid_t attribute, hid_t type, size_t count, size_t index, char *text)
+static char *read_string(hid_t attribute, hid_t type, size_t count, size_t index)
 {
     const bool is_variable = H5Tis_variable_str(type) > 0;
     const size_t size = H5Tget_size(type);
     void *data = size > 0 && count <= MAX_ATTRIBUTE_BYTES / size ? calloc(count, size) : NULL;
     const bool is_read = data && H5Aread(attribute, type, data) >= 0;
+    char *text = NULL;
     if (is_read && is_variable) {
         char **strings = data;
-        snprintf(text, NAME_SIZE, "%s", strings[index] ? strings[index] : "");
+        text = strdup(strings[index] ? strings[index] : "");
         for (size_t i = 0; i < count; i++)
             H5free_memory(strings[i]);
     } else if (is_read) {
-        snprintf(text, NAME_SIZE, "%.*s", (int)size, (const char *)data + index * size);
+        text = strndup((const char *)data + index * size, size);
     }
     free(data);
-    return is_read;
+    return text;
 }
 
-bool attribute_read_text(hid_t object, const char *name, size_t index, char text[NAME_SIZE])
+char *attribute_read_long_text(hid_t object, const char *name, size_t index)
 {
     hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
     hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
     const hssize_t count = H5Sget_simple_extent_npoints(space);
-    const bool is_read = count > (hssize_t)index && H5Tget_class(type) == H5T_STRING &&
-                         read_string(attribute, type, (size_t)count, index, text);
+    const bool has_it = count > (hssize_t)index && H5Tget_class(type) == H5T_STRING;
+    char *text = has_it ? read_string(attribute, type, (size_t)count, index) : NULL;
     hdf5_close(&space);
     hdf5_close(&type);
+    hdf5_close(&attribute);
+    return text;
+}
+
+bool attribute_read_text(hid_t object, const char *name, size_t index, char text[NAME_SIZE])
+{
+    char *whole = attribute_read_long_text(object, name, index);
+    if (!whole)
+        return false;
+    snprintf(text, NAME_SIZE, "%s", whole);
+    free(whole);
+    return true;
+}
+
+static bool read_numbers(hid_t object, const char *name, hid_t type, void *values, size_t count)
+{
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    hid_t space = H5Aget_space(attribute);
+    const bool is_read = H5Sget_simple_extent_npoints(space) == (hssize_t)count &&
+                         H5Aread(attribute, type, values) >= 0;
+    hdf5_close(&space);
     hdf5_close(&attribute);
     return is_read;
 }
 
+bool attribute_read_floats(hid_t object, const char *name, float *values, size_t count)
+{
+    return read_numbers(object, name, H5T_NATIVE_FLOAT, values, count);
+}
+
 bool attribute_read_integer(hid_t object, const char *name, int64_t *value)
 {
-    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    hid_t space = H5Aget_space(attribute);
-    const bool is_read = H5Sget_simple_extent_npoints(space) == 1 &&
-                         H5Aread(attribute, H5T_NATIVE_INT64, value) >= 0;
-    hdf5_close(&space);
-    hdf5_close(&attribute);
-    return is_read;
+    return read_numbers(object, name, H5T_NATIVE_INT64, value, 1);
 }
 
 /* Closes the type and the space. */

@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { MAX_WIDTH = 1 << 16, CACHE_SLOTS = 1009 };
+/* gzip gains a factor of 1032 at best. */
+enum { MAX_COMPRESSION = 2000, ALWAYS_PLAUSIBLE_BYTES = 64 << 20 };
 
 static const size_t MAX_CACHE_BYTES = (size_t)1 << 30;
 
@@ -111,6 +113,17 @@ static bool check_storage(const struct input_column *column, struct fault *fault
     return !fault->is_set;
 }
 
+bool input_check_claim(struct fault *fault, hid_t dataset, const char *path, double bytes)
+{
+    hid_t file = H5Iget_file_id(dataset);
+    hsize_t file_bytes = 0;
+    H5Fget_filesize(file, &file_bytes);
+    hdf5_close(&file);
+    return bytes <= (double)file_bytes * MAX_COMPRESSION + ALWAYS_PLAUSIBLE_BYTES ||
+           fault_set(fault, "%s claims %.0f bytes, which a file of %" PRIu64 " cannot hold", path,
+                     bytes, (uint64_t)file_bytes);
+}
+
 bool input_column_open(struct input_column *column, struct fault *fault, hid_t file,
                        const char *group, const hr_column *wanted)
 {
@@ -126,7 +139,9 @@ bool input_column_open(struct input_column *column, struct fault *fault, hid_t f
     hr_column stored;
     if (!describe(column->dataset, &stored, &column->rows))
         return fault_set(fault, "%s is not a table of numbers", column->path);
-    if (!check_storage(column, fault, file))
+    const double bytes = (double)column->rows * (double)hr_row_bytes(&stored);
+    if (!check_storage(column, fault, file) ||
+        !input_check_claim(fault, column->dataset, column->path, bytes))
         return false;
     if (stored.width != wanted->width && column->rows > 0)
         return fault_set(fault, "%s has %u values a row, not %u", column->path, stored.width,

@@ -18,6 +18,9 @@ struct input_column {
 /* The element and width that a dataset has, and its rows. False if it is no table of numbers. */
 bool input_column_describe(hid_t group, const char *name, hr_column *column, uint64_t *rows);
 
+/* Refuses a dataset of that size if its file is far too small: HDF5 would read zeros for hours. */
+bool input_check_claim(struct fault *fault, hid_t dataset, const char *path, double bytes);
+
 /* Opens GROUP/NAME. A zeroed or closed column may be closed again. */
 bool input_column_open(struct input_column *column, struct fault *fault, hid_t file,
                        const char *group, const hr_column *wanted);

@@ -7,7 +7,7 @@
 #include <hdf5.h>
 
 #define FORMAT_NAME "hetreco-events"
-enum { FORMAT_VERSION = 1, NAME_SIZE = 256 };
+enum { FORMAT_VERSION = 1, NAME_SIZE = 256, MAX_PROBLEM_CODES = 4096 };
 
 extern const hr_module hdf5_reader_module, hdf5_writer_module;
 

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_PROBLEM_CODES = 4096 };
-
 struct reading {
     struct input_file file;
     size_t next_file;

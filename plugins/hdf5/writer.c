@@ -59,8 +59,7 @@ static void write_provenance(struct writing *w)
     hid_t group = create_group(&w->fault, w->file, "provenance");
     for (size_t i = 0; i < w->contents->fact_count; i++) {
         const hr_fact *fact = &w->contents->provenance[i];
-        if (H5Aexists(group, fact->key) == 0)
-            attribute_write_text(&w->fault, group, fact->key, fact->value);
+        attribute_write_text(&w->fault, group, fact->key, fact->value);
     }
     hdf5_close(&group);
 }
@@ -86,7 +85,6 @@ static void create_groups(struct writing *w, const char *path)
                                   contents->problem_count);
     }
     hdf5_close(&products);
-    write_provenance(w);
 }
 
 static struct output_column *add_column(hr_setup *setup, const struct writer *m, hid_t group,
@@ -229,6 +227,8 @@ static void close_file(struct writing *w, bool complete)
     hdf5_close(&w->skipped_group);
     if (w->contents->sums_count > 0 && !w->fault.is_set)
         write_sums(w);
+    if (!w->fault.is_set)
+        write_provenance(w);
     seal(w, complete);
     if (w->file > 0 && H5Fclose(w->file) < 0)
         fault_from_hdf5(&w->fault, "cannot write");

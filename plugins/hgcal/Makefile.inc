@@ -2,6 +2,8 @@ pluginexec_PROGRAMS += lib/hetreco/hgcal.so
 lib_hetreco_hgcal_so_CPPFLAGS = $(AM_CPPFLAGS) $(JSON_CFLAGS:-I%=-isystem %)
 lib_hetreco_hgcal_so_LDADD = $(LDADD) $(JSON_LIBS) -lm
 lib_hetreco_hgcal_so_SOURCES = \
+    plugins/common/json_file.c \
+    plugins/common/json_file.h \
     plugins/hgcal/calibrate.c \
     plugins/hgcal/calibrate.kernel.h \
     plugins/hgcal/calibration.c \

@@ -1,4 +1,5 @@
 /* hgcal.calibration: each channel's constants, from a level-0 calibration file in JSON. */
+#include "../common/json_file.h"
 #include "hgcal.h"
 #include "modules.h"
 
@@ -6,7 +7,6 @@
 
 #include <float.h>
 #include <fnmatch.h>
-#include <json.h>
 #include <math.h>
 #include <string.h>
 
@@ -229,26 +229,12 @@ static bool read_module(hr_batch *batch, struct calibration *m, json_object *roo
 
 static json_object *parse(hr_batch *batch, const char *path)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t size;
+    struct json_fault fault;
     const char *text = hr_read_file(batch, path, &size);
-    json_tokener *tokener = text ? json_tokener_new() : NULL;
-    if (!tokener) {
-        hr_fail(batch, "%s: out of memory", path);
-        return NULL;
-    }
-    const size_t start = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
-    json_object *root = json_tokener_parse_ex(tokener, text + start, (int)(size - start + 1));
-    const size_t end = start + json_tokener_get_parse_end(tokener);
-    unsigned line = 1;
-    for (size_t i = 0; i < end && i < size; i++)
-        line += text[i] == '\n';
-    if (!root)
-        hr_fail(batch, "%s:%u: not valid JSON: %s", path, line,
-                json_tokener_error_desc(json_tokener_get_error(tokener)));
-    else if (end < size || !json_object_is_type(root, json_type_object))
-        hr_fail(batch, "%s:%u: expected one JSON object, with a key for each module", path, line);
-    json_tokener_free(tokener);
+    json_object *root = text ? json_file_parse(text, size, &fault) : NULL;
+    if (text && !root)
+        hr_fail(batch, "%s:%u: %s", path, fault.line, fault.cause);
     return root;
 }
 

@@ -14,7 +14,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_FRAGMENTS = 1 << 16, MAX_EVENT_BYTES = 1 << 30, STREAM_BUFFER_BYTES = 1 << 16 };
+enum { MAX_FRAGMENTS = 1 << 16, MAX_EVENT_BYTES = 1 << 30 };
+enum { STREAM_BUFFER_BYTES = 1 << 16, PIECE_BYTES = 1 << 20 };
 
 struct event_header {
     uint32_t fragments;
@@ -121,6 +122,15 @@ static bool read_more(hr_batch *batch, const struct raw_file *m, size_t bytes, v
     return true;
 }
 
+/* In pieces, so that memory grows with what the file has, and not with what it claims. */
+static bool read_fragment(hr_batch *batch, const struct raw_file *m, size_t bytes)
+{
+    for (; bytes > PIECE_BYTES; bytes -= PIECE_BYTES)
+        if (!read_more(batch, m, PIECE_BYTES, NULL))
+            return false;
+    return read_more(batch, m, bytes, NULL);
+}
+
 static bool read_event(hr_batch *batch, const struct raw_file *m)
 {
     struct event_header event;
@@ -139,7 +149,7 @@ static bool read_event(hr_batch *batch, const struct raw_file *m)
         bytes += fragment.bytes;
         if (bytes > MAX_EVENT_BYTES)
             return refuse(batch, m, "not pixel raw data: it claims over 1 GiB");
-        if (!read_more(batch, m, fragment.bytes, NULL))
+        if (!read_fragment(batch, m, fragment.bytes))
             return false;
     }
     return true;

@@ -55,7 +55,7 @@ class Versions(JobTest):
         arguments = options([*settings, "job.threads=1"])
         self.hetreco("bench", "job.ini", *arguments, "--seconds", "0.02", "--json", "bench.json")
         figures = json.loads((self.folder / "bench.json").read_text())
-        return 1e6 * sum(figures["module_seconds"].values()) / figures["events"]
+        return 1e6 * sum(step["seconds"] for step in figures["steps"].values()) / figures["events"]
 
     def compare(self, sections, keep, products=None, settings=(), timed=True):
         self.prepare(sections, keep, products)

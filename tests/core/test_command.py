@@ -46,7 +46,9 @@ class CommandLine(JobTest):
         done = self.hetreco("run", "job.ini")
         self.assertEqual(done.stdout, "")
         self.assertRegex(done.stderr, r"^2 events in .* on 3 threads of cpu")
-        self.assertRegex(done.stderr, r"repeat +probe.repeat +\d+\.\d+ +\d+%\n(.*\n)*No problems")
+        self.assertRegex(
+            done.stderr, r"repeat +probe.repeat +2 +\d+\.\d+ +\d+%\n(.*\n)*No problems"
+        )
         del self.environment["OMP_NUM_THREADS"]
         one_core = {min(os.sched_getaffinity(0))}
         done = self.hetreco("run", "job.ini", preexec_fn=lambda: os.sched_setaffinity(0, one_core))
@@ -59,7 +61,7 @@ class CommandLine(JobTest):
         self.assertGreaterEqual(figures["seconds"], 0.05)
         self.assertTrue(2**20 <= figures["working_set_bytes"] < 2**20 + 100)
         self.assertEqual(figures["events"], 2 * figures["bad_events"])
-        self.assertEqual(list(figures["module_seconds"]), ["repeat"])
+        self.assertEqual(list(figures["steps"]), ["repeat"])
         self.assertEqual(sorted(os.listdir(self.folder)), ["b", "in.h5", "job.ini"])
         done = self.hetreco("bench", "job.ini", "--set", "job.max_events=0", status=1)
         self.assertIn("no events to replay", done.stderr)

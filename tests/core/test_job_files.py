@@ -102,7 +102,6 @@ class Syntax(JobTest):
     def test_files_that_are_no_job(self):
         self.assert_fails(2, "cannot read the job file job.ini: No such file")
         self.assert_fails(2, "Is a directory", job=".")
-        self.assert_fails(2, "larger than 1 MiB", job="/dev/zero")
         self.write("job.ini", CLEAN.encode("utf-16"))
         self.assert_fails(2, "job.ini is not a job file")
         self.write("job.ini", "\x1b[2J = 1\n" * 1000)

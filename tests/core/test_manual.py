@@ -58,6 +58,8 @@ class Completion(JobTest):
         self.assertEqual(self.complete("ne"), ["new-plugin"])
         self.assertEqual(self.complete("bench", "--se"), ["--set", "--seconds"])
         self.assertEqual(self.complete("selftest", "--backend", "h"), ["hip"])
+        self.assertEqual(self.complete("describe", "ecal.w"), ["ecal.weights"])
+        self.assertEqual(self.complete("check", "my"), ["my job.ini"])
         self.assertEqual(self.complete("run", "my"), ["my job.ini"])
         self.assertEqual(self.complete("run", "my job.ini", "--set", ""), ["job.", "cut."])
         self.assertFalse((self.folder / "x").exists())

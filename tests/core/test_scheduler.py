@@ -1,14 +1,13 @@
 """Threads, batches, memory and bad events. CI also runs this file under ThreadSanitizer."""
 
 import h5py
-from support import PROBES, SOURCE, JobTest, module
+from support import DISTANT, SOURCE, JobTest, module
 from support.events import numbers
 
 CHAIN = module("probe.repeat", "first", out_numbers="once", rejected_value=5, noted_value=1)
 CHAIN += module("probe.nothing", in_numbers="once")
 CHAIN += module("probe.repeat", "second", in_numbers="same", out_numbers="twice", rejected_value=4)
 KEEP = "numbers, once, twice"
-DISTANT = ["job.backend=distant", f"job.plugin_path={PROBES / 'backends'}"]
 
 
 def repeat(values):

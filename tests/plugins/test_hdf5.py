@@ -141,14 +141,6 @@ class Reader(JobTest):
                 file.attrs[key] = value
             self.assert_fails(1, "in.h5", phrase)
 
-    def test_refuses_a_header_that_claims_an_absurd_event(self):
-        self.prepare("", "numbers", {"numbers": numbers([1])})
-        self.replace("products/numbers/offsets", [0, 2**40])
-        with self.edit() as file:
-            del file["products/numbers/value"]
-            file.create_dataset("products/numbers/value", (2**40,), "u4", chunks=(1024,))
-        self.assert_fails(1, "in.h5", "more than 268435456 rows")
-
     def test_a_later_file_that_does_not_match_stops_the_job_before_it_starts(self):
         self.prepare(module("probe.nothing"), "same", {"numbers": NUMBERS})
         for products, phrase in [

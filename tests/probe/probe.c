@@ -223,8 +223,62 @@ static const hr_module pairs = {
     .run = do_nothing,
 };
 
+/* On a CPU these three do something else, for `validate` to find. */
+static void run_repeat_wrongly(hr_batch *batch, void *self)
+{
+    struct repeat *m = self;
+    m->noted_value = 3;
+    m->rejected_value = 4;
+    run_repeat(batch, m);
+}
+
+static void run_mirror_wrongly(hr_batch *batch, void *self)
+{
+    const struct mirror *m = self;
+    run_mirror(batch, self);
+    for (uint32_t row = 0; row < m->out.numbers.rows.count; row++)
+        m->out.numbers.value[row] += m->out.numbers.value[row] == 7;
+}
+
+static void run_tally_wrongly(hr_batch *batch, void *self)
+{
+    struct tally *m = self;
+    m->axis.low -= 2;
+    run_tally(batch, m);
+}
+
+static const hr_module fickle_repeat = {
+    .size = sizeof(hr_module),
+    .name = "fickle_repeat",
+    .fields = HR_FIELDS(repeat_fields),
+    .run = run_repeat,
+    .run_cpu = run_repeat_wrongly,
+};
+
+#undef HR_SELF
+#define HR_SELF struct mirror
+static const hr_module fickle_mirror = {
+    .size = sizeof(hr_module),
+    .name = "fickle_mirror",
+    .fields = HR_FIELDS(mirror_fields),
+    .run = run_mirror,
+    .run_cpu = run_mirror_wrongly,
+};
+
+#undef HR_SELF
+#define HR_SELF struct tally
+static const hr_module fickle_tally = {
+    .size = sizeof(hr_module),
+    .name = "fickle_tally",
+    .fields = HR_FIELDS(tally_fields),
+    .setup = set_up_tally,
+    .run = run_tally,
+    .run_cpu = run_tally_wrongly,
+};
+
 static const hr_module *const modules[] = {
-    &counter, &repeat, &forgetful, &nothing, &mirror, &tally, &functions, &stamp, &measure, &pairs,
+    &counter, &repeat,  &forgetful, &nothing,       &mirror,        &tally,        &functions,
+    &stamp,   &measure, &pairs,     &fickle_repeat, &fickle_mirror, &fickle_tally,
 };
 
 const hr_plugin hetreco_plugin = {

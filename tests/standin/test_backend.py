@@ -132,7 +132,7 @@ class Economy(StandinTest):
         figures = json.loads((self.folder / "b").read_text())
         self.assertEqual(figures["uploaded_bytes"], figures["events"] * (4000 + 8))
         self.assertEqual(figures["downloaded_bytes"], figures["events"] * (4000 + 4))
-        self.assertGreater(figures["module_seconds"]["mirror"], 0)
+        self.assertGreater(figures["steps"]["mirror"]["seconds"], 0)
         self.assertEqual(self.count("pageable_bytes"), [0, 0])
 
 

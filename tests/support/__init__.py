@@ -1,5 +1,6 @@
 """What the tests share. They run the program of the build folder that HETRECO_BUILD names."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -23,17 +24,24 @@ HETRECO = [*shlex.split(os.environ.get("HETRECO_WRAPPER", "")), str(PREFIX / "bi
 BACKEND = os.environ.get("HETRECO_TEST_BACKEND")
 ON_BACKEND = [f"job.backend={BACKEND}", f"{BACKEND}.pool=no"] if BACKEND else []
 
+# A backend that pretends to be a GPU, with memory of its own.
+DISTANT = ["job.backend=distant", f"job.plugin_path={PROBES / 'backends'}"]
+
 READER = "[source events]\ntype = hdf5.reader\nfiles = in.h5\n"
 WRITER = "[output out]\ntype = hdf5.writer\nfile = out.h5\nkeep = {keep}\n"
 
 
-def module(kind, name=None, **keys):
-    """The text of a [module] section. In its keys, in_x stands for in.x, and out_x for out.x."""
-    lines = [f"[module {name or kind.split('.')[1]}]", f"type = {kind}"]
+def section(word, kind, name=None, **keys):
+    """The text of a section. In its keys, in_x stands for in.x, and out_x for out.x."""
+    lines = [f"[{word} {name or kind.split('.')[1]}]", f"type = {kind}"]
     for key, value in keys.items():
         is_port = key.startswith(("in_", "out_"))
         lines.append(f"{key.replace('_', '.', is_port)} = {value}")
     return "\n".join(lines) + "\n"
+
+
+def module(kind, name=None, **keys):
+    return section("module", kind, name, **keys)
 
 
 def options(settings):
@@ -77,10 +85,10 @@ class JobTest(unittest.TestCase):
         self.assertNotIn("Sanitizer", done.stderr)
         return done
 
-    def prepare(self, sections, keep, products=None):
+    def prepare(self, sections, keep, products=None, ids=None):
         """Writes job.ini, and in.h5 for its source if there are products."""
         if products is not None:
-            write_events(self.folder / "in.h5", products)
+            write_events(self.folder / "in.h5", products, ids=ids)
             sections = READER + sections
         self.write("job.ini", sections + WRITER.format(keep=keep))
 
@@ -90,6 +98,11 @@ class JobTest(unittest.TestCase):
     def run_job(self, *settings, job="job.ini"):
         self.stderr = self.run_as_is(*settings, job=job).stderr
         return read_events(self.folder / "out.h5")
+
+    def run_with_report(self, *settings, status=0):
+        arguments = options([*self.default_settings, *settings])
+        self.hetreco("run", "job.ini", "--report", "report.json", *arguments, status=status)
+        return json.loads((self.folder / "report.json").read_text())
 
     def process(self, sections, keep, products=None, *settings):
         self.prepare(sections, keep, products)

@@ -43,6 +43,11 @@ class Product:
     def lists(self, column):
         return [event[column].tolist() for event in self.events()]
 
+    def part(self, begin, end):
+        first, last = self.offsets[begin], self.offsets[end]
+        columns = {name: values[first:last] for name, values in self.columns.items()}
+        return Product(self.type, self.offsets[begin : end + 1] - first, columns)
+
     def counts(self):
         return np.diff(self.offsets).tolist()
 
@@ -78,12 +83,13 @@ def numbers(*events):
     return product("probe.numbers", [{"value": values} for values in events])
 
 
-def write_events(path, products, first_event=1, **storage):
+def write_events(path, products, first_event=1, ids=None, **storage):
     count = len(next(iter(products.values())).offsets) - 1
     with h5py.File(path, "w") as file:
         file.attrs.update(format="hetreco-events", format_version=1)
-        file["events/run"] = file["events/lumi"] = np.ones(count, "u4")
-        file["events/event"] = np.arange(first_event, first_event + count, dtype="u8")
+        ids = ids or [(1, 1, first_event + index) for index in range(count)]
+        for part, (name, dtype) in enumerate({"run": "u4", "lumi": "u4", "event": "u8"}.items()):
+            file[f"events/{name}"] = np.array([each[part] for each in ids], dtype)
         for label, each in products.items():
             group = file.create_group(f"products/{label}")
             group.attrs["type"] = each.type

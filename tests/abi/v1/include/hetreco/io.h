@@ -25,7 +25,7 @@ struct hr_event {
     bool ends_batch;          /* `run` cannot read this event and the next together */
 };
 
-/* The events of a batch; for an algorithm, without those that it does not see. */
+/* The events of a batch; for an algorithm or an output, without those that it does not see. */
 typedef struct hr_events {
     uint64_t first_index; /* for sources */
     uint32_t count;
@@ -46,6 +46,10 @@ HR_API void hr_setup_warn(hr_setup *setup, const char *format, ...) HR_PRINTF(2,
 /* Zeroed memory that lasts as long as the job. On failure the job fails, and this is NULL. */
 HR_API void *hr_setup_memory(hr_setup *setup, size_t count, size_t item_size);
 
+/* In `open`: the file of the HR_PATH parameter `key`, followed by a zero byte, in such memory; or
+ * NULL, and the job fails. The file's checksum joins the provenance. */
+HR_API char *hr_setup_file(hr_setup *setup, const char *key, size_t *size);
+
 /* Filling outputs ---------------------------------------------------------------------------- */
 
 /* Appends `count` zeroed rows to an output, for `event` of the batch; events must not go back.
@@ -61,6 +65,22 @@ HR_API char *hr_read_file(hr_batch *batch, const char *path, size_t *size);
 typedef struct hr_label hr_label;
 
 HR_API size_t hr_row_bytes(const hr_column *column);
+
+/* For HR_INPUT(port, hr_any, ...): a view of a product of any type, with at most one column. */
+typedef struct hr_any {
+    hr_rows rows;
+    const void *values; /* NULL unless a column is picked */
+    hr_element element;
+    uint32_t width;
+} hr_any;
+static const hr_product_type hr_any_type __attribute__((unused)) = {"hetreco.any", NULL, 0};
+
+/* In `setup`: gives such a field, as "in.product", the column that the text parameter `key` names.
+ */
+HR_API void hr_pick_column(hr_setup *setup, const char *field, const char *key);
+
+/* values[index], whatever the type. Integers beyond 2^53 are rounded. */
+HR_API double hr_number_at(const void *values, hr_element element, size_t index);
 
 /* The type of this name that a loaded plugin declares, or NULL. */
 HR_API const hr_product_type *hr_find_type(hr_setup *setup, const char *name);
@@ -123,7 +143,7 @@ typedef struct hr_contents {
     size_t table_count;
     const char *const *problem_names; /* "module.problem", by code */
     size_t problem_count;
-    const hr_fact *provenance;
+    const hr_fact *provenance; /* complete in `finish`, since conditions load as they are needed */
     size_t fact_count;
     const hr_totals *const *sums;
     size_t sums_count;
@@ -132,7 +152,8 @@ typedef struct hr_contents {
 /* From an output's `open` on. It lasts as long as the job. */
 HR_API const hr_contents *hr_output_contents(hr_setup *setup);
 
-/* In an output's `run`, which sees the batches one at a time and in order. */
+/* In an output's `run`, which sees the batches one at a time and in order. A batch may have no
+ * event that the output takes. */
 HR_API hr_rows hr_table_rows(hr_batch *batch, size_t table);
 HR_API const void *hr_table_column(hr_batch *batch, size_t table, size_t column);
 

@@ -88,7 +88,8 @@ typedef struct hr_files {
 #define HR_FILES(member, ...) {HR_TYPED_(FILES, member, hr_files), .fallback = __VA_ARGS__}
 
 /* The view self->in.PORT or self->out.PORT, which the job file rewires under the same name. The
- * outputs of conditions are found by type, and have the label "". */
+ * outputs of conditions are found by type, and have the label "". Any other output whose label is
+ * NULL takes the name of its section. */
 #define HR_INPUT(port, product, ...) \
     {HR_TYPED_(INPUT, in.port, product), .type = &product##_type, .fallback = __VA_ARGS__}
 #define HR_OUTPUT(port, product, ...) \
@@ -160,7 +161,7 @@ typedef struct hr_module {
      * and stays on the CPU in every job. */
     bool on_host;
 
-    /* Sources and outputs: before the first event, if the job needs the section. */
+    /* All but conditions: before the first event, if the job needs the section. */
     void (*open)(hr_setup *setup, void *self);
     /* Sources: describes the next event, or returns false at the end. */
     bool (*next)(hr_batch *batch, void *self, hr_event *event);
@@ -211,6 +212,9 @@ typedef struct hr_plugin {
 HR_API extern const hr_plugin hetreco_plugin;
 
 /* During `setup` ----------------------------------------------------------------------------- */
+
+/* Whether the job sets this key. */
+HR_API bool hr_is_given(hr_setup *setup, const char *key);
 
 /* Gives a parameter this value, unless the job file gave one. The text must outlive the job. */
 HR_API void hr_default(hr_setup *setup, const char *key, const char *value);

@@ -1,4 +1,4 @@
-/* The folder with the rules and the template for plugins, and how a Makefile is told of it. */
+/* The files of this install, and how a Makefile is told of them. */
 #include "cli/cli.h"
 
 #include <dlfcn.h>
@@ -7,16 +7,16 @@
 #include <string.h>
 
 /* It is found from libhetreco, which holds the version's text, so an install can be moved. */
-bool sdk_find(char folder[PATH_MAX])
+bool install_find(const char *name, char path[PATH_MAX])
 {
     Dl_info library;
-    char path[PATH_MAX] = "";
-    if (dladdr(hr_version(), &library) && realpath(library.dli_fname, folder))
-        snprintf(path, sizeof path, "%.*s/hetreco/sdk", (int)(strrchr(folder, '/') - folder),
-                 folder);
-    if (realpath(path, folder))
+    char wanted[PATH_MAX] = "";
+    if (dladdr(hr_version(), &library) && realpath(library.dli_fname, path))
+        snprintf(wanted, sizeof wanted, "%.*s/hetreco/%s", (int)(strrchr(path, '/') - path), path,
+                 name);
+    if (realpath(wanted, path))
         return true;
-    console_error("this install has no %s: %s", path, strerror(errno));
+    console_error("this install has no %s: %s", wanted, strerror(errno));
     return false;
 }
 

@@ -1,0 +1,134 @@
+/* The summary of a run or a benchmark, as JSON. */
+#include "cli/cli.h"
+
+#include <json.h>
+#include <sys/resource.h>
+
+enum { MAX_MESSAGES = 100 };
+
+static json_object *messages[2]; /* by severity */
+
+static void note_message(hr_severity severity, const char *message)
+{
+    if (messages[severity] && json_object_array_length(messages[severity]) < MAX_MESSAGES)
+        json_object_array_add(messages[severity], json_object_new_string(message));
+}
+
+void report_begin(void)
+{
+    if (console_listener)
+        return;
+    messages[HR_WARNING] = json_object_new_array();
+    messages[HR_ERROR] = json_object_new_array();
+    console_listener = note_message;
+}
+
+/* Returns the value, which now belongs to the object. */
+static json_object *add(json_object *object, const char *key, json_object *value)
+{
+    if (object && json_object_object_add(object, key, value) == 0)
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+    add(object, key, json_object_new_string(text ? text : ""));
+}
+
+static void add_count(json_object *object, const char *key, uint64_t count)
+{
+    add(object, key, json_object_new_uint64(count));
+}
+
+static void add_seconds(json_object *object, double seconds)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.9f", seconds);
+    add(object, "seconds", json_object_new_double_s(seconds, text));
+}
+
+static void add_steps(json_object *report, const hr_summary *summary)
+{
+    json_object *steps = add(report, "steps", json_object_new_object());
+    for (size_t i = 0; i < summary->step_count; i++) {
+        const hr_step_summary *step = summary->steps[i];
+        json_object *entry = add(steps, step->name, json_object_new_object());
+        add_text(entry, "type", step->type);
+        add_count(entry, "events", step->events);
+        add_seconds(entry, step->seconds);
+        add_count(entry, "input_bytes", step->input_bytes);
+        add_count(entry, "output_bytes", step->output_bytes);
+    }
+}
+
+static void add_conditions(json_object *report, const hr_summary *summary)
+{
+    json_object *conditions = add(report, "conditions", json_object_new_object());
+    for (size_t i = 0; i < summary->conditions_count; i++) {
+        const hr_step_summary *section = summary->conditions[i];
+        json_object *entry = add(conditions, section->name, json_object_new_object());
+        add_text(entry, "type", section->type);
+        add_count(entry, "loads", section->events);
+        add_seconds(entry, section->seconds);
+        add_count(entry, "output_bytes", section->output_bytes);
+    }
+}
+
+static void add_memory(json_object *report, const hr_summary *summary)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    json_object *memory = add(report, "memory", json_object_new_object());
+    add_count(memory, "peak_resident_bytes", (uint64_t)usage.ru_maxrss * 1024);
+    add_count(memory, "peak_conditions_bytes", summary->peak_conditions_bytes);
+    add_count(memory, "host_pool_bytes", summary->host_pool_bytes);
+    add_count(memory, "gpu_pool_bytes", summary->gpu_pool_bytes);
+}
+
+static void add_problems(json_object *report, const hr_summary *summary)
+{
+    json_object *problems = add(report, "problems", json_object_new_object());
+    for (size_t i = 0; i < summary->problem_count; i++) {
+        const hr_problem_summary *problem = &summary->problems[i];
+        if (problem->count == 0)
+            continue;
+        json_object *entry = add(problems, problem->name, json_object_new_object());
+        add_count(entry, "count", problem->count);
+        add_count(entry, "events", problem->events);
+        add_text(entry, "help", problem->help);
+    }
+}
+
+void report_print(FILE *out, hr_status status, const hr_summary *summary)
+{
+    static const char *const outcomes[] = {[HR_OK] = "done",
+                                           [HR_FAILED] = "failed",
+                                           [HR_BAD_JOB] = "failed",
+                                           [HR_STOPPED] = "stopped"};
+    json_object *report = json_object_new_object();
+    add_text(report, "hetreco", hr_version());
+    add_text(report, "status", outcomes[status]);
+    add_count(report, "exit_status", (uint64_t)exit_status(status));
+    add_text(report, "backend", summary->backend);
+    add_text(report, "device", summary->device);
+    add_count(report, "threads", summary->threads);
+    add_count(report, "events", summary->events);
+    add_count(report, "bad_events", summary->bad_events);
+    add_seconds(report, summary->seconds);
+    add_count(report, "working_set_bytes", summary->working_set_bytes);
+    add_count(report, "uploaded_bytes", summary->uploaded_bytes);
+    add_count(report, "downloaded_bytes", summary->downloaded_bytes);
+    add_steps(report, summary);
+    add_conditions(report, summary);
+    add_memory(report, summary);
+    add_problems(report, summary);
+    add(report, "warnings", json_object_get(messages[HR_WARNING]));
+    add(report, "errors", json_object_get(messages[HR_ERROR]));
+    const int style =
+        JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    const char *text = json_object_to_json_string_ext(report, style);
+    fprintf(out, "%s\n", text ? text : "");
+    json_object_put(report);
+}

@@ -1,0 +1,59 @@
+/* `hetreco check` and `hetreco graph`. */
+#include "explain/explain.h"
+
+#include "explain/table.h"
+#include "run/job.h"
+
+/* Goes on past mistakes, with every section that they leave whole, to report all at once. */
+static void check(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    inputs_check(plan);
+    staging_check(plan);
+    job_open_steps(job, SECTION_SOURCE);
+    job_open_steps(job, SECTION_MODULE);
+    if (!device_open_host(&job->devices.host, plan))
+        return;
+    conditions_load_timeless(job);
+    conditions_try_all(job);
+}
+
+static void print_verdict(const struct plan *plan, FILE *out)
+{
+    const size_t needed = plan->step_count + plan->conditions_count;
+    print_plainly(out, plan->log.options.file);
+    fprintf(out, ": no mistakes found. %zu sections will run.\n", needed);
+    diagram_print_unneeded(plan, out);
+}
+
+static void print(struct plan *plan, hr_explanation what, FILE *out)
+{
+    if (what == HR_EXPLAIN_FILES)
+        manifest_print(plan, out);
+    else if (plan->log.status != HR_OK)
+        return;
+    else if (what == HR_EXPLAIN_VERDICT)
+        print_verdict(plan, out);
+    else if (what == HR_EXPLAIN_TEXT)
+        resolved_print(plan, out);
+    else if (what == HR_EXPLAIN_GRAPH)
+        diagram_print_text(plan, out);
+    else
+        diagram_print_dot(plan, out);
+}
+
+hr_status hr_explain_job(const hr_job_options *options, hr_explanation what, FILE *out)
+{
+    hr_job *job = job_create(options);
+    if (!job)
+        return HR_FAILED;
+    plan_build(&job->plan, options);
+    if (plan_has_graph(&job->plan)) {
+        if (what != HR_EXPLAIN_GRAPH && what != HR_EXPLAIN_GRAPH_AS_DOT)
+            check(job);
+        print(&job->plan, what, out);
+    }
+    const hr_status status = job->plan.log.status;
+    hr_job_close(job);
+    return status;
+}

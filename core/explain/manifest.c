@@ -1,0 +1,100 @@
+/* Every file that a job needs, beside the install. */
+#include "explain/explain.h"
+#include "explain/table.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct manifest {
+    struct plan *plan;
+    const char *working_folder;
+    const char **paths;
+    size_t count;
+};
+
+static void add(struct manifest *manifest, const char *path)
+{
+    struct region *region = &manifest->plan->region;
+    const char **grown = reallocarray(manifest->paths, manifest->count + 1, sizeof *grown);
+    if (!grown) {
+        log_failure(region->log, "out of memory");
+        return;
+    }
+    manifest->paths = grown;
+    if (path && (path = path_under(region, manifest->working_folder, slice_of(path))))
+        grown[manifest->count++] = path;
+}
+
+static void add_list(struct manifest *manifest, const struct job_file *file)
+{
+    for (; file; file = file->next)
+        add(manifest, file->path);
+}
+
+/* A source's files, and any list of files, are looked at even if the section is not needed. */
+static void add_node(struct manifest *manifest, const struct node *node)
+{
+    const enum section_kind kind = node->section->kind;
+    for (size_t i = 0; i < node->binding_count; i++) {
+        const hr_field *field = &node->bindings[i].field;
+        const hr_files files = param_paths(field, node->self);
+        const bool is_read = node->state == NODE_NEEDED && kind != SECTION_OUTPUT;
+        if (is_read || kind == SECTION_SOURCE || field->kind == HR_FIELD_FILES)
+            for (size_t f = 0; f < files.count; f++)
+                add(manifest, files.paths[f]);
+    }
+}
+
+static int is_image(const struct dirent *entry)
+{
+    const char *dot = strrchr(entry->d_name, '.');
+    return dot && list_has(".so, .fatbin, .bundle", dot);
+}
+
+static void add_plugin(struct manifest *manifest, const struct plugin *plugin)
+{
+    add(manifest, plugin->path);
+    struct dirent **images = NULL;
+    const int count = scandir(plugin->folder, &images, is_image, alphasort);
+    for (int i = 0; i < count; i++) {
+        add(manifest,
+            path_under(&manifest->plan->region, plugin->folder, slice_of(images[i]->d_name)));
+        free(images[i]);
+    }
+    free(images);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void print_each_once(const char **paths, size_t count, FILE *out)
+{
+    qsort(paths, count, sizeof *paths, by_text);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && strcmp(paths[i - 1], paths[i]) == 0)
+            continue;
+        print_plainly(out, paths[i]);
+        fputc('\n', out);
+    }
+}
+
+void manifest_print(struct plan *plan, FILE *out)
+{
+    char *working_folder = getcwd(NULL, 0);
+    struct manifest manifest = {plan, working_folder ? working_folder : ".", NULL, 0};
+    add_list(&manifest, plan->config.files);
+    add_list(&manifest, plan->other_files);
+    for (const struct node *node = plan->nodes; node; node = node->next)
+        add_node(&manifest, node);
+    for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next)
+        if (!path_is_in(plugin->path, loader_install_folder(&plan->loader)))
+            add_plugin(&manifest, plugin);
+    if (manifest.paths)
+        print_each_once(manifest.paths, manifest.count, out);
+    free(manifest.paths);
+    free(working_folder);
+}

@@ -1,0 +1,109 @@
+/* The job's summary. Batches count when they are delivered, so one that is run again counts once;
+ * but its time counts each time. */
+#include "run/job.h"
+
+#include <string.h>
+
+bool totals_create(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    job->problem_totals =
+        region_alloc(&plan->region, plan->problem_count, sizeof(hr_problem_summary));
+    job->summary.backend = main_device(&job->devices)->backend->name;
+    job->summary.device = job->devices.description;
+    job->summary.threads = job->threads;
+    job->summary.problems = job->problem_totals;
+    job->summary.problem_count = job->problem_totals ? plan->problem_count : 0;
+    totals_reset(job);
+    return job->problem_totals;
+}
+
+void totals_reset(hr_job *job)
+{
+    const struct plan *plan = &job->plan;
+    job->summary.events = job->summary.bad_events = 0;
+    for (uint32_t code = 0; code < job->summary.problem_count; code++)
+        job->problem_totals[code] = (hr_problem_summary){.name = plan->problems[code].name,
+                                                         .help = plan->problems[code].help};
+    for (size_t i = 0; i < plan->step_count; i++) {
+        struct node *step = plan->steps[i];
+        step->summary = (hr_step_summary){.name = step->name, .type = step->type};
+    }
+    for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+        memset(slot->work->step_seconds, 0, plan->step_count * sizeof(double));
+        memset(slot->work->bytes_copied_to, 0, sizeof slot->work->bytes_copied_to);
+    }
+}
+
+void totals_add_steps(hr_job *job, const hr_batch *batch)
+{
+    for (size_t i = 0; i < job->plan.step_count; i++) {
+        hr_step_summary *summary = &job->plan.steps[i]->summary;
+        summary->events += batch->tallies[i].events;
+        summary->input_bytes += batch->tallies[i].input_bytes;
+        summary->output_bytes += batch->tallies[i].output_bytes;
+    }
+}
+
+void totals_add_problems(hr_job *job, const hr_batch *work)
+{
+    const uint32_t *counts = work->problems;
+    job->summary.events += work->events.count;
+    for (uint32_t event = 0; work->bad && event < work->events.count; event++)
+        job->summary.bad_events += work->bad[event];
+    for (uint32_t code = 0; code < job->plan.problem_count; code++) {
+        uint64_t cases = 0, events = 0;
+        for (uint32_t event = 0; event < work->events.count; event++, counts++) {
+            cases += *counts;
+            events += *counts > 0;
+        }
+        job->problem_totals[code].count += cases;
+        job->problem_totals[code].events += events;
+    }
+}
+
+static void list_steps(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    const hr_step_summary **steps =
+        region_alloc(&plan->region, plan->step_count, sizeof(hr_step_summary *));
+    const bool runs_modules_alone = job->replay || job->is_validating;
+    job->summary.steps = steps;
+    job->summary.step_count = 0;
+    for (size_t i = 0; steps && i < plan->step_count; i++) {
+        struct node *step = plan->steps[i];
+        for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
+            step->summary.seconds += slot->sources->step_seconds[i] + slot->work->step_seconds[i];
+        if (step->section->kind == SECTION_MODULE || !runs_modules_alone)
+            steps[job->summary.step_count++] = &step->summary;
+    }
+}
+
+static void list_conditions(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    const hr_step_summary **loaded =
+        region_alloc(&plan->region, plan->conditions_count, sizeof(hr_step_summary *));
+    job->summary.conditions = loaded;
+    job->summary.conditions_count = 0;
+    for (size_t i = 0; loaded && i < plan->conditions_count; i++)
+        if (plan->conditions[i]->summary.events > 0)
+            loaded[job->summary.conditions_count++] = &plan->conditions[i]->summary;
+}
+
+void totals_finish(hr_job *job)
+{
+    hr_summary *summary = &job->summary;
+    list_steps(job);
+    list_conditions(job);
+    summary->uploaded_bytes = summary->downloaded_bytes = 0;
+    summary->host_pool_bytes = summary->gpu_pool_bytes = 0;
+    for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+        const hr_batch *work = slot->work;
+        summary->uploaded_bytes += work->bytes_copied_to[ON_DEVICE];
+        summary->downloaded_bytes += work->bytes_copied_to[ON_HOST];
+        summary->host_pool_bytes +=
+            slot->sources->arenas[ON_HOST].reserved + work->arenas[ON_HOST].reserved;
+        summary->gpu_pool_bytes += work->arenas[ON_DEVICE].reserved;
+    }
+}

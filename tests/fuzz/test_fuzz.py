@@ -1,0 +1,116 @@
+"""Each parser under libFuzzer: a fixed number of inputs from a fixed seed, or for FUZZ_SECONDS."""
+
+import json
+import os
+import re
+import struct
+import subprocess
+
+import numpy as np
+from support import BUILD, SOURCE, WRITER, JobTest, hgcal, module, pixel, section
+from support.events import write_events
+
+SECONDS = os.environ.get("FUZZ_SECONDS")
+SEPARATOR = b"\n--next file--\n"
+JOB = "[job]\nbackend = cpu\nthreads = 1\n[backend cpu]\nisa = generic\n"
+FEDS = struct.pack("<4I", 3, *pixel.FEDS)
+HALF_CHIP = "".join(f"ML-F 0 0 {seq} {seq % 16} -1 {seq % 3}\n" for seq in range(37))
+CELLS = "Typecode ROC HalfROC Seq iu iv t\n" + HALF_CHIP
+LOCATOR = hgcal.LOCATOR_HEADER + "1 0 0 ML-F3W-A 0 0 0 -1 # one\n\n2 1 1 ML-F3W-B 1 0 0 1\n"
+
+
+class Fuzz(JobTest):
+    def fuzz(self, sections, keep, *seeds, runs=3000):
+        """Each seed is a list of files. The first seed must be valid."""
+        for number, files in enumerate(seeds):
+            parts = [part.encode() if isinstance(part, str) else part for part in files]
+            self.write(f"corpus/{number}", SEPARATOR.join(parts))
+        for number, part in enumerate(seeds[0]):
+            self.write(str(number), part)
+        if sections:
+            self.write("job.ini", JOB + sections + WRITER.format(keep=keep))
+        self.hetreco("run", "job.ini" if sections else "0")
+
+        length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={runs}"]
+        limits = ["-timeout=10", "-malloc_limit_mb=1000", "-rss_limit_mb=3000", "-max_len=2000000"]
+        if max(len(part) for files in seeds for part in files) < 30000:
+            limits[-1] = "-max_len=40000"
+        findings = f"-artifact_prefix={BUILD}/{self._testMethodName}-"
+        command = [BUILD / "tests/fuzz/target", *length, *limits, findings, "corpus"]
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            errors="replace",
+            check=False,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr[-5000:])
+        (totals,) = re.findall(r"^#(\d+)\s+DONE\s+cov: (\d+)", done.stderr, re.M)
+        print(f"# {totals[0]} inputs reached {totals[1]} edges")
+        self.assertGreater(int(totals[1]), 200)
+
+    def test_hgcal_maps(self):
+        keys = {"module_locator": 0, "silicon_cell_map": 1, "calibration_offsets": 2}
+        sections = section("conditions", "hgcal.layout", "layout", **keys, scintillator_cell_map=2)
+        sections += section("conditions", "hgcal.calibration", "constants", file="any.json")
+        sections += section("source", "hgcal.generator", "events", events=1)
+        self.write("any.json", json.dumps({"*": hgcal.entry(2)}))
+        tiles = "Typecode ROC HalfROC Seq iring iphi t Offset\nTM-A5 0 1 3 1 2 1 -2\n"
+        self.fuzz(sections + module("hgcal.calibrate"), "*", [LOCATOR, CELLS, tiles])
+
+    def test_hgcal_calibration(self):
+        self.write("locator.txt", LOCATOR)
+        self.write("cells.txt", CELLS)
+        sections = hgcal.CONDITIONS.replace("calibration.json", "0") + module("hgcal.calibrate")
+        sections += section("source", "hgcal.generator", "events", events=1)
+        timed = hgcal.entry(2, TOA_CTDC=[0.5] * 32, TOA_FTDC=[-1] * 8, TOA_TW=[1e3, 2, 3])
+        text = "// constants\n" + json.dumps({"*-A": timed, "M?-F*": hgcal.entry(3, Noise=2.5)})
+        self.fuzz(sections, "*", [text])
+
+    def test_pixel_raw_file(self):
+        sections = section("source", "pixel.raw_file", "events", files="0, 1")
+        events = pixel.random_raw(self.random)
+        self.fuzz(sections, "*", [pixel.raw_file(events[:3]), pixel.raw_file(events[-5:])])
+
+    def test_pixel_cabling(self):
+        write_events(self.folder / "in.h5", pixel.raw_products(pixel.random_raw(self.random)[:8]))
+        sections = section("conditions", "pixel.cabling", "cabling", fed_ids=0, file=1)
+        sections += section("source", "hdf5.reader", "events", files="in.h5")
+        seeds = [FEDS, pixel.cabling_file()], [FEDS, bytes(16)]
+        self.fuzz(sections + module("pixel.unpack"), "*", *seeds, runs=300)
+
+    def test_pixel_gains(self):
+        digis = pixel.random_digis(self.random, "sorted")
+        write_events(self.folder / "in.h5", {"pixel_digis_unpacked": digis})
+        sections = section("conditions", "pixel.gains", "gains", file=0)
+        sections += section("source", "hdf5.reader", "events", files="in.h5")
+        # A short file, in which all modules have the same codes.
+        whole = pixel.gain_file(pixel.random_codes(self.random)[0])
+        ranges = np.tile(np.array([0, 416 * 4, 416], "u4"), 2000).tobytes()
+        seed = whole[:8] + ranges + whole[8 + len(ranges) :]
+        self.fuzz(sections + module("pixel.calibrate"), "*_calibrated", [seed], runs=300)
+
+    def test_job_files(self):
+        examples = [[path.read_text()] for path in sorted(SOURCE.glob("examples/*.ini"))]
+        top = "[job]\ninclude = 1, 2\nmemory_limit = 1.5G\n[backend cpu]\nisa = 'generic' ; c\n"
+        top += section("source", "hgcal.generator", events=1) + module(
+            "hgcal.calibrate", select="a"
+        )
+        for name, valid in {"early": "1-1:9", "late": "2:1 - max"}.items():
+            top += section("conditions", "hgcal.generated_conditions", name, valid=valid)
+        masks = module("select.events", "a", events="1-5, 1:*:7", select="b", invert="no")
+        masks += module("select.column", "b", in_product="hgcal_digis", column="adc", min=1e1)
+        masks += module("select.rows", "c", in_product="hgcal_channel_hits", max=9)
+        self.fuzz(None, None, [top, masks, WRITER.format(keep='"hgcal_*", [a-c]')], *examples)
+
+    def fuzz_selection(self, kind, text):
+        sections = section("source", "lst.generator", events=3, particles=0)
+        self.fuzz(sections + module(kind, "chosen", file=0), "chosen", [text])
+
+    def test_event_lists(self):
+        text = "\ufeff# picked\r\n1:1:2\n3\n'1:*:*', 2:1:5-2:3:9,\n4:2:* - 4:7:*\n1-2\n"
+        self.fuzz_selection("select.events", text)
+
+    def test_luminosity_json(self):
+        self.fuzz_selection("select.lumis", '{"1": [[1, 5], [4, 9]], /* c */ "7": []}')

@@ -1,0 +1,185 @@
+#include "compare.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: hetreco compare A B [LABEL]... [OPTION]...\n"
+    "Compares two event files: all their products, sums and problems, or those that the LABELs\n"
+    "match as shell patterns. Floats must have the same bits, unless a tolerance is given.\n\n"
+    "  --atol X  let floats differ by X\n"
+    "  --rtol X  and by X times the larger of the two\n"
+    "  --help    show this text\n\n"
+    "Exit status: 0 the same; 1 different; 2 a file cannot be read.\n";
+
+enum { OPTION_ATOL = FIRST_OWN_OPTION, OPTION_RTOL };
+
+void differ(struct comparison *comparison, const char *format, ...)
+{
+    char line[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    comparison->differs = true;
+    say("%s\n", line);
+}
+
+bool comparison_failed(const struct comparison *comparison)
+{
+    return event_file_failed(comparison->a) || event_file_failed(comparison->b);
+}
+
+/* Returns whether the events after this window can be compared too. */
+static bool compare_ids(struct comparison *c)
+{
+    const struct input_file *a = &c->a->input, *b = &c->b->input;
+    for (c->events = 0; c->events < a->window_count && c->events < b->window_count; c->events++) {
+        const hr_event_id ours = event_file_id(c->a, c->events);
+        const hr_event_id theirs = event_file_id(c->b, c->events);
+        if (memcmp(&ours, &theirs, sizeof ours) == 0)
+            continue;
+        differ(c,
+               "events: after %" PRIu64 " come " ID_FORMAT " and " ID_FORMAT
+               ", so only those before are compared",
+               a->window_first + c->events, ours.run, ours.lumi, ours.event, theirs.run,
+               theirs.lumi, theirs.event);
+        return false;
+    }
+    return true;
+}
+
+static void compare_events(struct comparison *c)
+{
+    const struct input_file *a = &c->a->input, *b = &c->b->input;
+    if (a->is_partial != b->is_partial)
+        differ(c, "only %s is from a job that was stopped early",
+               a->is_partial ? c->a_path : c->b_path);
+    if (a->events != b->events)
+        differ(c, "events: %s has %" PRIu64 ", and %s has %" PRIu64, c->a_path, a->events,
+               c->b_path, b->events);
+    struct product_pairs *products = products_begin(c);
+    struct problem_pairs *problems = problems_begin(c);
+    for (bool goes_on = true; goes_on && event_file_advance(c->a) && event_file_advance(c->b);) {
+        goes_on = compare_ids(c);
+        products_take_window(c, products);
+        problems_take_window(c, problems);
+    }
+    products_report(c, products);
+    problems_report(c, problems);
+}
+
+static void compare_bins(struct comparison *c, const struct sums *a, const struct sums *b)
+{
+    if (a->axis_count != b->axis_count || memcmp(a->axes, b->axes, sizeof a->axes) != 0) {
+        differ(c, "%s: the axes differ", a->label);
+        return;
+    }
+    uint64_t count = 0, largest = 0;
+    size_t first = 0;
+    for (size_t i = 0; i < a->count; i++) {
+        const uint64_t ours = (uint64_t)a->values[i], theirs = (uint64_t)b->values[i];
+        const uint64_t gap = a->values[i] > b->values[i] ? ours - theirs : theirs - ours;
+        if (gap > 0 && count++ == 0)
+            first = i;
+        largest = gap > largest ? gap : largest;
+    }
+    c->values += a->count;
+    if (count > 0)
+        differ(c,
+               "%s: %" PRIu64 " of %zu totals differ, by up to %" PRIu64
+               "; first in bin %zu: %" PRId64 " and %" PRId64,
+               a->label, count, a->count, largest, first, a->values[first], b->values[first]);
+}
+
+static void compare_sums(struct comparison *c)
+{
+    for (const struct sums *a = c->a->sums; a < c->a->sums + c->a->sums_count; a++) {
+        const struct sums *b = event_file_sums(c->b, a->label);
+        if (b)
+            compare_bins(c, a, b);
+        else
+            differ(c, "%s: only in %s", a->label, c->a_path);
+    }
+    for (const struct sums *b = c->b->sums; b < c->b->sums + c->b->sums_count; b++)
+        if (!event_file_sums(c->a, b->label))
+            differ(c, "%s: only in %s", b->label, c->b_path);
+}
+
+/* A mistyped label must not pass for agreement. */
+static bool check_labels(const struct comparison *c, char *const *patterns)
+{
+    for (; *patterns; patterns++) {
+        if (event_file_has_match(c->a, *patterns) || event_file_has_match(c->b, *patterns))
+            continue;
+        console_error("neither file has '%s'; 'hetreco inspect' lists what they have", *patterns);
+        return false;
+    }
+    return true;
+}
+
+static void print_agreement(const struct comparison *c)
+{
+    printf("%s: %" PRIu64 " values in %" PRIu64 " events",
+           c->tolerated > 0 ? "Within the tolerance" : "The same", c->values, c->a->input.events);
+    if (c->tolerated > 0)
+        printf(", of which %" PRIu64 " are not exactly the same", c->tolerated);
+    puts(".");
+}
+
+static int execute(void *context, const hr_job_options *options, char **operands)
+{
+    (void)options;
+    struct comparison *c = context;
+    c->a = event_file_open(c->a_path = operands[0], operands + 2);
+    c->b = event_file_open(c->b_path = operands[1], operands + 2);
+    bool is_done = !comparison_failed(c) && check_labels(c, operands + 2);
+    if (is_done) {
+        compare_events(c);
+        compare_sums(c);
+    }
+    if (is_done && !comparison_failed(c) && !c->differs)
+        print_agreement(c);
+    is_done &= event_file_close(c->a);
+    is_done &= event_file_close(c->b);
+    return is_done ? c->differs : EXIT_TROUBLE;
+}
+
+static bool take_option(void *context, int option, const char *value)
+{
+    struct comparison *comparison = context;
+    double *tolerance = option == OPTION_ATOL ? &comparison->absolute : &comparison->relative;
+    char *end;
+    *tolerance = strtod(value, &end);
+    comparison->is_tolerant = true;
+    if (end > value && !*end && *tolerance >= 0 && isfinite(*tolerance))
+        return true;
+    console_error("%s: '%s' is not a number of 0 or more",
+                  option == OPTION_ATOL ? "--atol" : "--rtol", value);
+    return false;
+}
+
+int command_compare(int argc, char **argv)
+{
+    static const struct option options[] = {
+        HELP_OPTION,
+        {"atol", required_argument, NULL, OPTION_ATOL},
+        {"rtol", required_argument, NULL, OPTION_RTOL},
+        {0},
+    };
+    struct comparison comparison = {0};
+    const struct command command = {
+        .name = "compare",
+        .usage = usage,
+        .options = options,
+        .take_option = take_option,
+        .execute = execute,
+        .least_operands = 2,
+        .most_operands = INT_MAX,
+        .operands = "two event files",
+        .context = &comparison,
+    };
+    return command_main(&command, argc, argv);
+}

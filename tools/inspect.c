@@ -1,0 +1,234 @@
+#include "event_file.h"
+#include "hdf5/attribute.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: hetreco inspect FILE [--job]\n"
+    "Shows the events, products, sums and problems of an event file, and how it was made.\n\n"
+    "  --job   print only a job file that makes it again\n"
+    "  --help  show this text\n";
+
+struct problem_total {
+    uint64_t count, events;
+};
+
+/* What only a pass over all the events tells. */
+struct census {
+    hr_event_id first, last;
+    uint32_t lowest_run, highest_run;
+    uint64_t skipped_events;
+    struct problem_total problems[MAX_PROBLEM_CODES];
+};
+
+struct size_text {
+    char text[24];
+};
+
+static struct size_text size_text(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    struct size_text size;
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 1000 && unit + 1 < HR_COUNT(units); unit++)
+        value /= 1000;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, value, units[unit]);
+    return size;
+}
+
+static void count_window(struct event_file *file, struct census *census)
+{
+    if (file->input.window_first == 0)
+        census->first = event_file_id(file, 0);
+    for (uint64_t event = 0; event < file->input.window_count; event++) {
+        const hr_event_id id = census->last = event_file_id(file, event);
+        census->lowest_run = id.run < census->lowest_run ? id.run : census->lowest_run;
+        census->highest_run = id.run > census->highest_run ? id.run : census->highest_run;
+    }
+}
+
+static void count_problems(struct event_file *file, struct census *census)
+{
+    struct cursor *cursors = file->problems->cursors;
+    for (uint64_t row = 0; row < file->problems->input.rows && !event_file_failed(file); row++) {
+        const uint32_t code = event_file_code(file, &cursors[PROBLEM_CODE], row);
+        census->problems[code].count += cursor_u32(&cursors[PROBLEM_COUNT], row);
+        census->problems[code].events++;
+    }
+    hr_event_id last = {0};
+    for (uint64_t row = 0; row < file->skipped_rows && !event_file_failed(file); row++) {
+        const hr_event_id id = event_file_skipped_id(file, row);
+        const uint32_t code = event_file_code(file, &file->skipped[SKIPPED_CODE], row);
+        census->problems[code].count += cursor_u32(&file->skipped[SKIPPED_COUNT], row);
+        census->problems[code].events++;
+        census->skipped_events += row == 0 || memcmp(&id, &last, sizeof id) != 0;
+        last = id;
+    }
+}
+
+static void print_events(const struct event_file *file, const struct census *census)
+{
+    hsize_t bytes = 0;
+    H5Fget_filesize(file->input.id, &bytes);
+    say("%s: %" PRIu64 " events, %s%s\n", file->input.fault.path, file->input.events,
+        size_text(bytes).text,
+        file->input.is_partial ? ", incomplete: its job was stopped early" : "");
+    if (file->input.events == 0)
+        return;
+    const hr_event_id first = census->first, last = census->last;
+    if (census->lowest_run < census->highest_run)
+        say("Runs %u to %u. ", census->lowest_run, census->highest_run);
+    say("The first event is " ID_FORMAT ", and the last " ID_FORMAT ".\n", first.run, first.lumi,
+        first.event, last.run, last.lumi, last.event);
+}
+
+static void print_column(const struct input_column *column, int name_width)
+{
+    static const char *const elements[] = {
+        [HR_U8] = "u8",   [HR_I8] = "i8",   [HR_U16] = "u16", [HR_I16] = "i16", [HR_U32] = "u32",
+        [HR_I32] = "i32", [HR_U64] = "u64", [HR_I64] = "i64", [HR_F32] = "f32", [HR_F64] = "f64",
+    };
+    const hr_column *format = &column->wanted;
+    char width[16] = "";
+    if (format->width > 1)
+        snprintf(width, sizeof width, "x %u", format->width);
+    say("    %-*s  %-3s %-7s %9s\n", name_width, format->name, elements[format->element], width,
+        size_text(H5Dget_storage_size(column->dataset)).text);
+}
+
+static void print_product(const struct event_file *file, const struct product *product)
+{
+    const struct input_product *input = &product->input;
+    uint64_t bytes = H5Dget_storage_size(input->offsets.dataset);
+    size_t name_width = 0;
+    for (uint32_t c = 0; c < input->type.column_count; c++) {
+        bytes += H5Dget_storage_size(input->columns[c].dataset);
+        if (strlen(product->formats[c].name) > name_width)
+            name_width = strlen(product->formats[c].name);
+    }
+    const double events = file->input.events > 0 ? (double)file->input.events : 1;
+    say("  %s (%s): %" PRIu64 " rows, %.1f an event, %s\n", product->label, product->type_name,
+        input->rows, (double)input->rows / events, size_text(bytes).text);
+    for (uint32_t c = 0; c < input->type.column_count; c++)
+        print_column(&input->columns[c], (int)name_width);
+}
+
+static void print_sums(const struct sums *sums)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < sums->count; i++)
+        total += (uint64_t)sums->values[i];
+    say("  %s: %" PRId64 " in all\n", sums->label, (int64_t)total);
+    for (size_t a = 0; a < sums->axis_count; a++)
+        say("    %s: %u bins from %g to %g\n", sums->axis_names[a], sums->axes[a].bins,
+            sums->axes[a].low, sums->axes[a].high);
+}
+
+static void print_problems(const struct event_file *file, const struct census *census)
+{
+    const bool has_any = file->problems && file->problems->input.rows + file->skipped_rows > 0;
+    puts(has_any ? "\nProblems:" : "\nNo problems are recorded.");
+    for (size_t code = 0; code < file->problem_name_count; code++)
+        if (census->problems[code].events > 0)
+            say("  %s: %" PRIu64 " in %" PRIu64 " events\n", file->problem_names[code],
+                census->problems[code].count, census->problems[code].events);
+    if (census->skipped_events > 0)
+        say("  %" PRIu64 " bad events were skipped, and are not among the others\n",
+            census->skipped_events);
+}
+
+static herr_t print_fact(hid_t group, const char *key, const H5A_info_t *info, void *unused)
+{
+    (void)info, (void)unused;
+    char *value = strcmp(key, "job") == 0 ? NULL : attribute_read_long_text(group, key, 0);
+    if (value)
+        say("  %s: %s\n", key, value);
+    free(value);
+    return 0;
+}
+
+static void print_provenance(const struct event_file *file)
+{
+    hid_t group = H5Gopen2(file->input.id, "/provenance", H5P_DEFAULT);
+    puts(group >= 0 ? "\nProvenance:" : "\nNo provenance is recorded.");
+    H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_INC, NULL, print_fact, NULL);
+    hdf5_close(&group);
+}
+
+static void print_contents(struct event_file *file, struct census *census)
+{
+    census->lowest_run = UINT32_MAX;
+    while (event_file_advance(file))
+        count_window(file, census);
+    if (file->problems)
+        count_problems(file, census);
+    if (event_file_failed(file))
+        return;
+    print_events(file, census);
+    puts("\nProducts:");
+    for (size_t i = 0; i < file->product_count; i++)
+        if (&file->products[i] != file->problems)
+            print_product(file, &file->products[i]);
+    for (size_t i = 0; i < file->sums_count; i++) {
+        fputs(i == 0 ? "\nSums:\n" : "", stdout);
+        print_sums(&file->sums[i]);
+    }
+    print_problems(file, census);
+    print_provenance(file);
+}
+
+static void print_job(struct event_file *file)
+{
+    hid_t group = H5Gopen2(file->input.id, "/provenance", H5P_DEFAULT);
+    char *text = attribute_read_long_text(group, "job", 0);
+    if (!text)
+        fault_set(&file->input.fault, "it records no job, so hetreco did not write it");
+    for (const char *c = text; c && *c; c++)
+        putchar(iscntrl((unsigned char)*c) && *c != '\n' && *c != '\t' ? '?' : *c);
+    free(text);
+    hdf5_close(&group);
+}
+
+static bool take_option(void *context, int option, const char *value)
+{
+    (void)option, (void)value;
+    bool *wants_job = context;
+    *wants_job = true;
+    return true;
+}
+
+static int execute(void *context, const hr_job_options *options, char **operands)
+{
+    (void)options;
+    const bool *wants_job = context;
+    struct event_file *file = event_file_open(operands[0], NULL);
+    struct census *census = allocate(1, sizeof *census);
+    if (!event_file_failed(file) && *wants_job)
+        print_job(file);
+    else if (!event_file_failed(file))
+        print_contents(file, census);
+    free(census);
+    return event_file_close(file) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+int command_inspect(int argc, char **argv)
+{
+    static const struct option options[] = {
+        HELP_OPTION, {"job", no_argument, NULL, FIRST_OWN_OPTION}, {0}};
+    bool wants_job = false;
+    const struct command command = {
+        .name = "inspect",
+        .usage = usage,
+        .options = options,
+        .take_option = take_option,
+        .execute = execute,
+        .least_operands = 1,
+        .most_operands = 1,
+        .operands = "one event file",
+        .context = &wants_job,
+    };
+    return command_main(&command, argc, argv);
+}
