@@ -8,8 +8,8 @@ enum { PLUGIN_LEVEL = 2, ITEM_LEVEL = 3 };
 static const char *kind_of_value(struct region *region, const hr_field *field)
 {
     static const char *const words[] = {
-        [HR_FIELD_BOOL] = "true or false", [HR_FIELD_I32] = "integer", [HR_FIELD_U32] = "count",
-        [HR_FIELD_U64] = "count",          [HR_FIELD_F32] = "number",  [HR_FIELD_F64] = "number",
+        [HR_FIELD_BOOL] = "true or false", [HR_FIELD_I32] = "integer", [HR_FIELD_U32] = "integer",
+        [HR_FIELD_U64] = "integer",        [HR_FIELD_F32] = "number",  [HR_FIELD_F64] = "number",
         [HR_FIELD_TEXT] = "text",          [HR_FIELD_PATH] = "file",   [HR_FIELD_FILES] = "files",
     };
     const size_t capacity = param_capacity(field);
@@ -21,53 +21,101 @@ static const char *kind_of_value(struct region *region, const hr_field *field)
     return words[field->kind];
 }
 
+static const char *range_of_value(struct region *region, const hr_field *field)
+{
+    const bool is_unsigned = field->kind == HR_FIELD_U32 || field->kind == HR_FIELD_U64;
+    if (!field->range)
+        return is_unsigned && !field->choices ? "from 0" : NULL;
+    const char *low = field->range, *dots = strstr(low, ".."), *high = dots + 2;
+    if (dots == low)
+        return region_format(region, "at most %s", high);
+    return region_format(region, "from %.*s%s%s", (int)(dots - low), low, *high ? " to " : "",
+                         high);
+}
+
 static void describe_keys(const struct page *page, const hr_fields *fields)
 {
+    struct region *region = page->region;
     struct table table = table_begin(page, "key", "default", "value", "meaning");
     for (const hr_field *field = fields->table; field < fields->table + fields->count; field++) {
         if (!field_is_param(field))
             continue;
         const char *value =
-            list_append(page->region, kind_of_value(page->region, field), field->range);
+            list_append(region, kind_of_value(region, field), range_of_value(region, field));
+        if (field->unit)
+            value = list_append(region, value, region_format(region, "in %s", field->unit));
         table_add(&table, page_code(page, field->name),
-                  field->fallback ? page_code(page, field->fallback) : "required",
-                  list_append(page->region, value, field->unit), field->help);
+                  field->fallback ? page_code(page, field->fallback) : "required", value,
+                  field->help);
     }
     table_print(&table);
 }
 
-static const char *rows_of_port(struct region *region, const hr_field *field)
+static bool has_port(const hr_module *module, const char *type, bool makes)
 {
-    if (field->rows_of)
-        return region_format(region, "a row for each of `%s`", field->rows_of);
+    for (size_t i = 0; i < module->fields.count; i++) {
+        const hr_field *field = &module->fields.table[i];
+        if (field->type && field_is_made(field) == makes && strcmp(field->type->name, type) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The modules that make a type, or those that read it. */
+static const char *users_of(const struct catalogue *catalogue, const char *type, bool makes)
+{
+    const struct page *page = &catalogue->page;
+    const char *users = "";
+    for (const struct item *item = catalogue->modules; item; item = item->next)
+        if (has_port(item->module, type, makes))
+            users = list_append(page->region, users, page_code(page, item->name));
+    return users;
+}
+
+static const char *remark_on_port(const struct catalogue *catalogue, const hr_fields *fields,
+                                  const hr_field *field)
+{
+    struct region *region = catalogue->page.region;
+    if (field->kind == HR_FIELD_CONDITIONS) {
+        const char *makers = users_of(catalogue, field->type->name, true);
+        return *makers ? region_format(region, "from %s", makers) : NULL;
+    }
     if (field->rows_per_event > 0)
         return region_format(region, "%u row%s an event", field->rows_per_event,
                              field->rows_per_event > 1 ? "s" : "");
+    for (const hr_field *model = fields->table; model < fields->table + fields->count; model++)
+        if (field->rows_of && strcmp(model->name, field->rows_of) == 0)
+            return region_format(region, "a row for each of `%s`",
+                                 model->kind == HR_FIELD_CONDITIONS ? model->type->name
+                                                                    : model->name);
     return NULL;
 }
 
-static const char *label_of_port(const struct page *page, const hr_module *module,
-                                 const hr_field *field)
+static const char *label_of_port(const struct page *page, const hr_field *field)
 {
-    if (field->kind == HR_FIELD_CONDITIONS || module->kind == HR_KIND_CONDITIONS)
-        return NULL;
     if (field->fallback)
         return page_code(page, field->fallback);
     return field_is_made(field) ? "the section's name" : "required";
 }
 
-static void describe_ports(const struct page *page, const hr_module *module)
+static void describe_ports(const struct catalogue *catalogue, const hr_module *module)
 {
+    const struct page *page = &catalogue->page;
     const hr_fields *fields = &module->fields;
     struct table table = table_begin(page, "port", "default label", "type", "remarks");
     for (const hr_field *field = fields->table; field < fields->table + fields->count; field++) {
         if (field_is_param(field) || field->kind == HR_FIELD_PROBLEM)
             continue;
         const char *type = field->type ? page_code(page, field->type->name) : "sums";
-        table_add(&table,
-                  field->kind == HR_FIELD_CONDITIONS ? "conditions" : page_code(page, field->name),
-                  label_of_port(page, module, field), field_takes_any(field) ? "any" : type,
-                  list_append(page->region, field->help, rows_of_port(page->region, field)));
+        const char *remarks =
+            list_append(page->region, field->help, remark_on_port(catalogue, fields, field));
+        if (field->kind == HR_FIELD_CONDITIONS)
+            table_add(&table, "conditions", NULL, type, remarks);
+        else if (module->kind == HR_KIND_CONDITIONS)
+            table_add(&table, "makes", NULL, type, remarks);
+        else
+            table_add(&table, page_code(page, field->name), label_of_port(page, field),
+                      field_takes_any(field) ? "any" : type, remarks);
     }
     table_print(&table);
 }
@@ -82,33 +130,21 @@ static void describe_problems(const struct page *page, const hr_fields *fields)
     table_print(&table);
 }
 
-static void describe_module(const struct page *page, const struct item *item)
+static void describe_module(const struct catalogue *catalogue, const struct item *item)
 {
+    const struct page *page = &catalogue->page;
     const hr_module *module = item->module;
     page_heading(page, ITEM_LEVEL, item->name, section_words[module->kind]);
     page_paragraph(page, module->help);
     describe_keys(page, &module->fields);
-    describe_ports(page, module);
+    describe_ports(catalogue, module);
     describe_problems(page, &module->fields);
-}
-
-static bool has_port(const hr_module *module, const char *type, bool makes)
-{
-    for (size_t i = 0; i < module->fields.count; i++) {
-        const hr_field *field = &module->fields.table[i];
-        if (field->type && field_is_made(field) == makes && strcmp(field->type->name, type) == 0)
-            return true;
-    }
-    return false;
 }
 
 static void name_users(const struct catalogue *catalogue, const char *type, bool makes)
 {
     const struct page *page = &catalogue->page;
-    const char *users = "";
-    for (const struct item *item = catalogue->modules; item; item = item->next)
-        if (has_port(item->module, type, makes))
-            users = list_append(page->region, users, page_code(page, item->name));
+    const char *users = users_of(catalogue, type, makes);
     if (*users)
         page_paragraph(page,
                        region_format(page->region, "%s by %s.", makes ? "Made" : "Read", users));
@@ -126,7 +162,7 @@ static void describe_columns(const struct catalogue *catalogue, const hr_product
                   column->unit, column->help);
     table_print(&table);
     if (owned && owned->check)
-        page_paragraph(page, region_format(page->region, "From a source, an event is bad if: %s.",
+        page_paragraph(page, region_format(page->region, "The rule for what a source provides: %s.",
                                            owned->rule));
 }
 
@@ -141,7 +177,7 @@ static void describe_plugin(const struct catalogue *catalogue, const hr_plugin *
     page_paragraph(&catalogue->page, plugin->help);
     for (const struct item *item = catalogue->modules; item; item = item->next)
         if (belongs_to(item->name, plugin->name))
-            describe_module(&catalogue->page, item);
+            describe_module(catalogue, item);
     for (const struct item *item = catalogue->types; item; item = item->next)
         if (belongs_to(item->name, plugin->name))
             describe_columns(catalogue, item->type);
@@ -153,7 +189,7 @@ static bool describe_items(const struct catalogue *catalogue, const char *name)
     const struct item *module = item_find(catalogue->modules, name);
     const struct item *named_type = item_find(catalogue->types, name);
     if (module)
-        describe_module(&catalogue->page, module);
+        describe_module(catalogue, module);
     for (const struct item *type = catalogue->types; module && type; type = type->next)
         if (type != named_type && (has_port(module->module, type->name, false) ||
                                    has_port(module->module, type->name, true)))

@@ -15,7 +15,9 @@ static double time_copies(hr_batch *batch, void *to, enum place to_place, const 
     const double start = clock_seconds();
     for (int i = 0; i < TRIAL_COPIES; i++)
         batch_copy(batch, to, to_place, from, from_place, TRIAL_BYTES);
-    return batch_wait(batch) ? (double)TRIAL_BYTES * TRIAL_COPIES / (clock_seconds() - start) : 0;
+    return batch_wait(batch)
+               ? (double)TRIAL_BYTES * (double)TRIAL_COPIES / (clock_seconds() - start)
+               : 0;
 }
 
 static void measure_rates(struct plan *plan, const struct device *gpu, hr_device *shown)

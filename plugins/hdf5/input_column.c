@@ -7,7 +7,7 @@
 
 enum { MAX_WIDTH = 1 << 16, CACHE_SLOTS = 1009 };
 /* gzip gains a factor of 1032 at best. */
-enum { MAX_COMPRESSION = 2000, ALWAYS_PLAUSIBLE_BYTES = 64 << 20 };
+static const double MAX_COMPRESSION = 2000, ALWAYS_PLAUSIBLE_BYTES = 64 << 20;
 
 static const size_t MAX_CACHE_BYTES = (size_t)1 << 30;
 
