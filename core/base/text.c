@@ -62,6 +62,15 @@ size_t list_length(const char *list)
     return length;
 }
 
+const char *list_unquote(struct region *region, const char *list)
+{
+    const char *rest = list, *inner = NULL;
+    struct slice first;
+    if (list_next(&rest, &first) && !*rest && memchr(first.text, ',', (size_t)first.length))
+        inner = slice_keep(region, first);
+    return inner ? inner : list;
+}
+
 bool list_has(const char *list, const char *name)
 {
     for (struct slice item; list_next(&list, &item);)

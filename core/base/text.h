@@ -19,6 +19,8 @@ char *slice_keep(struct region *region, struct slice slice);
 /* Takes the next item of a comma-separated list, without its spaces and quotes, and moves *rest
  * past it. Returns false at the end. */
 bool list_next(const char **rest, struct slice *item);
+/* For items that never hold a comma: takes off quotes that stand round the whole list. */
+const char *list_unquote(struct region *region, const char *list);
 size_t list_length(const char *list);
 bool list_has(const char *list, const char *name);
 /* "list, item". Either may be NULL or empty, and the result is never NULL. */

@@ -195,7 +195,7 @@ static void need_kept_products(struct plan *plan, struct node *output)
         return;
 
     const struct entry *keep = section_entry(output->section, "keep");
-    const char *rest = keep ? keep->setting.text : "";
+    const char *rest = list_unquote(&plan->region, keep ? keep->setting.text : "");
     if (!keep_inputs(plan, output) && !*rest && output->self)
         log_mistake(&plan->log, node_origin(output, "keep"),
                     "[output %s] needs 'keep = LABEL, ...'", output->name);

@@ -17,7 +17,7 @@
 enum { MAX_BYTES = 16 << 20, MAX_SECTIONS = 10000, MAX_KEYS = 100000 };
 enum { MAX_SECTION_KEYS = 1000, MAX_ITEMS = 100000, MAX_NAME_LENGTH = 48 };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", NO_BREAK_SPACE[] = "\xc2\xa0";
 
 struct reader {
     struct region *region;
@@ -34,16 +34,27 @@ struct reader {
     struct section *section; /* NULL after a bad header, whose keys are passed over */
 };
 
-/* A comment starts with ';' or '#', at the start of the line or after a space, outside quotes. */
-static struct slice without_comment(const char *line)
+static char *next_line(char **rest)
 {
-    const char *c = line;
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    *end = '\0';
+    return line;
+}
+
+/* A comment starts with ';' or '#', at the start of the line or after a space, outside quotes.
+ * Text that is pasted from a web page has spaces that only look like them. */
+static struct slice without_comment(char *line)
+{
+    char *c = line;
     for (; *c; c++) {
+        if (strncmp(c, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+            memset(c, ' ', strlen(NO_BREAK_SPACE));
         const bool starts_word = c == line || isspace((unsigned char)c[-1]);
         if (starts_word && (*c == ';' || *c == '#'))
             break;
         const bool opens_quote = (*c == '"' || *c == '\'') && (starts_word || strchr("=,", c[-1]));
-        const char *closing = opens_quote ? strchr(c + 1, *c) : NULL;
+        char *closing = opens_quote ? strchr(c + 1, *c) : NULL;
         if (closing)
             c = closing;
     }
@@ -101,7 +112,7 @@ static char *feed_line(char *buffer, int size, void *context)
         return buffer;
     }
     while (reader->rest) {
-        const struct slice line = without_comment(strsep(&reader->rest, "\n"));
+        const struct slice line = without_comment(next_line(&reader->rest));
         reader->origin.line++;
         if (line.length == 0)
             continue;

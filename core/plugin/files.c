@@ -41,7 +41,10 @@ static bool add_matches(struct region *region, const struct setting *setting, st
     if (strpbrk(literal + strlen(literal) - item.length, PATTERN_CHARACTERS))
         log_mistake(region->log, setting->origin, "no file matches %s", literal);
     else
-        log_mistake(region->log, setting->origin, "%s: %s", literal, strerror(error));
+        log_mistake(region->log, setting->origin, "%s: %s%s", literal, strerror(error),
+                    memchr(item.text, ',', (size_t)item.length)
+                        ? "; in a list, quote each file alone"
+                        : "");
     return false;
 }
 

@@ -183,7 +183,8 @@ static void parse_numbers(const struct parse *parse, struct slice whole, char *s
         parse_number(parse, whole, member);
         return;
     }
-    const size_t length = list_length(parse->setting->text);
+    const char *list = list_unquote(parse->region, parse->setting->text);
+    const size_t length = list_length(list);
     if (length > capacity || length < (field->is_list ? 1 : capacity)) {
         log_mistake(parse->region->log, parse->setting->origin,
                     "%s: needs %s%zu values separated by commas, but has %zu", field->name,
@@ -191,7 +192,7 @@ static void parse_numbers(const struct parse *parse, struct slice whole, char *s
         return;
     }
     struct slice item;
-    for (const char *rest = parse->setting->text; list_next(&rest, &item); member += size)
+    for (const char *rest = list; list_next(&rest, &item); member += size)
         if (!parse_number(parse, item, member))
             return;
     if (field->is_list)

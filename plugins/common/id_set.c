@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Lists that were copied from Python have quotes. */
-static const char BLANKS[] = " \t\r'\"";
+static const char BLANKS[] = " \t'\"";
 
 static int compare_ids(const uint64_t *a, const uint64_t *b)
 {

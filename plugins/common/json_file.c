@@ -1,11 +1,11 @@
 #include "json_file.h"
 
+#include "text_file.h"
+
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_DEPTH = 32 };
-
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 static json_object *refuse(struct json_fault *fault, const char *cause, const char *detail)
 {
@@ -18,10 +18,8 @@ json_object *json_file_parse(const char *text, size_t size, struct json_fault *f
     fault->line = 1;
     if (strlen(text) != size)
         return refuse(fault, "not JSON: it is not UTF-8 text", "");
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
-        text += strlen(BYTE_ORDER_MARK);
-        size -= strlen(BYTE_ORDER_MARK);
-    }
+    size -= text_mark_length(text);
+    text += text_mark_length(text);
     json_tokener *tokener = json_tokener_new_ex(MAX_DEPTH);
     if (!tokener)
         return refuse(fault, "out of memory", "");

@@ -4,6 +4,7 @@ lib_hetreco_hgcal_so_LDADD = $(LDADD) $(JSON_LIBS) -lm
 lib_hetreco_hgcal_so_SOURCES = \
     plugins/common/json_file.c \
     plugins/common/json_file.h \
+    plugins/common/text_file.h \
     plugins/hgcal/calibrate.c \
     plugins/hgcal/calibrate.kernel.h \
     plugins/hgcal/calibration.c \

@@ -1,16 +1,18 @@
 #include "map_file.h"
 
+#include "../common/text_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", SPACE[] = " \t\r";
+static const char SPACE[] = " \t";
 
 /* Splits the next line that has any words. A word that starts with '#' starts a comment. */
 static size_t next_words(struct map_file *map, const char **words)
 {
     size_t count = 0;
     while (map->rest && count == 0) {
-        char *line = strsep(&map->rest, "\n"), *position;
+        char *line = text_next_line(&map->rest), *position;
         map->line++;
         for (const char *word = strtok_r(line, SPACE, &position);
              word && *word != '#' && count < MAP_MAX_COLUMNS;
@@ -30,9 +32,8 @@ bool map_open(struct map_file *map, hr_batch *batch, const char *path)
     if (strlen(text) != size)
         hr_fail(batch, "%s: not a map file: it is not plain text", path);
     for (const char *c = text; *c; c++)
-        map->most_rows += *c == '\n';
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        map->rest += strlen(BYTE_ORDER_MARK);
+        map->most_rows += *c == '\n' || *c == '\r';
+    map->rest += text_mark_length(text);
     map->name_count = next_words(map, map->names);
     if (map->name_count == 0)
         hr_fail(batch, "%s: the file is empty", path);

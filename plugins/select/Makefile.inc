@@ -6,6 +6,7 @@ lib_hetreco_select_so_SOURCES = \
     plugins/common/id_set.h \
     plugins/common/json_file.c \
     plugins/common/json_file.h \
+    plugins/common/text_file.h \
     plugins/select/by_id.h \
     plugins/select/column.c \
     plugins/select/events.c \

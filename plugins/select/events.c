@@ -1,11 +1,10 @@
 /* select.events: events that are listed, in the job or in a file. */
+#include "../common/text_file.h"
 #include "by_id.h"
 
 #include <string.h>
 
 enum { SHOWN_LENGTH = 80 };
-
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 #define HR_SELF struct by_id
 static const hr_field fields[] = {
@@ -16,7 +15,7 @@ static const hr_field fields[] = {
 
 static int length_of_item(const char *item)
 {
-    const size_t length = strcspn(item, ",\r");
+    const size_t length = strcspn(item, ",");
     return length < SHOWN_LENGTH ? (int)length : SHOWN_LENGTH;
 }
 
@@ -57,10 +56,9 @@ static void read_file(hr_setup *setup, struct by_id *m)
         hr_refuse(setup, "file", "%s is not a list of events: it is not UTF-8 text", m->file);
         return;
     }
-    if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        rest += strlen(BYTE_ORDER_MARK);
+    rest += text_mark_length(rest);
     for (size_t number = 1; rest; number++)
-        if (!read_line(setup, m, strsep(&rest, "\n"), number))
+        if (!read_line(setup, m, text_next_line(&rest), number))
             return;
     if (m->set.count == 0)
         hr_setup_warn(setup, "%s lists no event", m->file);

@@ -15,8 +15,13 @@ static const hr_field fields[] = {
 static bool read_block(json_object *pair, size_t end, uint64_t *block)
 {
     json_object *value = json_object_array_get_idx(pair, end);
-    *block = (uint64_t)json_object_get_int64(value);
-    return json_object_is_type(value, json_type_int) && *block <= UINT32_MAX;
+    const double number = json_object_get_double(value);
+    const bool is_number =
+        json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
+    if (!is_number || !(number >= 0 && number <= UINT32_MAX))
+        return false;
+    *block = (uint32_t)number;
+    return (double)*block == number;
 }
 
 static bool read_pair(json_object *pair, struct id_range *range)

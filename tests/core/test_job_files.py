@@ -2,7 +2,7 @@
 
 import shutil
 
-from support import BUILD, PROBES, READER, WRITER, JobTest, module
+from support import BUILD, PROBES, READER, WRITER, JobTest, module, section
 from support.events import numbers, product, write_events
 
 COUNTER = "[source events]\ntype = probe.counter\nevents = 5\n"
@@ -20,6 +20,8 @@ class Syntax(JobTest):
         for name, text in {
             "clean": CLEAN,
             "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+            "old Mac": "; a\r" + CLEAN.replace("\n", "\r"),
+            "pasted": CLEAN.replace(" ", "\u00a0"),
             "indented": CLEAN.replace("\n", "\n \t").replace(" = ", "\t=\t"),
             "comments": "# a = b\n" + CLEAN.replace("\n", " ; c = d\n").replace("= 2", "= 2 # e"),
             "long lines": f";{padding}events = 1\n" + CLEAN.replace("= 5", f"={padding}5"),
@@ -30,6 +32,16 @@ class Syntax(JobTest):
         }.items():
             with self.subTest(name):
                 self.assertEqual(self.repeated(text), REPEATED)
+
+    def test_quotes_round_a_whole_list(self):
+        sections = section("source", "ecal.generator", "events", events=1, crystals=9)
+        self.prepare(
+            sections + module("ecal.weights", gain_factors="2, 3"), "ecal_digis, *_uncalib"
+        )
+        quoted = ['weights.gain_factors="2, 3"', "out.keep='ecal_digis, *_uncalib'"]
+        self.assert_same_events(self.run_job(*quoted), self.run_job())
+        self.prepare(READER.replace("in.h5", '"a.h5, b.h5"'), "*")
+        self.assert_fails(2, "in a list, quote each file alone")
 
     def test_paths_follow_the_file_and_settings_the_working_directory(self):
         self.write("dé [1]/job.ini", CLEAN.replace("out.h5", '"a ;b, #c.h5"'))

@@ -95,7 +95,12 @@ class ById(SelectTest):
 
     def test_a_file_of_events_as_people_save_it(self):
         clean = "2:3:5\n7:1:6\n"
-        saved = ["\ufeff" + clean.replace("\n", "\r\n"), clean.rstrip(), "7:1:6,2:3:5"]
+        saved = [
+            "\ufeff" + clean.replace("\n", "\r\n"),
+            clean.rstrip(),
+            "#\r2:3:5\r7:1:6",
+            "7:1:6,2:3:5",
+        ]
         saved.append('# picked\n\n\t"2:3:5", # first\n 7 : 1 : 6 \n2:3:5\n')
         for text in [clean, *saved]:
             self.write("my list é.txt", text)
@@ -123,7 +128,12 @@ class ById(SelectTest):
         wanted = [id for id in IDS if id[:2] in [(2, 2), (2, 3), (7, 1), (7, 2), (7, 9)]]
         commented = "// golden\n" + json.dumps(blocks).replace('"2"', '/* late */ "2"') + " // end"
         windows = "\ufeff" + json.dumps(blocks, indent="\t").replace("\n", "\r\n") + "\r\n"
-        for text in (json.dumps(blocks), commented, windows):
+        for text in (
+            json.dumps(blocks),
+            json.dumps(blocks).replace("9", "9.0"),
+            commented,
+            windows,
+        ):
             self.write("golden.json", text)
             self.assertEqual(self.chosen("select.lumis", file="golden.json"), wanted)
         others = self.chosen("select.lumis", file="golden.json", invert="yes")
