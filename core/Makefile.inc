@@ -55,6 +55,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/job/plan.h \
     core/job/ports.c \
     core/job/provenance.c \
+    core/job/providers.c \
     core/job/resolved.c \
     core/job/section.c \
     core/job/setup.c \
@@ -125,6 +126,8 @@ bin_hetreco_SOURCES = \
     core/cli/graph.c \
     core/cli/install.c \
     core/cli/job_command.c \
+    core/cli/json_text.c \
+    core/cli/json_text.h \
     core/cli/list.c \
     core/cli/main.c \
     core/cli/new_plugin.c \

@@ -76,7 +76,7 @@ CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 
 # Needs a build by clang, with CFLAGS=-fsanitize=fuzzer-no-link.
 EXTRA_PROGRAMS = tests/fuzz/target
-tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer -Wl,-rpath,'$$ORIGIN/../../lib'
+tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer -rdynamic -Wl,-rpath,'$$ORIGIN/../../lib'
 CLEANFILES += $(EXTRA_PROGRAMS)
 fuzz_tests = tests/fuzz/test_fuzz.py
 

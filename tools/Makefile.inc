@@ -7,6 +7,7 @@ lib_hetreco_hetreco_files_SOURCES = \
     core/cli/command.c \
     core/cli/console.c \
     core/cli/job_command.c \
+    core/cli/json_text.c \
     plugins/common/id_set.c \
     plugins/hdf5/attribute.c \
     plugins/hdf5/group.c \

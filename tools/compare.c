@@ -1,5 +1,7 @@
 #include "compare.h"
 
+#include "hdf5/attribute.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -12,7 +14,7 @@ static const char usage[] =
     "  --atol X  let floats differ by X\n"
     "  --rtol X  and by X times the larger of the two\n"
     "  --help    show this text\n\n"
-    "Exit status: 0 the same; 1 different; 2 a file cannot be read.\n";
+    "Exit status: 0 the same; 1 different; 2 something cannot be read.\n";
 
 enum { OPTION_ATOL = FIRST_OWN_OPTION, OPTION_RTOL };
 
@@ -71,9 +73,19 @@ static void compare_events(struct comparison *c)
     problems_report(c, problems);
 }
 
+static bool axes_agree(const struct sums *a, const struct sums *b)
+{
+    bool agree = a->axis_count == b->axis_count;
+    for (size_t i = 0; agree && i < a->axis_count; i++)
+        agree = a->axes[i].bins == b->axes[i].bins && a->axes[i].low == b->axes[i].low &&
+                a->axes[i].high == b->axes[i].high &&
+                strcmp(a->axis_names[i], b->axis_names[i]) == 0;
+    return agree;
+}
+
 static void compare_bins(struct comparison *c, const struct sums *a, const struct sums *b)
 {
-    if (a->axis_count != b->axis_count || memcmp(a->axes, b->axes, sizeof a->axes) != 0) {
+    if (!axes_agree(a, b)) {
         differ(c, "%s: the axes differ", a->label);
         return;
     }
@@ -120,6 +132,27 @@ static bool check_labels(const struct comparison *c, char *const *patterns)
     return true;
 }
 
+static herr_t compare_fact(hid_t ours, const char *key, const H5A_info_t *info, void *theirs)
+{
+    (void)info;
+    char a[NAME_SIZE], b[NAME_SIZE];
+    if (strcmp(key, "job") != 0 && attribute_read_text(ours, key, 0, a) &&
+        attribute_read_text(*(const hid_t *)theirs, key, 0, b) && strcmp(a, b) != 0)
+        console_warning("their provenance differs too: %s is %s and %s", key, a, b);
+    return 0;
+}
+
+/* A conditions file that has changed is the likeliest cause, and the hardest to see. */
+static void hint_at_causes(const struct comparison *c)
+{
+    hid_t a = H5Gopen2(c->a->input.id, "/provenance", H5P_DEFAULT);
+    hid_t b = H5Gopen2(c->b->input.id, "/provenance", H5P_DEFAULT);
+    fflush(stdout);
+    H5Aiterate2(a, H5_INDEX_NAME, H5_ITER_INC, NULL, compare_fact, &b);
+    hdf5_close(&a);
+    hdf5_close(&b);
+}
+
 static void print_agreement(const struct comparison *c)
 {
     printf("%s: %" PRIu64 " values in %" PRIu64 " events",
@@ -129,19 +162,31 @@ static void print_agreement(const struct comparison *c)
     puts(".");
 }
 
+/* Returns whether there is an answer. */
+static bool compare_files(struct comparison *c)
+{
+    compare_events(c);
+    compare_sums(c);
+    if (comparison_failed(c))
+        return false;
+    if (c->differs) {
+        hint_at_causes(c);
+    } else if (c->a->left_out + c->b->left_out > 0) {
+        console_error("all else is the same, but what is left out cannot be compared");
+        return false;
+    } else {
+        print_agreement(c);
+    }
+    return true;
+}
+
 static int execute(void *context, const hr_job_options *options, char **operands)
 {
     (void)options;
     struct comparison *c = context;
     c->a = event_file_open(c->a_path = operands[0], operands + 2);
     c->b = event_file_open(c->b_path = operands[1], operands + 2);
-    bool is_done = !comparison_failed(c) && check_labels(c, operands + 2);
-    if (is_done) {
-        compare_events(c);
-        compare_sums(c);
-    }
-    if (is_done && !comparison_failed(c) && !c->differs)
-        print_agreement(c);
+    bool is_done = !comparison_failed(c) && check_labels(c, operands + 2) && compare_files(c);
     is_done &= event_file_close(c->a);
     is_done &= event_file_close(c->b);
     return is_done ? c->differs : EXIT_TROUBLE;

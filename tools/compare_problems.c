@@ -40,63 +40,81 @@ struct problem_pairs *problems_begin(const struct comparison *c)
     return pairs;
 }
 
-/* Returns whether the event has any in this file. */
-static bool add_counts(struct problem_pairs *pairs, size_t side, uint64_t event)
+static void add_count(struct problem_pairs *pairs, size_t side, struct cursor *codes,
+                      struct cursor *counts, uint64_t row)
 {
-    struct event_file *file = pairs->files[side];
-    if (!file->problems)
-        return false;
-    const uint64_t *offsets = &file->problems->input.window[event];
-    struct cursor *cursors = file->problems->cursors;
-    for (uint64_t row = offsets[0]; row < offsets[1]; row++) {
-        const uint32_t code = event_file_code(file, &cursors[PROBLEM_CODE], row);
-        if (event_file_failed(file))
-            break;
-        pairs->by_code[side][code]->counts[side] += cursor_u32(&cursors[PROBLEM_COUNT], row);
+    struct problem *problem = pairs->by_code[side][event_file_code(pairs->files[side], codes, row)];
+    if (problem)
+        problem->counts[side] += cursor_u32(counts, row);
+}
+
+/* Compares the counts that were added for this event, and forgets them. */
+static void settle_event(struct problem_pairs *pairs, hr_event_id id)
+{
+    for (size_t i = 0; i < pairs->count; i++) {
+        struct problem *problem = &pairs->problems[i];
+        if (problem->counts[0] != problem->counts[1] && problem->events++ == 0) {
+            problem->id = id;
+            memcpy(problem->first_counts, problem->counts, sizeof problem->counts);
+        }
+        memset(problem->counts, 0, sizeof problem->counts);
     }
+}
+
+/* Returns whether the event has any in this file. */
+static bool add_event(struct problem_pairs *pairs, size_t side, uint64_t event)
+{
+    const struct product *problems = pairs->files[side]->problems;
+    if (!problems)
+        return false;
+    const uint64_t *offsets = &problems->input.window[event];
+    for (uint64_t row = offsets[0]; row < offsets[1]; row++)
+        add_count(pairs, side, &problems->cursors[PROBLEM_CODE], &problems->cursors[PROBLEM_COUNT],
+                  row);
     return offsets[0] < offsets[1];
 }
 
 void problems_take_window(struct comparison *c, struct problem_pairs *pairs)
 {
     for (uint64_t event = 0; event < c->events; event++) {
-        bool has_any = add_counts(pairs, 0, event);
-        has_any |= add_counts(pairs, 1, event);
-        for (size_t i = 0; has_any && i < pairs->count; i++) {
-            struct problem *problem = &pairs->problems[i];
-            if (problem->counts[0] != problem->counts[1] && problem->events++ == 0) {
-                problem->id = event_file_id(c->a, event);
-                memcpy(problem->first_counts, problem->counts, sizeof problem->counts);
-            }
-            memset(problem->counts, 0, sizeof problem->counts);
-        }
+        bool has_any = add_event(pairs, 0, event);
+        has_any |= add_event(pairs, 1, event);
+        if (has_any)
+            settle_event(pairs, event_file_id(c->a, event));
     }
 }
 
-static bool skipped_rows_agree(const struct problem_pairs *pairs, uint64_t row)
+/* Takes the rows of that event from *row on. Returns whether there are any. */
+static bool add_skipped(struct problem_pairs *pairs, size_t side, hr_event_id id, uint64_t *row)
 {
-    struct event_file *a = pairs->files[0], *b = pairs->files[1];
-    const hr_event_id ours = event_file_skipped_id(a, row), theirs = event_file_skipped_id(b, row);
-    return memcmp(&ours, &theirs, sizeof ours) == 0 &&
-           pairs->by_code[0][event_file_code(a, &a->skipped[SKIPPED_CODE], row)] ==
-               pairs->by_code[1][event_file_code(b, &b->skipped[SKIPPED_CODE], row)] &&
-           cursor_u32(&a->skipped[SKIPPED_COUNT], row) ==
-               cursor_u32(&b->skipped[SKIPPED_COUNT], row);
+    struct event_file *file = pairs->files[side];
+    const uint64_t first = *row;
+    for (; *row < file->skipped_rows; ++*row) {
+        const hr_event_id its = event_file_skipped_id(file, *row);
+        if (memcmp(&its, &id, sizeof id) != 0)
+            break;
+        add_count(pairs, side, &file->skipped[SKIPPED_CODE], &file->skipped[SKIPPED_COUNT], *row);
+    }
+    return *row > first;
 }
 
-static void compare_skipped(struct comparison *c, const struct problem_pairs *pairs)
+static void compare_skipped(struct comparison *c, struct problem_pairs *pairs)
 {
-    uint64_t row = 0;
-    while (row < c->a->skipped_rows && row < c->b->skipped_rows && skipped_rows_agree(pairs, row))
-        row++;
-    if (row == c->a->skipped_rows && row == c->b->skipped_rows)
-        return;
-    const hr_event_id id = event_file_skipped_id(row < c->a->skipped_rows ? c->a : c->b, row);
-    differ(c, "the skipped events differ, first at " ID_FORMAT, id.run, id.lumi, id.event);
+    uint64_t a = 0, b = 0;
+    while ((a < c->a->skipped_rows || b < c->b->skipped_rows) && !comparison_failed(c)) {
+        const hr_event_id id = a < c->a->skipped_rows ? event_file_skipped_id(c->a, a)
+                                                      : event_file_skipped_id(c->b, b);
+        if (!add_skipped(pairs, 0, id, &a) || !add_skipped(pairs, 1, id, &b)) {
+            differ(c, "the skipped events differ, first at " ID_FORMAT, id.run, id.lumi, id.event);
+            return;
+        }
+        settle_event(pairs, id);
+    }
 }
 
 void problems_report(struct comparison *c, struct problem_pairs *pairs)
 {
+    compare_skipped(c, pairs);
     for (size_t i = 0; i < pairs->count && !comparison_failed(c); i++) {
         const struct problem *problem = &pairs->problems[i];
         if (problem->events > 0)
@@ -106,7 +124,5 @@ void problems_report(struct comparison *c, struct problem_pairs *pairs)
                    problem->name, problem->events, problem->id.run, problem->id.lumi,
                    problem->id.event, problem->first_counts[0], problem->first_counts[1]);
     }
-    if (!comparison_failed(c))
-        compare_skipped(c, pairs);
     free(pairs);
 }

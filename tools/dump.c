@@ -64,12 +64,18 @@ static bool take_option(void *context, int option, const char *value)
     }
 }
 
+static bool has_field(const struct sheet *sheet, const char *name)
+{
+    for (size_t i = 0; i < sheet->field_count; i++)
+        if (strcmp(sheet->fields[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 /* A name that is taken gets the label before it. */
 static struct field *add_field(struct sheet *sheet, const char *label, hr_column format)
 {
-    bool is_taken = false;
-    for (size_t i = 0; i < sheet->field_count; i++)
-        is_taken |= strcmp(sheet->fields[i].name, format.name) == 0;
+    const bool is_taken = has_field(sheet, format.name);
     struct field *field = &sheet->fields[sheet->field_count++];
     *field = (struct field){.element = format.element, .width = format.width};
     snprintf(field->name, sizeof field->name, "%s%s%s", is_taken ? label : "", is_taken ? "." : "",
@@ -101,12 +107,13 @@ static bool choose_columns(struct dump *dump)
         char name[NAME_SIZE];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, ","), rest);
         rest += strcspn(rest, ",");
-        if (product_find_column(product, name) == count) {
+        if (product_find_column(product, name) < count) {
+            add_column(dump, product_find_column(product, name));
+        } else if (!has_field(&dump->sheet, name)) {
             console_error("%s has no column '%s'; 'hetreco inspect' lists them", product->label,
                           name);
             return false;
         }
-        add_column(dump, product_find_column(product, name));
     }
     if (product == dump->file->problems)
         add_field(&dump->sheet, product->label, (hr_column){.name = "problem"});

@@ -20,15 +20,27 @@ static bool is_chosen(const char *label, char *const *patterns)
     return !patterns || !*patterns;
 }
 
-static void warn_of_left_out(const struct event_file *file, const struct product *product,
-                             hid_t group)
+static void leave_out(struct event_file *file, const char *group, const char *name,
+                      const char *cause)
 {
-    char name[NAME_SIZE];
+    console_warning("%s: %s/%s is left out: %s", file->input.fault.path, group, name, cause);
+    file->left_out++;
+}
+
+static bool name_member(struct event_file *file, hid_t group, size_t index, char name[NAME_SIZE])
+{
+    const bool has_name = group_member(group, index, name);
+    if (!has_name)
+        leave_out(file, "...", name, "its name has more than 255 characters");
+    return has_name;
+}
+
+static void note_other_members(struct event_file *file, const struct product *product, hid_t group)
+{
+    char name[NAME_SIZE] = "";
     for (size_t i = 0; i < group_size(group); i++)
-        if (group_member(group, i, name) && !group_accounts_for(&product->input.type, name))
-            console_warning("%s: /products/%s/%s is left out: it is not a table of numbers with "
-                            "the product's rows",
-                            file->input.fault.path, product->label, name);
+        if (name_member(file, group, i, name) && !group_accounts_for(&product->input.type, name))
+            leave_out(file, product->label, name, group_objection(group, name).text);
 }
 
 static void read_problem_names(struct event_file *file, hid_t group)
@@ -63,7 +75,7 @@ static void open_product(struct event_file *file, struct product *product, hid_t
     for (uint32_t c = 0; c < input->type.column_count; c++)
         product->cursors[c] = (struct cursor){.column = &input->columns[c], &file->input.fault};
     if (input_file_open_product(&file->input, input))
-        warn_of_left_out(file, product, group);
+        note_other_members(file, product, group);
 }
 
 static void open_products(struct event_file *file, char *const *patterns)
@@ -73,12 +85,14 @@ static void open_products(struct event_file *file, char *const *patterns)
     file->products = allocate(count, sizeof *file->products);
     for (size_t i = 0; i < count && !event_file_failed(file); i++) {
         struct product *product = &file->products[file->product_count];
-        if (!group_member(products, i, product->label) || !is_chosen(product->label, patterns))
+        if (!name_member(file, products, i, product->label) || !is_chosen(product->label, patterns))
             continue;
         hid_t group = group_open_product(products, product->label);
         if (group >= 0) {
             open_product(file, product, group);
             file->product_count++;
+        } else {
+            leave_out(file, "/products", product->label, "it is not a group with offsets");
         }
         hdf5_close(&group);
     }
@@ -92,7 +106,7 @@ static void open_sums(struct event_file *file, char *const *patterns)
     file->sums = allocate(count, sizeof *file->sums);
     for (size_t i = 0; i < count && !event_file_failed(file); i++) {
         struct sums *sums = &file->sums[file->sums_count];
-        if (group_member(group, i, sums->label) && is_chosen(sums->label, patterns)) {
+        if (name_member(file, group, i, sums->label) && is_chosen(sums->label, patterns)) {
             sums_read(sums, &file->input.fault, group);
             file->sums_count++;
         }
@@ -104,7 +118,7 @@ static void open_skipped(struct event_file *file)
 {
     static const char *const names[SKIPPED_COLUMNS] = {"run", "lumi", "event", "code", "count"};
     struct fault *fault = &file->input.fault;
-    if (!file->problems || H5Lexists(file->input.id, "/skipped", H5P_DEFAULT) <= 0)
+    if (H5Lexists(file->input.id, "/skipped", H5P_DEFAULT) <= 0)
         return;
     for (size_t c = 0; c < SKIPPED_COLUMNS; c++) {
         struct input_column *column = &file->skipped_columns[c];
@@ -125,7 +139,8 @@ struct event_file *event_file_open(const char *path, char *const *patterns)
     if (input_file_open(&file->input, path)) {
         open_products(file, patterns);
         open_sums(file, patterns);
-        open_skipped(file);
+        if (is_chosen(HR_PROBLEMS_LABEL, patterns))
+            open_skipped(file);
     }
     return file;
 }

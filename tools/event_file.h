@@ -49,6 +49,7 @@ struct event_file {
     struct input_column skipped_columns[SKIPPED_COLUMNS];
     struct cursor skipped[SKIPPED_COLUMNS];
     uint64_t skipped_rows;
+    size_t left_out; /* members that are no table of numbers, each with a warning */
 };
 
 /* event_file.c */

@@ -52,8 +52,9 @@ static void count_window(struct event_file *file, struct census *census)
 
 static void count_problems(struct event_file *file, struct census *census)
 {
-    struct cursor *cursors = file->problems->cursors;
-    for (uint64_t row = 0; row < file->problems->input.rows && !event_file_failed(file); row++) {
+    const uint64_t rows = file->problems ? file->problems->input.rows : 0;
+    for (uint64_t row = 0; row < rows && !event_file_failed(file); row++) {
+        struct cursor *cursors = file->problems->cursors;
         const uint32_t code = event_file_code(file, &cursors[PROBLEM_CODE], row);
         census->problems[code].count += cursor_u32(&cursors[PROBLEM_COUNT], row);
         census->problems[code].events++;
@@ -163,8 +164,7 @@ static void print_contents(struct event_file *file, struct census *census)
     census->lowest_run = UINT32_MAX;
     while (event_file_advance(file))
         count_window(file, census);
-    if (file->problems)
-        count_problems(file, census);
+    count_problems(file, census);
     if (event_file_failed(file))
         return;
     print_events(file, census);

@@ -1,10 +1,10 @@
 #include "sheet.h"
 
+#include "cli/json_text.h"
 #include "tools.h"
 
 #include <float.h>
 #include <inttypes.h>
-#include <json.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,9 +105,9 @@ static void print_csv_cell(const struct field *field)
 
 /* JSON --------------------------------------------------------------------------------------- */
 
-static char *json_text(const char *text)
+static char *quote_for_json(const char *text)
 {
-    json_object *string = json_object_new_string(text);
+    json_object *string = json_text(text);
     const char *quoted = json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE);
     char *kept = memcpy(allocate(strlen(quoted) + 1, 1), quoted, strlen(quoted));
     json_object_put(string);
@@ -125,7 +125,7 @@ static void print_json_cell(const struct field *field)
     }
     fputs(field->width > 1 ? "]" : "", stdout);
     if (field->width == 0) {
-        char *text = json_text(field->value);
+        char *text = quote_for_json(field->value);
         fputs(text, stdout);
         free(text);
     }
@@ -152,7 +152,7 @@ void sheet_begin(struct sheet *sheet)
     else
         putchar('[');
     for (size_t i = 0; i < sheet->field_count; i++)
-        sheet->fields[i].json_name = json_text(sheet->fields[i].name);
+        sheet->fields[i].json_name = quote_for_json(sheet->fields[i].name);
 }
 
 void sheet_print_row(struct sheet *sheet)

@@ -34,6 +34,15 @@ static void read_axes(struct sums *sums, hid_t dataset)
     }
 }
 
+/* Unsigned totals keep their bits, where a conversion would make the largest ones equal. */
+static hid_t type_to_read(hid_t dataset)
+{
+    hid_t type = H5Dget_type(dataset);
+    const bool is_signed = H5Tget_sign(type) == H5T_SGN_2;
+    hdf5_close(&type);
+    return hdf5_native_type(is_signed ? HR_I64 : HR_U64);
+}
+
 void sums_read(struct sums *sums, struct fault *fault, hid_t group)
 {
     char path[2 * NAME_SIZE];
@@ -45,7 +54,8 @@ void sums_read(struct sums *sums, struct fault *fault, hid_t group)
     } else if (input_check_claim(fault, dataset, path, (double)(sums->count * sizeof(int64_t)))) {
         read_axes(sums, dataset);
         sums->values = allocate(sums->count, sizeof *sums->values);
-        if (H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, sums->values) < 0)
+        if (H5Dread(dataset, type_to_read(dataset), H5S_ALL, H5S_ALL, H5P_DEFAULT, sums->values) <
+            0)
             fault_from_hdf5(fault, "cannot read %s", path);
     }
     hdf5_close(&dataset);

@@ -95,6 +95,11 @@ bool is_plain_name(const char *text)
     return *text != '\0';
 }
 
+bool name_belongs_to(const char *name, const char *plugin)
+{
+    return slice_is((struct slice){(int)strcspn(name, "."), name}, plugin);
+}
+
 static unsigned smaller(unsigned a, unsigned b)
 {
     return a < b ? a : b;

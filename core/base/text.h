@@ -29,6 +29,9 @@ const char *list_append(struct region *region, const char *list, const char *ite
 /* Whether the text is made of letters, digits, '_' and '-' alone. */
 bool is_plain_name(const char *text);
 
+/* Whether "plugin.thing" has this plugin. */
+bool name_belongs_to(const char *name, const char *plugin);
+
 /* Finds the valid name that is nearest to a mistyped one. */
 enum { SUGGESTION_LENGTH = 96 };
 struct suggestion {

@@ -95,6 +95,8 @@ void summary_print(FILE *out, const hr_summary *summary);
 
 /* From here on, the log's messages go into the report too. */
 void report_begin(void);
+/* Whether the file holds an earlier report, or the nothing that a killed job leaves of one. */
+bool report_is_in(const char *path);
 void report_print(FILE *out, hr_status status, const hr_summary *summary);
 
 #endif

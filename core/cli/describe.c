@@ -7,11 +7,10 @@ static const char usage[] =
     "  --format FORMAT  text (the default) or markdown\n"
     "  --help           show this text\n";
 
-enum { FORMAT_TEXT, FORMAT_MARKDOWN };
-
 static bool take_format(void *format, int option, const char *value)
 {
-    static const char *const formats[] = {"text", "markdown", NULL};
+    static const char *const formats[] = {
+        [HR_AS_TEXT] = "text", [HR_AS_MARKDOWN] = "markdown", NULL};
     (void)option;
     return parse_format(value, formats, format);
 }
@@ -21,7 +20,7 @@ static int describe(void *context, const hr_job_options *options, char **names)
     const int *format = context;
     hr_status status = HR_OK;
     for (; *names && status == HR_OK; names++)
-        status = hr_describe(options, *names, *format == FORMAT_MARKDOWN, stdout);
+        status = hr_describe(options, *names, (hr_style)*format, stdout);
     return exit_status(status);
 }
 
@@ -32,7 +31,7 @@ int command_describe(int argc, char **argv)
         {"format", required_argument, NULL, FIRST_OWN_OPTION},
         {0},
     };
-    int format = FORMAT_TEXT;
+    int format = HR_AS_TEXT;
     const struct command command = {
         .name = "describe",
         .usage = usage,

@@ -1,7 +1,8 @@
 /* The summary of a run or a benchmark, as JSON. */
 #include "cli/cli.h"
+#include "cli/json_text.h"
 
-#include <json.h>
+#include <string.h>
 #include <sys/resource.h>
 
 enum { MAX_MESSAGES = 100 };
@@ -11,7 +12,7 @@ static json_object *messages[2]; /* by severity */
 static void note_message(hr_severity severity, const char *message)
 {
     if (messages[severity] && json_object_array_length(messages[severity]) < MAX_MESSAGES)
-        json_object_array_add(messages[severity], json_object_new_string(message));
+        json_object_array_add(messages[severity], json_text(message));
 }
 
 void report_begin(void)
@@ -34,7 +35,7 @@ static json_object *add(json_object *object, const char *key, json_object *value
 
 static void add_text(json_object *object, const char *key, const char *text)
 {
-    add(object, key, json_object_new_string(text ? text : ""));
+    add(object, key, json_text(text));
 }
 
 static void add_count(json_object *object, const char *key, uint64_t count)
@@ -99,6 +100,18 @@ static void add_problems(json_object *report, const hr_summary *summary)
         add_count(entry, "events", problem->events);
         add_text(entry, "help", problem->help);
     }
+}
+
+bool report_is_in(const char *path)
+{
+    static const char start[] = "{\n  \"hetreco\": ";
+    char found[sizeof start] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    const bool is_empty = fread(found, 1, sizeof found - 1, file) == 0;
+    fclose(file);
+    return is_empty || strcmp(found, start) == 0;
 }
 
 void report_print(FILE *out, hr_status status, const hr_summary *summary)

@@ -1,6 +1,9 @@
 #include "base/file.h"
 #include "cli/cli.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 static const char usage[] =
     "Usage: hetreco run JOB.ini [OPTION]...\n"
     "Runs a job, and prints a summary to standard error.\n\n"
@@ -14,11 +17,14 @@ enum { OPTION_REPORT = FIRST_OWN_OPTION, OPTION_TRACE };
 struct run {
     const char *report_path, *trace_path;
     FILE *report, *trace;
+    bool has_started;
 };
 
 static bool take_option(void *context, int option, const char *value)
 {
     struct run *run = context;
+    if (strcmp(value, "-") == 0)
+        value = "/dev/stdout";
     if (option == OPTION_TRACE) {
         run->trace_path = value;
     } else {
@@ -42,17 +48,30 @@ static bool open_side_files(struct run *run, const hr_job *job)
 static hr_status run_job(void *context, hr_job *job)
 {
     struct run *run = context;
-    if (!open_side_files(run, job))
-        return HR_BAD_JOB;
+    run->has_started = true;
+    const bool can_run = open_side_files(run, job);
     if (run->trace)
         hr_job_trace(job, run->trace);
-    const hr_status status = hr_job_run(job);
+    const hr_status status = can_run ? hr_job_run(job) : HR_BAD_JOB;
     console_clear_progress();
     if (status == HR_OK || status == HR_STOPPED)
         summary_print(stderr, hr_job_summary(job));
     if (run->report)
         report_print(run->report, status, hr_job_summary(job));
     return status;
+}
+
+/* The files of such a job are not known, so this replaces nothing but an earlier report. */
+static void report_failed_start(struct run *run, int status)
+{
+    static const hr_summary nothing;
+    struct stat file;
+    if (stat(run->report_path, &file) == 0 && S_ISREG(file.st_mode) &&
+        !report_is_in(run->report_path))
+        return;
+    run->report = fopen(run->report_path, "we");
+    if (run->report)
+        report_print(run->report, status == EXIT_USAGE ? HR_BAD_JOB : HR_FAILED, &nothing);
 }
 
 int command_run(int argc, char **argv)
@@ -75,6 +94,8 @@ int command_run(int argc, char **argv)
         .context = &run,
     };
     const int status = command_main(&command, argc, argv);
+    if (run.report_path && !run.has_started && status != 0)
+        report_failed_start(&run, status);
     bool is_written = side_file_close(run.report, run.report_path);
     is_written &= side_file_close(run.trace, run.trace_path);
     return status == 0 && !is_written ? exit_status(HR_FAILED) : status;

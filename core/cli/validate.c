@@ -40,7 +40,7 @@ static hr_status validate(void *context, hr_job *job)
     for (size_t i = 0; i < summary->step_count; i++)
         if (summary->steps[i]->events > 0)
             return HR_OK;
-    console_error("no module saw an event, so nothing was compared");
+    console_error("no module with kernels for this backend saw an event, so nothing was compared");
     return HR_FAILED;
 }
 

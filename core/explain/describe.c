@@ -106,7 +106,8 @@ static void describe_ports(const struct catalogue *catalogue, const hr_module *m
     for (const hr_field *field = fields->table; field < fields->table + fields->count; field++) {
         if (field_is_param(field) || field->kind == HR_FIELD_PROBLEM)
             continue;
-        const char *type = field->type ? page_code(page, field->type->name) : "sums";
+        const bool is_sums = field->kind == HR_FIELD_SUMS;
+        const char *type = is_sums ? "sums" : page_code(page, field->type->name);
         const char *remarks =
             list_append(page->region, field->help, remark_on_port(catalogue, fields, field));
         if (field->kind == HR_FIELD_CONDITIONS)
@@ -166,20 +167,15 @@ static void describe_columns(const struct catalogue *catalogue, const hr_product
                                            owned->rule));
 }
 
-static bool belongs_to(const char *name, const char *plugin)
-{
-    return slice_is((struct slice){(int)strcspn(name, "."), name}, plugin);
-}
-
 static void describe_plugin(const struct catalogue *catalogue, const hr_plugin *plugin)
 {
     page_heading(&catalogue->page, PLUGIN_LEVEL, plugin->name, "plugin");
     page_paragraph(&catalogue->page, plugin->help);
     for (const struct item *item = catalogue->modules; item; item = item->next)
-        if (belongs_to(item->name, plugin->name))
+        if (name_belongs_to(item->name, plugin->name))
             describe_module(catalogue, item);
     for (const struct item *item = catalogue->types; item; item = item->next)
-        if (belongs_to(item->name, plugin->name))
+        if (name_belongs_to(item->name, plugin->name))
             describe_columns(catalogue, item->type);
 }
 
@@ -240,11 +236,11 @@ static void describe(struct catalogue *catalogue, const char *name)
                 "there is no plugin, module, product type or backend '%s'%s", name, nearest.text);
 }
 
-hr_status hr_describe(const hr_job_options *options, const char *name, bool as_markdown, FILE *out)
+hr_status hr_describe(const hr_job_options *options, const char *name, hr_style style, FILE *out)
 {
     struct catalogue catalogue = {0};
     if (catalogue_open(&catalogue, options, out)) {
-        catalogue.page.is_markdown = as_markdown;
+        catalogue.page.is_markdown = style == HR_AS_MARKDOWN;
         describe(&catalogue, name);
     }
     return catalogue_close(&catalogue);

@@ -51,7 +51,7 @@ static void print_label(FILE *out, const char *how, const hr_label *label)
 static void print_input(FILE *out, const struct node *node, const char *how, const hr_label *label)
 {
     (void)node;
-    const bool has_intervals = label->providers && label->providers->next;
+    const bool has_intervals = label->provider_count > 1;
     print_label(out, how, label);
     fprintf(out, ", from %s\n",
             has_intervals ? "the section that is valid" : label->producer->name);
@@ -121,9 +121,9 @@ static void draw_input(FILE *out, const struct node *node, const char *how, cons
 {
     if (!label->is_conditions)
         draw_edge(out, label->producer, node, how, label);
-    for (const struct provider *provider = label->providers; provider; provider = provider->next)
-        if (!interval_is_empty(interval_overlap(provider->node->valid, node->valid)))
-            draw_edge(out, provider->node, node, how, label);
+    for (size_t i = 0; i < label->provider_count; i++)
+        if (!interval_is_empty(interval_overlap(label->providers[i]->valid, node->valid)))
+            draw_edge(out, label->providers[i], node, how, label);
 }
 
 static void draw_node(FILE *out, const struct node *node)

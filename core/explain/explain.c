@@ -4,6 +4,19 @@
 #include "explain/table.h"
 #include "run/job.h"
 
+static void warn_of_gaps(struct plan *plan)
+{
+    for (const hr_label *label = plan->labels; label; label = label->next)
+        if (label->is_wanted)
+            providers_warn_of_holes(plan, label);
+    for (size_t i = 0; i < plan->conditions_count; i++)
+        if (plan->conditions[i]->summary.events == 0)
+            log_warning(&plan->log,
+                        "[conditions %s] can never be used: its interval meets none of the "
+                        "conditions that it needs, or that need it",
+                        plan->conditions[i]->name);
+}
+
 /* Goes on past mistakes, with every section that they leave whole, to report all at once. */
 static void check(hr_job *job)
 {
@@ -16,6 +29,8 @@ static void check(hr_job *job)
         return;
     conditions_load_timeless(job);
     conditions_try_all(job);
+    if (plan->log.status == HR_OK)
+        warn_of_gaps(plan);
 }
 
 static void print_verdict(const struct plan *plan, FILE *out)

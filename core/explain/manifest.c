@@ -66,6 +66,15 @@ static void add_plugin(struct manifest *manifest, const struct plugin *plugin)
     free(images);
 }
 
+static void add_backend(struct manifest *manifest, const struct node *node)
+{
+    struct loader *loader = &manifest->plan->loader;
+    const char *file = region_format(loader->region, "backend-%s.so", node->name);
+    const char *path = file ? loader_find(loader, file) : NULL;
+    if (path && !path_is_in(path, loader_install_folder(loader)))
+        add(manifest, path);
+}
+
 static int by_text(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -89,7 +98,7 @@ void manifest_print(struct plan *plan, FILE *out)
     add_list(&manifest, plan->config.files);
     add_list(&manifest, plan->other_files);
     for (const struct node *node = plan->nodes; node; node = node->next)
-        add_node(&manifest, node);
+        (node->backend ? add_backend : add_node)(&manifest, node);
     for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next)
         if (!path_is_in(plugin->path, loader_install_folder(&plan->loader)))
             add_plugin(&manifest, plugin);

@@ -44,8 +44,9 @@ static void need_label(struct plan *plan, hr_label *label, struct origin origin)
     give_index(plan, label);
     if (!label->is_conditions)
         need_producer(plan, label->producer, label, origin);
-    for (const struct provider *provider = label->providers; provider; provider = provider->next)
-        need_producer(plan, provider->node, label, origin);
+    for (size_t i = 0; i < label->provider_count && !label->has_needed_providers; i++)
+        need_producer(plan, label->providers[i], label, origin);
+    label->has_needed_providers = true;
 }
 
 static void declare_problems(struct plan *plan, struct node *node)
@@ -240,6 +241,8 @@ void graph_build(struct plan *plan)
         .index = (int)plan->product_count++,
         .is_kept = true,
     };
+    for (hr_label *label = plan->labels; label; label = label->next)
+        providers_order(plan, label);
     require_section(plan, SECTION_SOURCE);
     require_section(plan, SECTION_OUTPUT);
 

@@ -28,7 +28,8 @@ static void check_node(struct node *node)
 void inputs_check(struct plan *plan)
 {
     for (struct node *node = plan->nodes; node; node = node->next)
-        if (node->state == NODE_NEEDED && node->section->kind <= SECTION_CONDITIONS)
+        if (node->state == NODE_NEEDED &&
+            (node->section->kind == SECTION_MODULE || node->section->kind == SECTION_CONDITIONS))
             check_node(node);
 }
 

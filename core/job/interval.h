@@ -19,6 +19,11 @@ static inline uint64_t moment_of(hr_event_id id)
     return (uint64_t)id.run << 32 | id.lumi;
 }
 
+static inline hr_event_id id_at(uint64_t moment)
+{
+    return (hr_event_id){.run = (uint32_t)(moment >> 32), .lumi = (uint32_t)moment};
+}
+
 static inline bool interval_has(struct interval interval, uint64_t moment)
 {
     return interval.first <= moment && moment <= interval.last;

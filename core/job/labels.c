@@ -38,45 +38,12 @@ static hr_label *create_label(struct node *producer, const char *name, const hr_
     return label;
 }
 
-/* A pair of sections may clash in several types, which is one mistake. */
-static bool overlaps(const struct node *ours, const struct node *theirs, const char *type_name)
-{
-    const struct interval both = interval_overlap(ours->valid, theirs->valid);
-    if (interval_is_empty(both) || ours->is_broken)
-        return !interval_is_empty(both);
-    struct diagnostics *log = &ours->setup.plan->log;
-    const struct origin origin = node_origin(ours, "valid"), other = node_origin(theirs, "valid");
-    if (interval_is_always(ours->valid) || interval_is_always(theirs->valid))
-        log_mistake(log, origin, "both '%s' and '%s' make %s, so each needs 'valid = RUN-RUN'",
-                    theirs->name, ours->name, type_name);
-    else
-        log_mistake(log, origin,
-                    "valid: '%s' overlaps '%s' (%s:%u), which also makes %s, from run %u, lumi %u",
-                    ours->name, theirs->name, other.file, other.line, type_name,
-                    (uint32_t)(both.first >> 32), (uint32_t)both.first);
-    return true;
-}
-
 /* All the sections that make one type share its label. */
-static hr_label *add_provider(struct node *node, const hr_product_type *type)
+static hr_label *add_conditions(struct node *node, const hr_product_type *type)
 {
-    struct plan *plan = node->setup.plan;
-    hr_label *label = label_find(plan, type->name, true);
+    hr_label *label = label_find(node->setup.plan, type->name, true);
     label = label ? label : create_label(node, type->name, type);
-    struct provider *provider = region_alloc(&plan->region, 1, sizeof *provider);
-    if (!label || !provider)
-        return NULL;
-    if (!types_agree(type, label->type)) {
-        log_mistake(&plan->log, node->section->origin, "'%s' and '%s' make %s with other columns",
-                    label->producer->name, node->name, type->name);
-        return NULL;
-    }
-    struct provider **link = &label->providers;
-    for (; *link; link = &(*link)->next)
-        node->is_broken |= overlaps(node, (*link)->node, type->name);
-    provider->node = node;
-    *link = provider;
-    return label;
+    return label && providers_add(label, node, type) ? label : NULL;
 }
 
 hr_label *label_add(struct node *producer, const char *name, const hr_product_type *type,
@@ -85,7 +52,7 @@ hr_label *label_add(struct node *producer, const char *name, const hr_product_ty
     struct plan *plan = producer->setup.plan;
     const enum section_kind kind = producer->section->kind;
     if (kind == SECTION_CONDITIONS)
-        return add_provider(producer, type);
+        return add_conditions(producer, type);
     const hr_label *rival = kind == SECTION_SOURCE ? NULL : label_find(plan, name, false);
     if (rival && !comes_from_source(rival))
         log_mistake(&plan->log, origin, "both '%s' and '%s' make %s", rival->producer->name,
@@ -93,22 +60,6 @@ hr_label *label_add(struct node *producer, const char *name, const hr_product_ty
     if (strcmp(name, HR_PROBLEMS_LABEL) == 0)
         log_mistake(&plan->log, origin, "the label '%s' is reserved", name);
     return create_label(producer, name, type);
-}
-
-struct node *label_provider_at(const hr_label *label, uint64_t moment, struct interval *span)
-{
-    struct node *found = NULL;
-    for (const struct provider *provider = label->providers; provider; provider = provider->next) {
-        struct interval side = provider->node->valid;
-        if (interval_has(side, moment))
-            found = provider->node;
-        else if (side.last < moment)
-            side = (struct interval){side.last + 1, UINT64_MAX};
-        else
-            side = (struct interval){0, side.first - 1};
-        *span = interval_overlap(*span, side);
-    }
-    return found;
 }
 
 bool label_may_be_hidden(const struct plan *plan, bool is_conditions)

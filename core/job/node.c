@@ -214,8 +214,13 @@ static void assign_entry(struct node *node, const struct entry *entry)
         }
         suggest(&nearest, slice_of(binding->field.name));
     }
+    const char *advice = nearest.text;
+    if (strcmp(entry->key, "select") == 0)
+        advice = "; only modules and outputs take it";
+    else if (strcmp(entry->key, "valid") == 0)
+        advice = "; only conditions take it";
     log_mistake(&node->setup.plan->log, entry->setting.origin, "%s has no key '%s'%s", node->type,
-                entry->key, nearest.text);
+                entry->key, advice);
 }
 
 static void parse_binding(struct node *node, struct binding *binding)
@@ -258,7 +263,12 @@ static void parse_selection(struct node *node)
     struct binding *binding = node_binding(node, select_field.name);
     if (!binding)
         return;
-    binding->is_disabled = !*binding->setting.text;
+    const bool is_formula = strpbrk(binding->setting.text, ",!&|");
+    if (is_formula)
+        log_mistake(&node->setup.plan->log, binding->setting.origin,
+                    "select: takes one label. For AND, give one mask's module a select of its own; "
+                    "for NOT, give it 'invert = true'");
+    binding->is_disabled = !*binding->setting.text || is_formula;
     node->mask = binding->is_disabled ? NULL : binding;
 }
 

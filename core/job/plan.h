@@ -1,5 +1,5 @@
 /* A job, understood: its sections as nodes, their products as labels, and the order of work.
- * Once the outputs are open, only its summaries and its provenance change. */
+ * Once the outputs are open, only its notes, summaries and provenance change. */
 #ifndef CORE_JOB_PLAN_H
 #define CORE_JOB_PLAN_H
 
@@ -7,13 +7,9 @@
 #include "job/config.h"
 #include "job/interval.h"
 
-enum { NOT_NEEDED = -1 };
+#include <stdatomic.h>
 
-/* One of the sections that make a type of conditions. Their intervals do not overlap. */
-struct provider {
-    struct provider *next;
-    struct node *node;
-};
+enum { NOT_NEEDED = -1 };
 
 /* A product under its label; or conditions, under the name of their type. */
 struct hr_label {
@@ -22,7 +18,9 @@ struct hr_label {
     const hr_product_type *type;
     struct node *producer;
     bool is_conditions;
-    struct provider *providers; /* of conditions; `producer` is one of them */
+    struct node **providers; /* of conditions, by interval; `producer` is one of them */
+    size_t provider_count;
+    bool has_needed_providers;
     hr_totals *totals; /* only for sums, whose product in a batch is one column with no offsets */
 
     int index;      /* among the products of a batch, or NOT_NEEDED */
@@ -122,6 +120,7 @@ struct plan {
 
     struct problem *problems; /* by code */
     uint32_t problem_count;
+    atomic_bool has_explained_rows;
 
     hr_fact *facts;
     size_t fact_count;
@@ -166,11 +165,18 @@ hr_label *label_add(struct node *producer, const char *name, const hr_product_ty
                     struct origin origin);
 void label_report_missing(struct plan *plan, const char *name, const char *key,
                           struct origin origin);
-/* The section that makes these conditions at that moment, or NULL. Narrows `span`, which holds the
- * moment, to where that stays so. */
-struct node *label_provider_at(const hr_label *label, uint64_t moment, struct interval *span);
 /* Whether a section that could not be understood may be what makes a missing label. */
 bool label_may_be_hidden(const struct plan *plan, bool is_conditions);
+
+/* providers.c: the sections that make one type of conditions */
+bool providers_add(hr_label *label, struct node *node, const hr_product_type *type);
+/* Once all are added: puts them in order, and logs those that overlap. */
+void providers_order(struct plan *plan, hr_label *label);
+/* The one for that moment, or NULL. Narrows `span`, which holds the moment, to where that stays so.
+ */
+struct node *providers_find(const hr_label *label, uint64_t moment, struct interval *span);
+/* Warns of blocks that have none, in a run whose other blocks have. */
+void providers_warn_of_holes(struct plan *plan, const hr_label *label);
 
 /* ports.c */
 /* Connects every port of a node to its label. */

@@ -68,11 +68,26 @@ static void print_node(FILE *out, const struct node *node)
     print_key(out, node, "keep");
 }
 
+/* A plugin decides how a source reads the types that it owns, even if none of its sections runs. */
+static bool only_lends_types(const struct plan *plan, const struct node *node)
+{
+    if (!node->plugin || node->state == NODE_NEEDED || node->section->kind == SECTION_SOURCE)
+        return false;
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (plan->steps[i]->plugin == node->plugin)
+            return false;
+    for (const hr_label *label = plan->labels; label; label = label->next)
+        if (label->index != NOT_NEEDED && label->producer->section->kind == SECTION_SOURCE &&
+            name_belongs_to(label->type->name, node->plugin->descriptor.name))
+            return true;
+    return false;
+}
+
 void resolved_print(const struct plan *plan, FILE *out)
 {
     print_node(out, plan->job);
     for (const struct node *node = plan->nodes; node; node = node->next)
-        if (node->backend && node->section->entries)
+        if ((node->backend && node->section->entries) || only_lends_types(plan, node))
             print_node(out, node);
     for (size_t i = 0; i < plan->conditions_count; i++)
         print_node(out, plan->conditions[i]);

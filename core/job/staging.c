@@ -122,7 +122,8 @@ void staging_check(struct plan *plan)
             const struct origin origin = node->bindings[i].setting.origin;
             const struct staged_file *file = path ? add_file(plan, path, origin) : NULL;
             const char *folder = file ? path_folder(&plan->region, file->path) : NULL;
-            if (folder && access(*folder ? folder : "/", W_OK) != 0)
+            const char *within = folder ? region_format(&plan->region, "%s/.", folder) : NULL;
+            if (within && access(within, W_OK) != 0)
                 log_mistake(&plan->log, origin, "cannot write %s: %s", path, strerror(errno));
         }
     }

@@ -49,7 +49,7 @@ static const char *product_fault(const hr_product *product, const char *plugin)
     if (fault)
         return fault;
     const char *name = product->type->name;
-    if (!plugin || !slice_is((struct slice){(int)strcspn(name, "."), name}, plugin))
+    if (!plugin || !name_belongs_to(name, plugin))
         return "is listed, but its name does not start with the plugin's";
     return product->check && !product->rule ? "has a .check, but no .rule that explains it" : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,6 +49,26 @@ static bool add_matches(struct region *region, const struct setting *setting, st
     return false;
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Patterns that overlap would count events twice. This leaves the matches sorted. */
+static void warn_of_repeats(struct region *region, glob_t *matches)
+{
+    char **paths = matches->gl_pathv;
+    if (matches->gl_pathc > 1)
+        qsort(paths, matches->gl_pathc, sizeof *paths, by_text);
+    for (size_t i = 1; i < matches->gl_pathc; i++) {
+        if (strcmp(paths[i - 1], paths[i]) == 0) {
+            log_warning(region->log, "%s is listed more than once, and is read each time",
+                        paths[i]);
+            return;
+        }
+    }
+}
+
 hr_files files_expand(struct region *region, const struct setting *setting)
 {
     glob_t matches = {0};
@@ -61,6 +82,7 @@ hr_files files_expand(struct region *region, const struct setting *setting)
     while (paths && count < matches.gl_pathc &&
            (paths[count] = slice_keep(region, slice_of(matches.gl_pathv[count]))))
         count++;
+    warn_of_repeats(region, &matches);
     globfree(&matches);
     return (hr_files){paths, count};
 }

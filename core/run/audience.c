@@ -21,28 +21,51 @@ uint32_t audience_set_rows(const hr_batch *batch, const struct binding *binding,
                             : binding->field.rows_per_event;
 }
 
-static void flag_masked(hr_batch *batch, const struct binding *select, bool **unseen)
+enum verdict { SELECTED, REFUSED, UNDECIDED };
+
+/* The mask must be on the host. */
+static enum verdict mask_verdict(const hr_batch *batch, const struct binding *select,
+                                 uint32_t event)
 {
     const struct product *mask = audience_product(batch, select);
-    const uint8_t *pass = buffer_at(batch, mask->columns[select->columns[0]], ON_HOST);
-    if (!batch_wait_for_downloads(batch))
-        return;
+    const uint8_t *pass = mask->columns[select->columns[0]]->at[ON_HOST];
     const uint32_t *offsets = product_offsets(mask);
-    for (uint32_t event = 0; event < batch->events.count; event++) {
-        uint32_t row = offsets[event];
-        while (row < offsets[event + 1] && !pass[row])
-            row++;
-        if (row == offsets[event + 1])
-            flag_event(batch, unseen, event);
-    }
+    for (uint32_t row = offsets[event]; row < offsets[event + 1]; row++)
+        if (pass[row])
+            return SELECTED;
+    return offsets[event] < offsets[event + 1] ? REFUSED : UNDECIDED;
 }
 
-static void flag_lost(hr_batch *batch, const struct binding *input, bool **unseen)
+static void flag_masked(hr_batch *batch, const struct binding *select, bool **unseen)
 {
-    const bool *lost = batch->rejected[input->label->index];
-    for (uint32_t event = 0; lost && event < batch->events.count; event++)
-        if (lost[event])
+    buffer_at(batch, audience_product(batch, select)->columns[select->columns[0]], ON_HOST);
+    if (!batch_wait_for_downloads(batch))
+        return;
+    for (uint32_t event = 0; event < batch->events.count; event++)
+        if (mask_verdict(batch, select, event) != SELECTED)
             flag_event(batch, unseen, event);
+}
+
+static void flag_those(hr_batch *batch, const bool *flags, bool **unseen)
+{
+    for (uint32_t event = 0; flags && event < batch->events.count; event++)
+        if (flags[event])
+            flag_event(batch, unseen, event);
+}
+
+/* The counts are what tells a wrong layout from a wrong input, and a problem cannot hold them. */
+static void explain_wrong_rows(hr_batch *batch, const struct node *node,
+                               const struct binding *input, uint32_t event)
+{
+    const hr_event_id id = batch->events.ids[event];
+    if (atomic_exchange(&batch->plan->has_explained_rows, true))
+        return;
+    log_warning(&batch->plan->log,
+                EVENT_FORMAT ": %s has %u rows, but '%s' needs %u%s%s; such events are bad", id.run,
+                id.lumi, id.event, input->label->name, rows_in_event(batch, input, event),
+                node->name, audience_set_rows(batch, input, event),
+                input->rows_of ? ", as in " : "",
+                input->rows_of ? input->rows_of->label->name : "");
 }
 
 static void flag_wrong_rows(hr_batch *batch, const struct node *node, const struct binding *input,
@@ -52,6 +75,7 @@ static void flag_wrong_rows(hr_batch *batch, const struct node *node, const stru
         if ((*unseen && (*unseen)[event]) ||
             rows_in_event(batch, input, event) == audience_set_rows(batch, input, event))
             continue;
+        explain_wrong_rows(batch, node, input, event);
         hr_record_problem(batch, node->row_count_problem, event, 1);
         flag_event(batch, unseen, event);
     }
@@ -65,7 +89,7 @@ static const hr_label *find_gap(const struct node *node, uint64_t moment)
         if (!binding_is_read(&node->bindings[i]) || !label->is_conditions)
             continue;
         struct interval span = ALWAYS;
-        const struct node *provider = label_provider_at(label, moment, &span);
+        const struct node *provider = providers_find(label, moment, &span);
         const hr_label *gap = provider ? find_gap(provider, moment) : label;
         if (gap)
             return gap;
@@ -90,19 +114,43 @@ static void require_conditions(hr_batch *batch, const struct node *node, const b
 bool *audience_find_unseen(hr_batch *batch, const struct node *node)
 {
     const struct binding *end = node->bindings + node->binding_count;
+    const bool is_output = node->section->kind == SECTION_OUTPUT;
     bool *unseen = NULL, lacks_conditions = false;
     if (node->mask)
         flag_masked(batch, node->mask, &unseen);
     for (const struct binding *binding = node->bindings; binding < end; binding++) {
         /* An output does take the events that have lost their rows. */
-        if (binding_is_input(binding) && node->section->kind != SECTION_OUTPUT)
-            flag_lost(batch, binding, &unseen);
+        if (binding_is_input(binding) && !is_output)
+            flag_those(batch, batch->rejected[binding->label->index], &unseen);
         lacks_conditions |= binding_is_read(binding) && !audience_product(batch, binding);
     }
+    if (is_output && batch->plan->settings.on_bad_event == BAD_EVENT_SKIP)
+        flag_those(batch, batch->bad, &unseen);
     if (lacks_conditions)
         require_conditions(batch, node, unseen);
-    for (const struct binding *binding = node->bindings; binding < end; binding++)
+    for (const struct binding *binding = node->bindings; binding < end && !hr_failed(batch);
+         binding++)
         if (binding_is_input(binding) && binding_has_set_rows(binding))
             flag_wrong_rows(batch, node, binding, &unseen);
     return unseen;
+}
+
+void audience_list_skipped(hr_batch *batch, const bool *unseen)
+{
+    struct call *call = &batch->call;
+    const size_t events = batch->events.count, codes = batch->plan->problem_count;
+    if (!unseen || !batch->bad)
+        return;
+    call->skipped = hr_scratch(batch, events * codes, sizeof *call->skipped);
+    for (uint32_t event = 0; call->skipped && event < events; event++) {
+        if (!unseen[event] || !batch->bad[event] ||
+            (call->node->mask && mask_verdict(batch, call->node->mask, event) == REFUSED))
+            continue;
+        for (uint32_t code = 0; code < codes; code++) {
+            const uint32_t count = batch->problems[code * events + event];
+            if (count > 0)
+                call->skipped[call->skipped_count++] =
+                    (hr_skipped_problem){batch->events.ids[event], code, count};
+        }
+    }
 }

@@ -92,7 +92,6 @@ bool batch_begin(hr_batch *batch, hr_events events)
     batch->problems =
         batch_zeroed(batch, (size_t)plan->problem_count * events.count, sizeof *batch->problems);
     batch->bad = NULL;
-    batch->skipped_count = 0;
     return batch->status == BATCH_OK;
 }
 

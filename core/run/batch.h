@@ -42,8 +42,10 @@ struct call {
     const hr_event_id *ids; /* NULL if it sees all of the batch's events */
     bool is_running;        /* on a GPU, whose time is then the module's */
     char *self;
-    struct product **products; /* by binding */
-    struct product **tables;   /* of an output */
+    struct product **products;   /* by binding */
+    struct product **tables;     /* of an output */
+    hr_skipped_problem *skipped; /* the same */
+    size_t skipped_count;
     struct buffer *scratch;
     struct guard *guards;
 };
@@ -104,8 +106,6 @@ struct hr_batch {
     uint32_t *problems;         /* by code, then by event */
     struct counters *uncounted; /* by step: those that are not yet in `problems` */
     struct tally *tallies;      /* by step */
-    hr_skipped_problem *skipped;
-    size_t skipped_count;
     struct call call;
 };
 
@@ -186,6 +186,8 @@ uint32_t audience_set_rows(const hr_batch *batch, const struct binding *binding,
 /* Flags those that it must not see, or returns NULL if there are none. Fails the batch if another
  * lacks its conditions. */
 bool *audience_find_unseen(hr_batch *batch, const struct node *node);
+/* Gives the output in hand the problems of the events that it has lost by their being bad. */
+void audience_list_skipped(hr_batch *batch, const bool *unseen);
 
 /* step.c: runs one source, conditions or algorithm, and publishes its outputs. */
 void step_run(hr_batch *batch, const struct node *node);

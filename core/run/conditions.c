@@ -35,7 +35,7 @@ static bool resolve(hr_job *job, struct conditions *set, const hr_label *label, 
 {
     if (set->editions[label->index])
         return set->products[label->index];
-    struct node *node = label_provider_at(label, moment, &set->span);
+    struct node *node = providers_find(label, moment, &set->span);
     if (!node || !node_is_ready(node))
         return false;
 
@@ -162,24 +162,38 @@ void conditions_try_all(hr_job *job)
         move_to(job, job->plan.conditions[i]->valid.first);
 }
 
-struct product **conditions_for_crew(hr_job *job, struct conditions *set, const struct crew *crew,
-                                     hr_batch *blamed)
+/* The batches' pools may have filled the GPU by now. They will grow again in what is left. */
+static bool upload(hr_job *job, struct edition *edition, struct crew *crew)
+{
+    char message[MESSAGE_SIZE];
+    enum batch_status status = edition_upload(job, edition, crew, message);
+    if (status == BATCH_GPU_IS_FULL && job->conditions.sets) {
+        job->conditions.spares = 0;
+        pthread_rwlock_wrlock(&crew->gpu_memory);
+        retry_empty_pools(crew);
+        drop_idle_sets(job);
+        status = edition_upload(job, edition, crew, message);
+        pthread_rwlock_unlock(&crew->gpu_memory);
+    }
+    if (status != BATCH_OK)
+        log_failure(&job->plan.log, "conditions for %s device %u: %s", crew->gpu->backend->name,
+                    crew->gpu->info.number, message);
+    return status == BATCH_OK;
+}
+
+struct product **conditions_for_crew(hr_job *job, struct conditions *set, struct crew *crew)
 {
     if (!crew->gpu)
         return set->products;
-    const size_t number = (size_t)(crew - job->crews);
-    struct product **products = set->products + (1 + number) * job->plan.product_count;
-    if (set->is_uploaded[number])
-        return products;
-    for (const hr_label *label = job->plan.labels; label; label = label->next) {
-        if (label->index == NOT_NEEDED || !set->products[label->index])
-            continue;
-        struct edition *edition = set->editions[label->index];
-        products[label->index] = label->is_read_on_gpu
-                                     ? edition_upload(job, edition, label, crew, blamed)
-                                     : set->products[label->index];
+    const size_t number = (size_t)(crew - job->crews), labels = job->plan.product_count;
+    struct product **products = set->products + (1 + number) * labels;
+    for (size_t i = 0; i < labels && !set->is_uploaded[number]; i++) {
+        struct edition *edition = set->editions[i];
+        if (edition && !upload(job, edition, crew))
+            return NULL;
+        products[i] = edition ? edition->uploads[number]->products[i] : NULL;
     }
-    set->is_uploaded[number] = !hr_failed(blamed);
+    set->is_uploaded[number] = true;
     return products;
 }
 

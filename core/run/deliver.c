@@ -23,34 +23,10 @@ static void stop_at_bad_event(hr_job *job, const hr_batch *work)
     }
 }
 
-/* The products have already lost the bad events; this moves their ids to batch->skipped. */
-static void skip_bad_ids(hr_batch *work)
-{
-    const uint32_t events = work->events.count, codes = work->plan->problem_count;
-    hr_event_id *ids = batch_take(work, ON_HOST, events * sizeof *ids);
-    work->skipped = batch_take(work, ON_HOST, (size_t)events * codes * sizeof *work->skipped);
-    if (!work->skipped)
-        return;
-    uint32_t kept = 0;
-    for (uint32_t event = 0; event < events; event++) {
-        const hr_event_id id = work->events.ids[event];
-        if (!work->bad[event])
-            ids[kept++] = id;
-        for (uint32_t code = 0; work->bad[event] && code < codes; code++)
-            if (problem_count(work, code, event) > 0)
-                work->skipped[work->skipped_count++] =
-                    (hr_skipped_problem){id, code, problem_count(work, code, event)};
-    }
-    work->events.ids = ids;
-    work->events.count = kept;
-}
-
 static bool write_batch(hr_job *job, hr_batch *work)
 {
     struct plan *plan = &job->plan;
     work->memory_limit = 0;
-    if (work->bad && plan->settings.on_bad_event == BAD_EVENT_SKIP)
-        skip_bad_ids(work);
     for (size_t i = 0; i < plan->step_count && !hr_failed(work); i++)
         if (plan->steps[i]->section->kind == SECTION_OUTPUT)
             step_write(work, plan->steps[i]);
@@ -91,7 +67,7 @@ static void log_failed_batch(hr_job *job, const hr_batch *work)
 {
     struct diagnostics *log = &job->plan.log;
     const hr_event_id first = work->events.ids[0], last = work->events.ids[work->events.count - 1];
-    if (work->status >= BATCH_LACKS_CONDITIONS)
+    if (work->status == BATCH_LACKS_CONDITIONS || work->status == BATCH_DIFFERS)
         deliver_failure(job, work);
     else if (work->events.count == 1)
         log_failure(log, EVENT_FORMAT ": %s", first.run, first.lumi, first.event, work->message);

@@ -4,6 +4,7 @@
 #include "run/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static hr_batch *begin_batch(hr_job *job, const struct device *gpu)
 {
@@ -94,29 +95,42 @@ void editions_destroy(hr_job *job)
         destroy(job, job->conditions.editions);
 }
 
-static struct product *upload(hr_batch *batch, const struct product *on_host)
+static void upload_product(hr_batch *batch, const hr_label *label, const struct product *on_host)
 {
     struct product *product = product_borrow(batch, on_host, 0, 1);
     if (!product)
-        return NULL;
+        return;
+    batch->products[label->index] = product;
+    if (!label->is_read_on_gpu)
+        return;
     buffer_at(batch, product->offsets, ON_DEVICE);
     for (uint32_t c = 0; c < product->type->column_count; c++)
         buffer_at(batch, product->columns[c], ON_DEVICE);
-    return batch_wait(batch) ? product : NULL;
 }
 
-struct product *edition_upload(hr_job *job, struct edition *edition, const hr_label *label,
-                               const struct crew *crew, hr_batch *blamed)
+enum batch_status edition_upload(hr_job *job, struct edition *edition, const struct crew *crew,
+                                 char message[MESSAGE_SIZE])
 {
-    hr_batch **batch = &edition->uploads[crew - job->crews];
-    if (!*batch)
-        *batch = begin_batch(job, crew->gpu);
-    const bool has_queue = *batch && (*batch)->devices[ON_DEVICE];
-    if (has_queue && !hr_failed(*batch) && !(*batch)->products[label->index])
-        (*batch)->products[label->index] = upload(*batch, edition->host->products[label->index]);
-    if (has_queue && !hr_failed(*batch))
-        return (*batch)->products[label->index];
-    hr_fail(blamed, "conditions for %s device %u: %s", crew->gpu->backend->name,
-            crew->gpu->info.number, has_queue ? (*batch)->message : "no queue");
-    return NULL;
+    hr_batch **upload = &edition->uploads[crew - job->crews];
+    if (*upload)
+        return BATCH_OK;
+    hr_batch *batch = begin_batch(job, crew->gpu);
+    if (!batch || !batch->devices[ON_DEVICE]) {
+        snprintf(message, MESSAGE_SIZE, "there is no queue for them");
+        batch_destroy(batch);
+        return BATCH_FAILED;
+    }
+    for (size_t i = 0; i < edition->node->binding_count; i++) {
+        const struct binding *binding = &edition->node->bindings[i];
+        if (binding->field.kind == HR_FIELD_OUTPUT)
+            upload_product(batch, binding->label, edition->host->products[binding->label->index]);
+    }
+    if (batch_wait(batch)) {
+        *upload = batch;
+        return BATCH_OK;
+    }
+    const enum batch_status status = batch->status;
+    memcpy(message, batch->message, MESSAGE_SIZE);
+    batch_destroy(batch);
+    return status;
 }

@@ -101,6 +101,6 @@ const void *hr_table_column(hr_batch *batch, size_t table, size_t column)
 
 const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count)
 {
-    *count = batch->skipped_count;
-    return batch->skipped;
+    *count = batch->call.skipped_count;
+    return batch->call.skipped;
 }

@@ -81,6 +81,7 @@ static bool create_crews(hr_job *job)
             .slot_count = slots_each,
             .gpu_memory = PTHREAD_RWLOCK_INITIALIZER,
         };
+        conditions_for_crew(job, job->conditions.timeless, crew);
         for (size_t i = 0; i < slots_each && plan->log.status == HR_OK; i++)
             create_slot(job, crew, &crew->slots[i]);
     }
@@ -146,7 +147,12 @@ static void finish_outputs(struct plan *plan, bool complete)
     provenance_publish(plan);
     for (size_t i = 0; i < plan->step_count && plan->log.status == HR_OK; i++) {
         struct node *node = plan->steps[i];
-        if (node->section->kind == SECTION_OUTPUT && node->module.finish)
+        if (node->section->kind != SECTION_OUTPUT)
+            continue;
+        if (node->mask && node->summary.events == 0)
+            log_warning(&plan->log, "[output %s] has no events: %s selects none", node->name,
+                        node->mask->label->name);
+        if (node->module.finish)
             node->module.finish(&node->setup, node->self, complete);
     }
     if (plan->log.status == HR_OK)

@@ -76,8 +76,8 @@ struct crew {
     const struct device *gpu; /* or NULL */
     struct slot *slots;
     size_t slot_count;
-    /* Held for reading by each batch that is processed, and for writing by one that needs all of
-     * the GPU's memory. */
+    /* Held for reading by each batch that is processed or delivered, and for writing by whoever
+     * needs all of the GPU's memory. */
     pthread_rwlock_t gpu_memory;
 };
 
@@ -142,9 +142,9 @@ struct edition {
 struct edition *edition_acquire(hr_job *job, struct node *node, struct interval valid,
                                 struct product **inputs);
 void edition_release(hr_job *job, struct edition *edition);
-/* One of its products, as the crew's GPU has it; or NULL, after failing `blamed`. */
-struct product *edition_upload(hr_job *job, struct edition *edition, const hr_label *label,
-                               const struct crew *crew, hr_batch *blamed);
+/* Gives it an upload for that crew, unless it has one; or says why not. */
+enum batch_status edition_upload(hr_job *job, struct edition *edition, const struct crew *crew,
+                                 char message[MESSAGE_SIZE]);
 void editions_destroy(hr_job *job);
 
 /* conditions.c. These log what is wrong with a file. */
@@ -156,9 +156,8 @@ void conditions_try_all(hr_job *job);
 struct conditions *conditions_acquire(hr_job *job, uint64_t moment);
 /* Any thread may. */
 void conditions_release(struct conditions *set);
-/* By label, for a crew's batches. On failure it fails `blamed`. */
-struct product **conditions_for_crew(hr_job *job, struct conditions *set, const struct crew *crew,
-                                     hr_batch *blamed);
+/* By label, for a crew's batches. NULL if its GPU cannot take them, which is logged. */
+struct product **conditions_for_crew(hr_job *job, struct conditions *set, struct crew *crew);
 void conditions_destroy(hr_job *job);
 
 /* feed.c */
@@ -181,6 +180,8 @@ void process_events(hr_batch *work, const struct input *input, uint32_t first, u
 /* retry.c: delivers a processed slot. Events that did not fit are first run again, in smaller
  * batches or elsewhere. */
 bool retry_and_deliver(hr_job *job, struct slot *slot);
+/* For the holder of all the GPU's memory: frees what the crew's batches have there. */
+void retry_empty_pools(struct crew *crew);
 
 /* deliver.c */
 /* Hands a processed batch to the outputs, or logs why it failed. */

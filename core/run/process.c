@@ -34,22 +34,18 @@ static void release_spent_products(hr_batch *work, const struct node *node)
     }
 }
 
-static void bring_to_host(hr_batch *work, const hr_label *label, const bool *skipped)
+static void bring_to_host(hr_batch *work, const struct product *product)
 {
-    struct product **product = &work->products[label->index];
-    if (skipped && !label->totals)
-        *product = product_drop_events(work, *product, skipped);
-    for (uint32_t c = 0; *product && c < (*product)->type->column_count; c++)
-        buffer_at(work, (*product)->columns[c], ON_HOST);
+    for (uint32_t c = 0; product && c < product->type->column_count; c++)
+        buffer_at(work, product->columns[c], ON_HOST);
 }
 
 static void finish_products(hr_batch *work)
 {
     const struct plan *plan = work->plan;
-    const bool *skipped = plan->settings.on_bad_event == BAD_EVENT_SKIP ? work->bad : NULL;
     for (const hr_label *label = plan->labels; label; label = label->next)
         if (label->is_kept)
-            bring_to_host(work, label, skipped);
+            bring_to_host(work, work->products[label->index]);
     for (size_t i = 0; i < plan->step_count; i++)
         buffer_at(work, work->uncounted[i].counts, ON_HOST);
     if (!batch_wait(work))
@@ -60,7 +56,6 @@ static void finish_products(hr_batch *work)
     for (size_t i = 0; i < plan->step_count; i++)
         problems_count(work, plan->steps[i], &never_rejected);
     work->products[plan->problems_label->index] = problems_as_product(work);
-    bring_to_host(work, plan->problems_label, skipped);
 }
 
 void process_events(hr_batch *work, const struct input *input, uint32_t first, uint32_t count,

@@ -12,15 +12,22 @@ static bool did_not_fit(const hr_batch *work)
     return work->status == BATCH_OUT_OF_MEMORY || work->status == BATCH_GPU_IS_FULL;
 }
 
-/* A processed batch is all on the host, so what the others hold on the GPU is only their pools. */
+/* A processed batch is all on the host, so what they hold on the GPU is only their pools. */
+void retry_empty_pools(struct crew *crew)
+{
+    for (size_t i = 0; i < crew->slot_count; i++)
+        arena_destroy(&crew->slots[i].work->arenas[ON_DEVICE]);
+}
+
 static void take_whole_gpu(struct retry *retry)
 {
     struct crew *crew = retry->slot->crew;
-    if (!retry->has_whole_gpu)
+    if (!retry->has_whole_gpu) {
+        pthread_rwlock_unlock(&crew->gpu_memory);
         pthread_rwlock_wrlock(&crew->gpu_memory);
+    }
     retry->has_whole_gpu = true;
-    for (size_t i = 0; i < crew->slot_count; i++)
-        arena_destroy(&crew->slots[i].work->arenas[ON_DEVICE]);
+    retry_empty_pools(crew);
 }
 
 static void process_again(struct retry *retry, uint32_t first, uint32_t count, size_t memory_limit)
@@ -108,8 +115,8 @@ bool retry_and_deliver(hr_job *job, struct slot *slot)
     if (!job->replay)
         totals_add_steps(job, slot->sources);
     struct retry retry = {.job = job, .slot = slot};
+    pthread_rwlock_rdlock(&slot->crew->gpu_memory);
     const bool is_delivered = deliver_events(&retry, 0, slot->input.events.count);
-    if (retry.has_whole_gpu)
-        pthread_rwlock_unlock(&slot->crew->gpu_memory);
+    pthread_rwlock_unlock(&slot->crew->gpu_memory);
     return is_delivered;
 }

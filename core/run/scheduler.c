@@ -47,6 +47,15 @@ static struct slot *take_slot(struct scheduler *scheduler, const struct crew *cr
     return slot;
 }
 
+static void lend_conditions(hr_job *job, struct slot *slot)
+{
+    slot->work->conditions = conditions_for_crew(job, slot->input.conditions, slot->crew);
+    if (slot->work->conditions)
+        return;
+    hr_fail(slot->sources, "the job cannot go on without those conditions");
+    job->is_stopping = true;
+}
+
 static bool fill_slot(struct scheduler *scheduler, struct slot *slot)
 {
     hr_job *job = scheduler->job;
@@ -57,9 +66,8 @@ static bool fill_slot(struct scheduler *scheduler, struct slot *slot)
                                     : feed_next(job, slot->sources, input);
     if (filled)
         slot->sequence = scheduler->next_to_fill++;
-    if (filled && input->conditions)
-        slot->work->conditions =
-            conditions_for_crew(job, input->conditions, slot->crew, slot->sources);
+    if (filled && !hr_failed(slot->sources))
+        lend_conditions(job, slot);
     pthread_mutex_unlock(&scheduler->feed_lock);
     if (filled && !job->replay)
         feed_finish(job, slot->sources, input);

@@ -277,6 +277,7 @@ void step_write(hr_batch *batch, const struct node *node)
     if (begin_call(batch, node, unseen)) {
         bind_inputs(batch, unseen);
         take_tables(batch, unseen);
+        audience_list_skipped(batch, unseen);
     }
     if (!hr_failed(batch))
         node->module.run(batch, batch->call.self);

@@ -62,19 +62,26 @@ void totals_add_problems(hr_job *job, const hr_batch *work)
     }
 }
 
+/* To compare a module with itself shows nothing, so a validation does not list that. */
+static bool is_listed(const hr_job *job, const struct node *step)
+{
+    if (job->is_validating)
+        return job->devices.gpu_count > 0 ? !step->stays_on_cpu : !node_is_host_code(step);
+    return !job->replay || step->section->kind == SECTION_MODULE;
+}
+
 static void list_steps(hr_job *job)
 {
     struct plan *plan = &job->plan;
     const hr_step_summary **steps =
         region_alloc(&plan->region, plan->step_count, sizeof(hr_step_summary *));
-    const bool runs_modules_alone = job->replay || job->is_validating;
     job->summary.steps = steps;
     job->summary.step_count = 0;
     for (size_t i = 0; steps && i < plan->step_count; i++) {
         struct node *step = plan->steps[i];
         for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
             step->summary.seconds += slot->sources->step_seconds[i] + slot->work->step_seconds[i];
-        if (step->section->kind == SECTION_MODULE || !runs_modules_alone)
+        if (is_listed(job, step))
             steps[job->summary.step_count++] = &step->summary;
     }
 }

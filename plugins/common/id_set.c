@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lists that were copied from Python have quotes. */
-static const char BLANKS[] = " \t'\"";
+/* Lists that were copied from Python have quotes, and those from a web page no-break spaces. */
+static const char BLANKS[] = " \t'\"\xc2\xa0";
 
 static int compare_ids(const uint64_t *a, const uint64_t *b)
 {

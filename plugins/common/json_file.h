@@ -9,7 +9,8 @@ struct json_fault {
     char cause[128];
 };
 
-/* Takes a whole file, followed by a zero byte, which must hold one object. The caller puts the
+/* Takes a whole file, followed by a zero byte, which must hold one object with no key
+ * repeated. The caller puts the
  * result. If that is NULL, `fault` says why. */
 json_object *json_file_parse(const char *text, size_t size, struct json_fault *fault);
 

@@ -68,11 +68,12 @@ void catalogue_warn_of_left_out(hr_setup *setup, const struct input_file *file,
     snprintf(path, sizeof path, "/products/%s", product->name);
     hid_t group = H5Gopen2(file->id, path, H5P_DEFAULT);
     const size_t members = group_size(group);
-    for (size_t i = 0; i < members; i++)
-        if (group_member(group, i, name) && !group_accounts_for(&product->type, name))
-            hr_setup_warn(setup,
-                          "%s: %s/%s is not kept: it is not a table of numbers with the product's "
-                          "rows in the first file",
-                          file->fault.path, path, name);
+    for (size_t i = 0; i < members; i++) {
+        if (!group_member(group, i, name) || group_accounts_for(&product->type, name))
+            continue;
+        const struct objection objection = group_objection(group, name);
+        hr_setup_warn(setup, "%s: %s/%s is not kept: %s", file->fault.path, path, name,
+                      *objection.text ? objection.text : "the first file has no such column");
+    }
     hdf5_close(&group);
 }

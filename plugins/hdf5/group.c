@@ -2,6 +2,8 @@
 
 #include "input_column.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 size_t group_size(hid_t group)
@@ -44,6 +46,20 @@ static uint64_t promised_rows(hid_t group)
         input_column_read(&column, &ignored, column.rows - 1, 1, &rows);
     input_column_close(&column);
     return rows;
+}
+
+struct objection group_objection(hid_t group, const char *name)
+{
+    struct objection objection = {""};
+    hr_column column;
+    uint64_t rows;
+    if (!input_column_describe(group, name, &column, &rows))
+        return (struct objection){"it is not a table of numbers, in one or two dimensions"};
+    if (rows != promised_rows(group))
+        snprintf(objection.text, sizeof objection.text,
+                 "it has %" PRIu64 " rows, but the offsets end at %" PRIu64, rows,
+                 promised_rows(group));
+    return objection;
 }
 
 void group_add_columns(hid_t group, hr_product_type *type, struct more_columns room)

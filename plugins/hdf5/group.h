@@ -20,6 +20,11 @@ struct more_columns {
 
 /* Gives the type each further table of numbers in the group that has the product's rows. */
 void group_add_columns(hid_t group, hr_product_type *type, struct more_columns room);
+/* Why a member of a product's group cannot be one of its columns; or "" if it could. */
+struct objection {
+    char text[128];
+};
+struct objection group_objection(hid_t group, const char *name);
 /* Whether a member is the offsets, or one of the type's columns. */
 bool group_accounts_for(const hr_product_type *type, const char *name);
 

@@ -2,6 +2,7 @@
 
 #include "attribute.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,7 +22,7 @@ static bool check_format(struct input_file *file)
         return fault_set(&file->fault, "not an event file, or an unfinished one: it lacks the "
                                        "attribute format = \"" FORMAT_NAME "\"");
     if (!attribute_read_integer(file->id, "format_version", &version))
-        return fault_set(&file->fault, "the attribute format_version is missing");
+        return fault_set(&file->fault, "the attribute format_version is missing, or is no number");
     if (version != FORMAT_VERSION)
         return fault_set(&file->fault, "format_version is %" PRId64 "; this hetreco reads %d",
                          version, FORMAT_VERSION);
@@ -35,8 +36,10 @@ bool input_file_open(struct input_file *file, const char *path)
     file->window_first = file->window_count = 0;
     hid_t access = hdf5_access_properties();
     file->id = H5Fopen(path, H5F_ACC_RDONLY, access);
+    const bool is_temporary = fnmatch("*.????????.tmp", path, 0) == 0;
     if (file->id < 0)
-        fault_from_hdf5(&file->fault, "cannot be read as HDF5");
+        fault_from_hdf5(&file->fault, "%scannot be read as HDF5",
+                        is_temporary ? "is from a job that was killed or still runs, and " : "");
     hdf5_close(&access);
     if (file->id < 0 || !check_format(file))
         return false;

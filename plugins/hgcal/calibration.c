@@ -199,6 +199,21 @@ static bool find_entry(json_object *root, const char *typecode, struct entry *en
     return false;
 }
 
+/* CMSSW ignores this array, and so do we; but whoever reorders it expects otherwise. */
+static void warn_of_channel_order(const struct entry *entry)
+{
+    json_object *channels = json_object_object_get(entry->arrays, "Channel");
+    for (size_t i = 0; i < length_of(channels); i++) {
+        if (json_object_get_int64(json_object_array_get_idx(channels, i)) == (int64_t)i)
+            continue;
+        hr_warn(entry->batch,
+                "%s: '%s' has a Channel array that is not 0, 1, 2, ...; it is ignored, "
+                "and row i is channel i",
+                entry->file, entry->key);
+        return;
+    }
+}
+
 /* Returns false if the entry's length is not the module's. */
 static bool read_module(hr_batch *batch, struct calibration *m, json_object *root, size_t module,
                         bool warns)
@@ -222,6 +237,7 @@ static bool read_module(hr_batch *batch, struct calibration *m, json_object *roo
         hr_warn(batch,
                 "%s: '%s' has %zu rows, but %s has %zu channels; any without a row are masked",
                 m->file, entry.key, entry.rows, typecode, channels);
+    warn_of_channel_order(&entry);
     read_constants(&entry, &m->out.constants);
     read_timing(&entry, m);
     return entry.rows == channels;

@@ -162,4 +162,4 @@ class LongJobs(JobTest):
         (leftover,) = self.folder.glob("out.h5*")
         self.assertEqual(leftover.suffix, ".tmp")
         self.prepare(READER, "*")
-        self.assert_fails(1, leftover.name, settings=[f"events.files={leftover}"])
+        self.assert_fails(1, leftover.name, "killed", settings=[f"events.files={leftover}"])

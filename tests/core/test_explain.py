@@ -97,6 +97,11 @@ class Check(JobTest):
         self.prepare(WRITER.format(keep="*").replace("out]", "twin]"), "*", FEW)
         self.assertIn("two outputs write", self.check(status=2).stderr)
         self.assertIn("also an input", self.check("--set=out.file=in.h5", status=2).stderr)
+        self.assertIn("Not a directory", self.check("--set=out.file=in.h5/x", status=2).stderr)
+
+    def test_a_file_that_is_listed_twice_gets_a_warning(self):
+        self.prepare("", "*", FEW)
+        self.assertIn("listed more than once", self.check("--set=events.files=*.h5,in.h5").stderr)
 
     def test_the_listed_files_are_enough_to_run_the_job_elsewhere(self):
         hgcal.write_conditions(self, {"*": hgcal.entry()})

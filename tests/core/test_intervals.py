@@ -65,6 +65,7 @@ class Intervals(JobTest):
         output = self.run_job("layout.valid=1")
         self.assertEqual(output[HITS].counts(), [hgcal.CHANNELS, 0, hgcal.CHANNELS])
         self.assertEqual(output.problems[1], {"calibrate.wrong_row_count": 1})
+        self.assertIn("event 2: hgcal_digis has 222 rows, but 'calibrate' needs 444", self.stderr)
 
         job = (self.folder / "job.ini").read_text().replace("hdf5.reader", "hgcal.generator")
         self.write("job.ini", job.replace("files = in.h5", "events = 2"))
@@ -89,6 +90,23 @@ class Intervals(JobTest):
         conditions = self.run_with_report()["conditions"]
         self.assertLessEqual(max(each["loads"] for each in conditions.values()), 2)
 
+    def test_new_conditions_find_room_on_a_gpu_that_the_batches_have_filled(self):
+        self.prepare_runs([(1, 1)] * 20 + [(6, 1)] * 20 + [(4, 1)] * 20)
+        for memory in ("6M", "8M"):
+            small = [*DISTANT, f"distant.memory={memory}", "job.batch_events=2"]
+            self.assertEqual(self.pedestals(*small), [10] * 20 + [40] * 20 + [30] * 20)
+        phrase = "conditions for distant device 0: out of device memory"
+        self.assert_fails(1, phrase, settings=[*DISTANT, "distant.memory=1M"])
+
+    def test_check_warns_of_a_hole_in_a_run_and_of_a_section_that_is_of_no_use(self):
+        self.prepare_runs([(1, 1)])
+        self.assertEqual(self.hetreco("check", "job.ini").stderr, "")
+        stderr = self.hetreco(
+            "check", "job.ini", "--set=p30.valid=3:9", "--set=layout.valid=1-6"
+        ).stderr
+        self.assertIn("run 3 has no hgcal.calibration from lumi 6 to 8, between 'p20' and", stderr)
+        self.assertIn("[conditions p50] can never be used", stderr)
+
     def test_provenance_has_their_checksums_and_intervals(self):
         self.prepare_runs([(1, 1), (6, 1)])
         output = self.run_job()
@@ -107,14 +125,15 @@ class Intervals(JobTest):
         self.prepare_runs([(1, 1)])
         for valid, phrase in [
             ("3:5-3:5", "'p50' overlaps 'p20' (job.ini:"),
-            ("0-1:0", "which also makes hgcal.calibration, from run 1, lumi 0"),
-            ("0-max", "both 'p10' and 'p50' make hgcal.calibration, so each needs 'valid"),
+            ("0-1:0", "(--set p50.valid), which also makes hgcal.calibration, from run 1, lumi 0"),
             ("7-6", "'7-6' ends before it begins"),
             *[(bad, "is not RUN[:LUMI]-RUN") for bad in ("", "6-", "6,7", "6:1:1", "4294967296")],
         ]:
             stderr = self.assert_fails(2, phrase, settings=[f"p50.valid={valid}"])
             self.assertEqual(len(stderr.splitlines()), 1)
-        self.assert_fails(2, "has no key 'valid'", settings=["calibrate.valid=1-2"])
+        phrase = "both 'p50' and 'p10' make hgcal.calibration, so each needs 'valid"
+        self.assert_fails(2, phrase, settings=["p50.valid=0-max"])
+        self.assert_fails(2, "'valid'; only conditions take it", settings=["calibrate.valid=1-2"])
 
     def test_a_missing_file_shows_at_once_and_a_damaged_one_when_it_is_needed(self):
         self.prepare_runs([(1, 1), (6, 1)])

@@ -5,8 +5,8 @@ import struct
 
 import h5py
 import numpy as np
-from support import BUILD, READER, WRITER, JobTest, module, pixel, section
-from support.events import Product, numbers
+from support import BUILD, READER, JobTest, module, pixel, section
+from support.events import Product, numbers, read_events
 
 COUNTER = section("source", "probe.counter", "events", events=1)
 # Sanitizers reserve terabytes of addresses.
@@ -48,12 +48,14 @@ class Limits(JobTest):
             self.assert_refused(2, phrase)
 
     def test_a_job_at_the_limits_runs(self):
-        sections = COUNTER + "".join(
-            section("conditions", "pixel.gains", f"g{run}", file="job.ini", valid=run + 2)
-            for run in range(2000)
-        )
-        self.write("job.ini", sections + WRITER.format(keep="numbers," * 99999 + "numbers"))
+        sections = section("source", "hgcal.generator", events=1, run=9998)
+        for run in range(1, 9999):
+            sections += section(
+                "conditions", "hgcal.generated_conditions", run, valid=run, modules=1
+            )
+        self.prepare(sections, "hgcal_digis," * 99999 + "hgcal_digis")
         self.run_as_is(preexec_fn=cap)
+        self.assertEqual(read_events(self.folder / "out.h5")["hgcal_digis"].counts(), [222])
 
     def test_conditions_files(self):
         self.prepare(COUNTER + module("select.lumis", file="x"), "lumis")

@@ -43,6 +43,20 @@ class Report(JobTest):
         (error,) = report["errors"]
         self.assertIn(name, error)
 
+    def test_a_name_that_is_not_utf_8_leaves_it_valid(self):
+        (error,) = self.run_with_report("out.file=caf\udce9/out.h5", status=1)["errors"]
+        self.assertIn("caf/out.h5: No such file", error)
+
+    def test_a_job_that_does_not_start_replaces_an_earlier_report_and_nothing_else(self):
+        self.assertEqual(self.run_with_report()["status"], "done")
+        report = self.run_with_report("repeat.x=1", status=2)
+        self.assertEqual((report["status"], report["exit_status"]), ("failed", 2))
+        self.assertIn("has no key 'x'", report["errors"][0])
+        self.hetreco("run", "job.ini", "--set=repeat.x=1", "--report=job.ini", status=2)
+        self.assertEqual(
+            json.loads(self.hetreco("run", "job.ini", "--report=-").stdout)["events"], 40
+        )
+
     def test_they_replace_nothing_of_the_job_and_are_tried_before_it_runs(self):
         for option, name in itertools.product(
             ("--report", "--trace"), ("in.h5", "./out.h5", "no/x")
@@ -124,4 +138,6 @@ class Validate(JobTest):
 
     def test_a_job_that_shows_nothing_does_not_pass(self):
         self.validate(CHAIN, "numbers", EVENTS, 1)
+        masked = module("select.events", "none", events=99) + module("probe.repeat", select="none")
+        self.validate(masked, "repeated", EVENTS, 1)
         self.validate(CHAIN + "[job]\nmax_events = 0\n", "same", EVENTS, 1)

@@ -59,6 +59,20 @@ class Selection(JobTest):
                 self.assertEqual(got, [r for r in rows if is_selected(self.events[r[0][2] - 1])])
                 self.assertTrue(0 < len(got) < len(rows))
 
+    def test_a_bad_event_that_a_selection_loses_is_recorded(self):
+        sections = BUSY + module("probe.repeat", rejected_value=3)
+        sections += module("select.rows", "after", in_product="repeated")
+        self.prepare(sections, "repeated", {"numbers": numbers([1], [3], [3, 3], [0, 0])})
+        for mask, policy, written, skipped in [
+            ("after", "flag", [1], [2, 3]),
+            ("busy", "flag", [3, 4], []),
+            ("busy", "skip", [4], [3]),
+        ]:
+            output = self.run_job(f"out.select={mask}", f"job.on_bad_event={policy}")
+            self.assertEqual([number for _, _, number in output.ids], written)
+            with h5py.File(self.folder / "out.h5") as file:
+                self.assertEqual(file["skipped/event"][:].tolist(), skipped)
+
     def test_a_mask_that_selects_by_another_is_their_conjunction(self):
         late = module("select.events", "both", events="1-30", invert="yes", select="busy")
         self.prepare(BUSY + late, "numbers", self.inputs)
@@ -79,6 +93,7 @@ class Selection(JobTest):
     def test_selecting_nothing_leaves_a_valid_file(self):
         self.prepare(BUSY + module("probe.repeat", select="busy"), "repeated", self.inputs)
         self.assertEqual(self.run_job("busy.min=9", "out.select=busy").ids, [])
+        self.assertIn("[output out] has no events: busy selects none", self.stderr)
         with h5py.File(self.folder / "out.h5") as file:
             self.assertEqual(file.attrs["complete"], 1)
         output = self.run_job("busy.min=9", "repeat.select=")
@@ -95,7 +110,8 @@ class Selection(JobTest):
             (["out.select=bussy"], "select: no source or module provides 'bussy'; the nearest"),
             (["out.select=numbers"], "has the type probe.numbers, but hetreco.mask is needed"),
             (["out.select=busy", "busy.select=busy"], "the labels form a cycle"),
-            (["events.select=busy"], "hdf5.reader has no key 'select'"),
+            (["events.select=busy"], "no key 'select'; only modules and outputs take it"),
+            (["out.select=busy, !busy"], "select: takes one label"),
         ]:
             self.assert_fails(2, phrase, settings=settings)
         self.write("job.ini", BUSY + WRITER.replace("keep = {keep}", "select = busy"))

@@ -1,8 +1,9 @@
 /* A libFuzzer target for every parser. It cuts its input into the files 0, 1 and 2 of the working
  * folder, and runs the job job.ini there, which names them. Without that file, 0 is the job,
- * and is only planned: it might ask for any amount of work. */
+ * and is only checked or drawn: it might ask for any amount of work. */
 #include <hetreco/job.h>
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,6 @@
 static const char SEPARATOR[] = "\n--next file--\n";
 static const char *const FILES[] = {"0", "1", "2"};
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void write_files(const uint8_t *data, const uint8_t *end)
@@ -45,24 +45,21 @@ static hr_status run_job(const hr_job_options *options)
     return status;
 }
 
-static hr_status plan_job(const hr_job_options *options)
+static hr_status explain_job(const hr_job_options *options, size_t size)
 {
     FILE *nowhere = fopen("/dev/null", "w");
     if (!nowhere)
         abort();
-    const hr_status status = hr_explain_job(options, HR_EXPLAIN_GRAPH_AS_DOT, nowhere);
+    const hr_explanation what = size % (HR_EXPLAIN_GRAPH_AS_DOT + 1);
+    const hr_status status = hr_explain_job(options, what, nowhere);
     fclose(nowhere);
     return status;
 }
 
-/* libFuzzer cannot cope with code that is unloaded, so one job stays open and holds the images. */
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+/* libFuzzer cannot cope with code that is unloaded, so the kernel images stay. */
+HR_API int dlclose(void *handle)
 {
-    (void)argc, (void)argv;
-    static hr_job *job;
-    const hr_job_options options = {.size = sizeof options, .file = "job.ini"};
-    if (access(options.file, F_OK) == 0 && hr_job_open(&options, &job) != HR_OK)
-        abort();
+    (void)handle;
     return 0;
 }
 
@@ -77,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .log = count_errors,
     };
     write_files(data, data + size);
-    const hr_status status = has_job ? run_job(&options) : plan_job(&options);
+    const hr_status status = has_job ? run_job(&options) : explain_job(&options, size);
     /* No refusal without a message, and no error without a refusal. */
     if ((status == HR_OK) != (errors == 0))
         abort();

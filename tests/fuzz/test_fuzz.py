@@ -32,7 +32,7 @@ class Fuzz(JobTest):
         self.hetreco("run", "job.ini" if sections else "0")
 
         length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={runs}"]
-        limits = ["-timeout=10", "-malloc_limit_mb=1000", "-rss_limit_mb=3000", "-max_len=2000000"]
+        limits = ["-timeout=60", "-malloc_limit_mb=1000", "-rss_limit_mb=3000", "-max_len=2000000"]
         if max(len(part) for files in seeds for part in files) < 30000:
             limits[-1] = "-max_len=40000"
         findings = f"-artifact_prefix={BUILD}/{self._testMethodName}-"

@@ -101,6 +101,14 @@ class Conditions(JobTest):
         self.assertEqual(self.run_job()[HITS]["flags"].tolist(), [0] * 200 + [1] * 22)
         self.assertIn("has 200 rows, but ML-F3W-A has 222 channels", self.stderr)
 
+    def test_a_channel_array_in_another_order_gets_a_warning(self):
+        channels = [*range(hgcal.CHANNELS)]
+        for order, warns in ((channels, False), (channels[::-1], True)):
+            hgcal.write_conditions(self, {"*": hgcal.entry() | {"Channel": order}})
+            sections = hgcal.CONDITIONS + module("hgcal.calibrate")
+            self.process(sections, "*_hits", hgcal.random_digis(self.random, 1))
+            self.assertEqual("Channel array" in self.stderr, warns)
+
     def test_bad_calibrations_are_refused_by_name(self):
         poisoned = entry()
         poisoned["CM_slope"][17] = float("nan")

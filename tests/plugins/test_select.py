@@ -143,6 +143,7 @@ class ById(SelectTest):
         for text, phrase in [
             ('{"1": [[1, 2]],\n"2" [[1, 2]]}', "golden.json:2: not valid JSON"),
             ('{"1": [[1, 2]]} {"2": []}', "expected one JSON object"),
+            ('{"1": [], /* "2": */ "2": [],\n"1": []}', 'golden.json:2: the key "1" is repeated'),
             ("null", "expected one JSON object"),
             ('{"run 1": [[1, 2]]}', "at 'run 1': expected"),
             ('{"1": {"a": 1}}', "at '1': expected"),

@@ -108,6 +108,32 @@ class Compare(JobTest):
         self.assertIn("only b.h5 is from a job that was stopped early", stopped)
         self.assertIn("1 of 8 totals differ, by up to 5; first in bin 6: 0 and -5", sums)
 
+    def test_the_order_of_a_skipped_events_problems_does_not_count(self):
+        sections = module("probe.repeat", "x", rejected_value=3, out_numbers="a")
+        sections += module("probe.repeat", "y", rejected_value=3, out_numbers="b")
+        self.prepare(sections, "a, b", {"numbers": numbers([3], [1], [3, 3])})
+        self.run_as_is("job.on_bad_event=skip", "out.file=a.h5")
+        self.run_as_is("job.on_bad_event=skip", "out.file=b.h5", "out.keep=b, a")
+        self.lines(status=0)
+        with h5py.File(self.folder / "b.h5", "a") as file:
+            file["skipped/count"][3] = 9
+            file["provenance"].attrs["compiler"] = "another"
+        done = self.hetreco("compare", "a.h5", "b.h5", status=1)
+        self.assertIn("first in event 1:1:3: 2 and 9", done.stdout)
+        self.assertRegex(done.stderr, "provenance differs too: compiler is .* and another")
+
+    def test_what_cannot_be_compared_never_passes_for_the_same(self):
+        for path, values, phrase in [
+            ("products/p/covariance", np.zeros((5, 2, 2)), "in one or two dimensions"),
+            ("products/p/short", np.zeros(4), "it has 4 rows, but the offsets end at 5"),
+            ("products/p/" + "x" * 256, np.zeros(5), "more than 255 characters"),
+            ("products/q", h5py.SoftLink("/nowhere"), "not a group with offsets"),
+        ]:
+            self.compare(self.points(), self.points(), status=0)
+            with h5py.File(self.folder / "b.h5", "a") as file:
+                file[path] = values
+            self.assertIn(phrase, self.hetreco("compare", "a.h5", "b.h5", status=2).stderr)
+
     def test_a_file_that_cannot_be_read_is_neither_same_nor_different(self):
         self.compare(self.points(), self.points(), status=0)
         with h5py.File(self.folder / "b.h5", "a") as file:

@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 from support import JobTest, module
-from support.events import Product, numbers, read_events, write_events
+from support.events import Product, numbers, product, read_events, write_events
 
 IDS = [(1, 1, 5), (1, 2, 6), (2, 1, 5)]
 ODD_NAME = '=1+1, "é" \\ \x1b[2J'
@@ -68,7 +68,7 @@ class Dump(JobTest):
             (["--events=6, 2:1:5", "--max-events=1"], []),
         ]:
             self.assertEqual([row["a"] for row in self.json(*arguments)], wanted)
-        self.assertEqual(self.csv("--columns=run, b")[0][3:], ["index", "p.run", "b"])
+        self.assertEqual(self.csv("--columns=run, event, b")[0][3:], ["index", "p.run", "b"])
         self.assertIn(
             "none of these events", self.hetreco("dump", "in.h5", "p", "--events=9").stderr
         )
@@ -137,6 +137,13 @@ class Inspect(JobTest):
         self.assert_same_events(read_events(self.folder / "again.h5"), first)
         self.hetreco("compare", "out.h5", "again.h5")
         self.assert_fails(2, "cannot have several lines", settings=["out.keep=p\n[job]"])
+
+    def test_the_job_keeps_a_section_that_only_declared_a_type(self):
+        digis = product("ecal.digis", [{"id": [7]}])
+        digis.columns["id"] = digis["id"].astype("i8")
+        first = self.process(module("ecal.weights"), "digis", {"digis": digis})
+        again = self.write("again.ini", self.hetreco("inspect", "out.h5", "--job").stdout)
+        self.assert_same_events(self.run_job(job=again), first)
 
     def test_files_from_elsewhere(self):
         write_events(self.folder / "in.h5", {"numbers": numbers()})

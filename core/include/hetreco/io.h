@@ -157,8 +157,8 @@ HR_API const hr_contents *hr_output_contents(hr_setup *setup);
 HR_API hr_rows hr_table_rows(hr_batch *batch, size_t table);
 HR_API const void *hr_table_column(hr_batch *batch, size_t table, size_t column);
 
-/* With on_bad_event = skip: the problems of the events that were left out of this batch, which may
- * be all of them. */
+/* The problems of the bad events that were left out of this batch: by on_bad_event = skip, or since
+ * the output's mask could not be made for them. */
 typedef struct hr_skipped_problem {
     hr_event_id id;
     uint32_t code, count;

@@ -89,7 +89,7 @@ HR_API hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, siz
 
 /* Writes nothing, but runs each batch on the CPU too; or, in a job on the CPU, with the reference
  * kernels. Stops at the first module whose outputs differ, and describes that in *difference, which
- * belongs to the job and is otherwise NULL. */
+ * belongs to the job and is otherwise NULL. The summary has the modules that ran in two ways. */
 HR_API hr_status hr_job_validate(hr_job *job, const char **difference);
 
 /* Loads the events into memory, copies them until they fill `working_set_bytes`, warms up, and
@@ -127,11 +127,13 @@ HR_API hr_status hr_explain_job(const hr_job_options *options, hr_explanation wh
 /* What is installed --------------------------------------------------------------------------
  * These use only the `context` and the `log` of the options. What they show lasts for the call. */
 
+typedef enum hr_style { HR_AS_TEXT, HR_AS_MARKDOWN } hr_style;
+
 /* Prints the "plugins", "modules", "products", "chains" or "backends"; or, with NULL, all. */
 HR_API hr_status hr_list(const hr_job_options *options, const char *part, FILE *out);
 
 /* Prints what a plugin, a module, a product type, a backend or "job" declares. */
-HR_API hr_status hr_describe(const hr_job_options *options, const char *name, bool as_markdown,
+HR_API hr_status hr_describe(const hr_job_options *options, const char *name, hr_style style,
                              FILE *out);
 
 /* Members are only ever added at the end. */

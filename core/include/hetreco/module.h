@@ -213,7 +213,8 @@ HR_API extern const hr_plugin hetreco_plugin;
 
 /* During `setup` ----------------------------------------------------------------------------- */
 
-/* Whether the job sets this key. */
+/* Whether the job sets this key. Ask only of one whose default is "": the job that an output
+ * records sets all the others. */
 HR_API bool hr_is_given(hr_setup *setup, const char *key);
 
 /* Gives a parameter this value, unless the job file gave one. The text must outlive the job. */
