@@ -5,10 +5,10 @@
 
 static void add_node(struct plan *plan, struct node *node)
 {
-    struct node **link = &plan->nodes;
-    while (*link)
-        link = &(*link)->next;
-    *link = node;
+    if (!node)
+        return;
+    *(plan->last_node ? &plan->last_node->next : &plan->nodes) = node;
+    plan->last_node = node;
 }
 
 struct node *plan_backend(struct plan *plan, const char *name, struct origin origin)

@@ -106,7 +106,7 @@ struct plan {
     struct loader loader;
     struct config config;
 
-    struct node *nodes;
+    struct node *nodes, *last_node;
     struct node *job; /* [job] */
     struct job_settings settings;
     hr_label *labels;

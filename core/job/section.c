@@ -7,11 +7,18 @@ const char *const section_words[SECTION_KINDS] = {
     [SECTION_OUTPUT] = "output", [SECTION_BACKEND] = "backend",       [SECTION_JOB] = "job",
 };
 
+/* The link to the section of that name, or to where it would stand. */
+static struct section **place_of(struct section **link, const char *name)
+{
+    while (*link && strcmp((*link)->name, name) < 0)
+        link = &(*link)->next;
+    return link;
+}
+
 struct section *section_find(struct section *sections, const char *name)
 {
-    while (sections && strcmp(sections->name, name) != 0)
-        sections = sections->next;
-    return sections;
+    struct section *section = *place_of(&sections, name);
+    return section && strcmp(section->name, name) == 0 ? section : NULL;
 }
 
 struct entry *section_entry(const struct section *section, const char *key)
@@ -25,6 +32,7 @@ struct entry *section_entry(const struct section *section, const char *key)
 struct section *section_open(struct region *region, struct section **sections,
                              enum section_kind kind, const char *name, struct origin origin)
 {
+    sections = place_of(sections, name);
     struct section *section = section_find(*sections, name);
     if (section && section->kind != kind) {
         log_mistake(region->log, origin, "the name '%s' is taken by the %s section at %s:%u", name,
@@ -37,8 +45,6 @@ struct section *section_open(struct region *region, struct section **sections,
     section = region_alloc(region, 1, sizeof *section);
     if (!section)
         return NULL;
-    while (*sections && strcmp((*sections)->name, name) < 0)
-        sections = &(*sections)->next;
     *section = (struct section){.next = *sections, .kind = kind, .name = name, .origin = origin};
     *sections = section;
     return section;

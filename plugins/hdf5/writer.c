@@ -56,7 +56,14 @@ static hid_t create_group(struct fault *fault, hid_t parent, const char *name)
 
 static void write_provenance(struct writing *w)
 {
-    hid_t group = create_group(&w->fault, w->file, "provenance");
+    /* With this, HDF5 indexes the attributes. Else each of thousands takes longer than the last. */
+    hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
+    H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED);
+    H5Pset_obj_track_times(creation, false);
+    hid_t group = H5Gcreate2(w->file, "provenance", H5P_DEFAULT, creation, H5P_DEFAULT);
+    if (group < 0)
+        fault_from_hdf5(&w->fault, "cannot write");
+    hdf5_close(&creation);
     for (size_t i = 0; i < w->contents->fact_count; i++) {
         const hr_fact *fact = &w->contents->provenance[i];
         attribute_write_text(&w->fault, group, fact->key, fact->value);
