@@ -44,6 +44,7 @@ class Bundle(JobTest):
         settings = ["--set=job.backend=cpu", "--set=job.max_events=2", "--set=out.file=out.h5"]
         log = self.output_of("run", example, *settings).stderr
         log += self.output_of("selftest", "--backend=cpu", "--seconds=0").stderr
+        log += self.output_of("inspect", "out.h5").stderr
         loaded = {Path(path).resolve() for path in re.findall(r"calling init: (.*)", log)}
         self.assertTrue(any("libhdf5" in path.name for path in loaded))
         foreign = [path for path in loaded if not path.is_relative_to(self.root)]

@@ -44,6 +44,7 @@ class Install(PluginTest):
         job = self.prefix / "share/doc/hetreco/examples/pixel.ini"
         self.call("hetreco", "run", job, "--set=out.file=out.h5")
         self.assertEqual(len(read_events(self.folder / "out.h5").ids), 100)
+        self.assertIn("100 events", self.call("hetreco", "inspect", "out.h5"))
         self.assertIn("ok 5 - ", self.call("hetreco", "selftest", "--seconds=0"))
 
         (self.environment["PKG_CONFIG_PATH"],) = map(str, self.prefix.glob("**/pkgconfig"))

@@ -123,12 +123,12 @@ static bool any_label_matches(const struct plan *plan, const char *pattern)
 }
 
 /* What an output keeps, each once, in the order of its patterns. */
-struct selection {
+struct kept_list {
     const hr_label **labels;
     size_t count;
 };
 
-static void select_matches(struct node *output, struct selection *selection, const char *pattern)
+static void keep_matches(struct node *output, struct kept_list *kept, const char *pattern)
 {
     struct plan *plan = output->setup.plan;
     const struct origin origin = node_origin(output, "keep");
@@ -140,22 +140,22 @@ static void select_matches(struct node *output, struct selection *selection, con
         label->is_kept = true;
         need_label(plan, label, origin);
         size_t place = 0;
-        while (place < selection->count && selection->labels[place] != label)
+        while (place < kept->count && kept->labels[place] != label)
             place++;
-        selection->labels[place] = label;
-        selection->count += place == selection->count;
+        kept->labels[place] = label;
+        kept->count += place == kept->count;
     }
 }
 
-static void list_contents(struct node *output, const struct selection *selection)
+static void list_contents(struct node *output, const struct kept_list *kept)
 {
     struct region *region = &output->setup.plan->region;
     hr_contents *contents = &output->contents;
-    hr_table *tables = region_alloc(region, selection->count, sizeof *tables);
-    const hr_totals **sums = region_alloc(region, selection->count, sizeof(const hr_totals *));
-    output->kept = region_alloc(region, selection->count, sizeof(const hr_label *));
-    for (size_t i = 0; tables && sums && output->kept && i < selection->count; i++) {
-        const hr_label *label = selection->labels[i];
+    hr_table *tables = region_alloc(region, kept->count, sizeof *tables);
+    const hr_totals **sums = region_alloc(region, kept->count, sizeof(const hr_totals *));
+    output->kept = region_alloc(region, kept->count, sizeof(const hr_label *));
+    for (size_t i = 0; tables && sums && output->kept && i < kept->count; i++) {
+        const hr_label *label = kept->labels[i];
         hr_totals *totals = label->totals;
         if (totals && !totals->values)
             totals->values = region_alloc(region, totals->count, sizeof *totals->values);
@@ -191,8 +191,8 @@ static void need_kept_products(struct plan *plan, struct node *output)
     size_t capacity = 1;
     for (const hr_label *label = plan->labels; label; label = label->next)
         capacity++;
-    struct selection selection = {region_alloc(&plan->region, capacity, sizeof(hr_label *)), 0};
-    if (!selection.labels)
+    struct kept_list kept = {region_alloc(&plan->region, capacity, sizeof(hr_label *)), 0};
+    if (!kept.labels)
         return;
 
     const struct entry *keep = section_entry(output->section, "keep");
@@ -203,10 +203,10 @@ static void need_kept_products(struct plan *plan, struct node *output)
     for (struct slice item; list_next(&rest, &item);) {
         const char *pattern = slice_keep(&plan->region, item);
         if (pattern)
-            select_matches(output, &selection, pattern);
+            keep_matches(output, &kept, pattern);
     }
-    selection.labels[selection.count++] = plan->problems_label;
-    list_contents(output, &selection);
+    kept.labels[kept.count++] = plan->problems_label;
+    list_contents(output, &kept);
 }
 
 static struct node *first_of_kind(const struct plan *plan, enum section_kind kind, bool needed)

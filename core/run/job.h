@@ -1,6 +1,7 @@
 /* A job at work. One event's way leads through these files, in this order:
  *
- *     feed.c        the sources fill a batch of input (or replay.c lends one from memory)
+ *     feed.c        the sources fill a batch of input (or replay.c lends one from memory),
+ *                   and conditions.c finds its conditions
  *     process.c     a second batch borrows from it, and goes through the algorithms (step.c)
  *     retry.c       what did not fit in memory is processed again
  *     deliver.c     in the order of input, the outputs receive it
