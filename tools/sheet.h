@@ -28,7 +28,7 @@ void sheet_end(struct sheet *sheet);
 
 /* With as few digits as give the value back. */
 struct number_text {
-    char text[32];
+    char text[48];
 };
 struct number_text number_text(const void *values, hr_element element, size_t index);
 

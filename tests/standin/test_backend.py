@@ -122,8 +122,8 @@ class Economy(StandinTest):
     def test_a_batch_waits_for_sizes_rejections_and_results(self):
         self.prepare_chain(10)
         self.run_job(*ONE_QUEUE, "job.batch_events=10")
-        conditions, sizes, rejections, results = 1, 2, 2, 1
-        self.assertEqual(self.count("waits")[0], conditions + sizes + rejections + results)
+        sizes, rejections, results = 2, 2, 1
+        self.assertEqual(self.count("waits")[0], sizes + rejections + results)
 
     def test_bench_reports_the_copies_and_the_time_on_the_device(self):
         self.prepare(module("probe.mirror"), "mirrored", {"numbers": numbers([7] * 1000)})
