@@ -12,32 +12,6 @@ size_t hr_row_bytes(const hr_column *column)
     return (size_t)element_bytes[column->element] * column->width;
 }
 
-double hr_number_at(const void *values, hr_element element, size_t index)
-{
-    switch (element) {
-    case HR_U8:
-        return ((const uint8_t *)values)[index];
-    case HR_I8:
-        return ((const int8_t *)values)[index];
-    case HR_U16:
-        return ((const uint16_t *)values)[index];
-    case HR_I16:
-        return ((const int16_t *)values)[index];
-    case HR_U32:
-        return ((const uint32_t *)values)[index];
-    case HR_I32:
-        return ((const int32_t *)values)[index];
-    case HR_U64:
-        return (double)((const uint64_t *)values)[index];
-    case HR_I64:
-        return (double)((const int64_t *)values)[index];
-    case HR_F32:
-        return ((const float *)values)[index];
-    default:
-        return ((const double *)values)[index];
-    }
-}
-
 int type_find_column(const hr_product_type *type, struct slice name)
 {
     for (uint32_t i = 0; i < type->column_count; i++)

@@ -62,20 +62,28 @@ static void match_precision(hr_setup *setup, void *self)
         m->equals[i] = round_to_f32(m->equals[i]);
 }
 
-static bool is_wanted(const struct column *m, double value)
+static bool is_listed(const struct column *m, double value)
 {
-    bool is_listed = m->equals_count == 0;
     for (uint32_t i = 0; i < m->equals_count; i++)
-        is_listed |= value == m->equals[i];
-    return is_listed & (value >= m->min) & (value <= m->max);
+        if (value == m->equals[i])
+            return true;
+    return m->equals_count == 0;
 }
 
-static bool row_counts(const struct column *m, size_t row)
+static bool has_enough_rows(const struct column *m, size_t first_row, size_t end_row)
 {
-    const hr_any *product = &m->in.product;
-    for (size_t i = row * product->width; i < (row + 1) * product->width; i++)
-        if (is_wanted(m, hr_number_at(product->values, product->element, i)))
+    const hr_any product = m->in.product;
+    const double min = m->min, max = m->max;
+    uint32_t missing = m->min_rows;
+    for (size_t i = first_row * product.width; i < end_row * product.width; i++) {
+        const double value = hr_number_at(product.values, product.element, i);
+        if (!(value >= min && value <= max && is_listed(m, value)))
+            continue;
+        if (--missing == 0)
             return true;
+        if (product.width > 1)
+            i += product.width - 1 - i % product.width; /* a row counts once */
+    }
     return false;
 }
 
@@ -84,13 +92,9 @@ static void run(hr_batch *batch, void *self)
     const struct column *m = self;
     const hr_rows rows = m->in.product.rows;
     (void)batch;
-    for (uint32_t event = 0; event < rows.events; event++) {
-        uint32_t missing = m->min_rows;
-        for (uint32_t row = rows.offsets[event]; row < rows.offsets[event + 1] && missing > 0;
-             row++)
-            missing -= row_counts(m, row);
-        m->out.mask.pass[event] = (missing == 0) != m->invert;
-    }
+    for (uint32_t event = 0; event < rows.events; event++)
+        m->out.mask.pass[event] =
+            has_enough_rows(m, rows.offsets[event], rows.offsets[event + 1]) != m->invert;
 }
 
 const hr_module select_column_module = {

@@ -80,7 +80,31 @@ static const hr_product_type hr_any_type __attribute__((unused)) = {"hetreco.any
 HR_API void hr_pick_column(hr_setup *setup, const char *field, const char *key);
 
 /* values[index], whatever the type. Integers beyond 2^53 are rounded. */
-HR_API double hr_number_at(const void *values, hr_element element, size_t index);
+static inline double hr_number_at(const void *values, hr_element element, size_t index)
+{
+    switch (element) {
+    case HR_U8:
+        return ((const uint8_t *)values)[index];
+    case HR_I8:
+        return ((const int8_t *)values)[index];
+    case HR_U16:
+        return ((const uint16_t *)values)[index];
+    case HR_I16:
+        return ((const int16_t *)values)[index];
+    case HR_U32:
+        return ((const uint32_t *)values)[index];
+    case HR_I32:
+        return ((const int32_t *)values)[index];
+    case HR_U64:
+        return (double)((const uint64_t *)values)[index];
+    case HR_I64:
+        return (double)((const int64_t *)values)[index];
+    case HR_F32:
+        return ((const float *)values)[index];
+    default:
+        return ((const double *)values)[index];
+    }
+}
 
 /* The type of this name that a loaded plugin declares, or NULL. */
 HR_API const hr_product_type *hr_find_type(hr_setup *setup, const char *name);
