@@ -4,13 +4,13 @@ import itertools
 import json
 import os
 
-from support import BACKEND, DISTANT, ON_BACKEND, JobTest, module, options
+from support import BACKEND, DISTANT, JobTest, module, options
 from support.events import numbers
 
 EVENTS = [[1, 2], [5], [], [2, 2, 3]] * 10
 CHAIN = module("probe.repeat", rejected_value=5, noted_value=2)
 CHAIN += module("probe.nothing", in_numbers="repeated")
-ON_A_GPU = ON_BACKEND or DISTANT
+ON_A_GPU = [f"job.backend={BACKEND}", f"{BACKEND}.pool=yes"] if BACKEND else DISTANT
 
 
 class Report(JobTest):
