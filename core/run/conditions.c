@@ -80,23 +80,22 @@ void conditions_load_timeless(hr_job *job)
             resolve(job, set, label, 0);
 }
 
-/* If the input comes back to a span that was dropped lately, it is worth holding one more. */
-static void learn_from_return(struct conditions_store *store, uint64_t moment)
+static bool was_dropped_lately(const struct conditions_store *store, uint64_t moment)
 {
-    bool has_returned = false;
     for (size_t i = 0; i < store->dropped_count && i < MAX_SPARE_CONDITIONS; i++)
-        has_returned |= interval_has(store->dropped[i], moment);
-    store->spares += has_returned && store->spares < MAX_SPARE_CONDITIONS;
+        if (interval_has(store->dropped[i], moment))
+            return true;
+    return false;
 }
 
-/* Leaves the first set, which is the one in hand. */
+/* Leaves the set in hand, the spares after it, and those that a batch still uses. */
 static void drop_idle_sets(hr_job *job)
 {
     struct conditions_store *store = &job->conditions;
-    size_t idle = 0;
-    for (struct conditions **link = &store->sets->next; *link;) {
+    size_t age = 0;
+    for (struct conditions **link = &store->sets; *link; age++) {
         struct conditions *set = *link;
-        if (set->users > 0 || ++idle <= store->spares) {
+        if (age <= store->spares || set->users > 0) {
             link = &set->next;
             continue;
         }
@@ -120,19 +119,22 @@ static struct conditions *load_set(hr_job *job, uint64_t moment)
     return set;
 }
 
-/* Puts the set for this moment first. */
+/* Puts the set for this moment first. If the input has come back to one older than the spares, it
+ * is worth holding one more, even where a slow batch has happened to keep it. */
 static struct conditions *move_to(hr_job *job, uint64_t moment)
 {
     struct conditions_store *store = &job->conditions;
     struct conditions **link = &store->sets;
-    while (*link && !interval_has((*link)->span, moment))
+    size_t age = 0;
+    for (; *link && !interval_has((*link)->span, moment); age++)
         link = &(*link)->next;
     struct conditions *set = *link;
+    const bool has_returned = set ? age > store->spares : was_dropped_lately(store, moment);
+    if (has_returned && store->spares < MAX_SPARE_CONDITIONS)
+        store->spares++;
     if (set)
         *link = set->next;
-    else if ((set = load_set(job, moment)))
-        learn_from_return(store, moment);
-    else
+    else if (!(set = load_set(job, moment)))
         return NULL;
     set->next = store->sets;
     store->sets = set;

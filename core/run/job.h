@@ -31,7 +31,7 @@ enum { MAX_SPARE_CONDITIONS = 16 };
 struct conditions_store {
     struct edition *editions;
     struct conditions *sets, *timeless;
-    size_t spares; /* sets to hold on to that no batch uses */
+    size_t spares; /* how many of the latest sets to hold, besides the one in hand */
     struct interval dropped[MAX_SPARE_CONDITIONS];
     size_t dropped_count;
     uint64_t bytes;

@@ -87,8 +87,10 @@ class Intervals(JobTest):
 
     def test_runs_that_alternate_are_not_loaded_again_and_again(self):
         self.prepare_runs([(run, 1) for _ in range(30) for run in (1, 4, 6, 9)])
-        conditions = self.run_with_report()["conditions"]
-        self.assertLessEqual(max(each["loads"] for each in conditions.values()), 2)
+        # Which sets a batch still holds varies from run to run, and must not matter.
+        for threads in (1, 2, 2, 3, 3, 4, 4, 8):
+            conditions = self.run_with_report(f"job.threads={threads}")["conditions"]
+            self.assertLessEqual(max(each["loads"] for each in conditions.values()), 2)
 
     def test_new_conditions_find_room_on_a_gpu_that_the_batches_have_filled(self):
         self.prepare_runs([(1, 1)] * 20 + [(6, 1)] * 20 + [(4, 1)] * 20)
