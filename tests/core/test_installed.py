@@ -45,18 +45,18 @@ class Selftest(JobTest):
     def test_a_difference_is_named(self):
         self.add_chain(COUNTER + module("probe.repeat"))
         settings = ["--backend", "distant", "--set", "repeat.noted_value=2"]
-        report = self.hetreco("selftest", *settings, status=1).stdout
+        report = self.hetreco("selftest", *settings, "probe", status=1).stdout
         self.assertIn("# on distant: a pretended device", report)
         self.assertIn("not ok 1 - probe/chain: problems.offsets differs", report)
         self.assertNotIn("events/s", report)
 
     def test_other_values_in_as_many_rows_are_a_difference(self):
-        report = self.hetreco("selftest", "--set", "events.seed=2", status=1).stdout
+        report = self.hetreco("selftest", "--set", "events.seed=2", "ecal", status=1).stdout
         self.assertIn("not ok 1 - ecal/weights: ecal_uncalib.amplitude differs", report)
 
     def test_a_chain_without_events_shows_nothing(self):
         self.add_chain(COUNTER.replace("20", "0") + module("probe.repeat"))
-        report = self.hetreco("selftest", "--seconds", "0", status=1).stdout
+        report = self.hetreco("selftest", "--seconds", "0", "probe", "hgcal", status=1).stdout
         self.assertIn("not ok 1 - probe/chain: it has no good event", report)
         self.assertIn("\nok 2 - ", report)
 

@@ -1,10 +1,11 @@
 """Follows docs/tutorial.md, block by block, and finds in the output what it says is there."""
 
 import re
+import shlex
 import sys
 
 from support import SOURCE
-from support.plugin import PluginTest
+from support.plugin import FEW_IMAGES, IS_ON_STANDIN, PluginTest
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 
@@ -19,7 +20,11 @@ class Tutorial(PluginTest):
 
     def run_commands(self, commands):
         script = f'python3() {{ "{sys.executable}" "$@"; }}\n'
-        script += f'make() {{ {self.twins_command("strips")} && command make "$@"; }}\n'
+        if IS_ON_STANDIN:
+            twins = self.twins_command("strips", *FEW_IMAGES)
+            script += f'make() {{ {twins} && command make {shlex.join(FEW_IMAGES)} "$@"; }}\n'
+            # A stand-in's speed says nothing, and takes a minute to measure.
+            commands = commands.replace("hetreco selftest", "hetreco selftest --seconds 0")
         # With `set -e`, only the last command of a line with && could fail the script.
         script += "".join(f"{line} || exit\n" for line in commands.splitlines())
         output = self.call("bash", "-c", script)

@@ -16,6 +16,8 @@ TWINS = {"cuda": ["ptx.so"], "hip": ["gfx942.so", "gfx1100.so"]}
 FEW_IMAGES = ["CPU_IMAGES=cpu-generic.so"]
 FEW_IMAGES += [] if BACKEND == "cuda" else ["NVCC="]
 FEW_IMAGES += [] if BACKEND == "hip" else ["HIP_CLANG="]
+if IS_ON_STANDIN:
+    FEW_IMAGES += ["CUDA_ARCHITECTURES=sm_80,sm_90", "HIP_ARCHITECTURES=gfx942,gfx1100"]
 
 
 class PluginTest(JobTest):
@@ -78,6 +80,6 @@ class PluginTest(JobTest):
 
     def make(self, *arguments, images=FEW_IMAGES, status=0):
         if any(self.folder.glob("*.kernel.h")):
-            variables = (word for word in arguments if "=" in word)
+            variables = (word for word in (*images, *arguments) if "=" in word)
             self.call("sh", "-c", self.twins_command(self.folder.name, *variables))
         return self.call("make", *images, *arguments, status=status)
