@@ -26,6 +26,8 @@ lib_libhetreco_so_1_SOURCES = \
     core/base/file.h \
     core/base/region.c \
     core/base/region.h \
+    core/base/shard_name.c \
+    core/base/shard_name.h \
     core/base/text.c \
     core/base/text.h \
     core/data/arena.c \
@@ -40,10 +42,13 @@ lib_libhetreco_so_1_SOURCES = \
     core/explain/explain.h \
     core/explain/list.c \
     core/explain/manifest.c \
+    core/explain/shards.c \
     core/explain/table.c \
     core/explain/table.h \
+    core/job/checkpoint.c \
     core/job/config.c \
     core/job/config.h \
+    core/job/division.c \
     core/job/graph.c \
     core/job/ini.c \
     core/job/inputs.c \
@@ -56,9 +61,12 @@ lib_libhetreco_so_1_SOURCES = \
     core/job/ports.c \
     core/job/provenance.c \
     core/job/providers.c \
+    core/job/recipe.c \
     core/job/resolved.c \
     core/job/section.c \
     core/job/setup.c \
+    core/job/shard.c \
+    core/job/shard.h \
     core/job/staging.c \
     core/plugin/backend.h \
     core/plugin/descriptor.c \
@@ -87,6 +95,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/host.c \
     core/run/job.c \
     core/run/job.h \
+    core/run/parts.c \
     core/run/problems.c \
     core/run/process.c \
     core/run/product.c \
@@ -115,6 +124,7 @@ bin_hetreco_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/../lib' \
 bin_hetreco_LDADD = $(LDADD) $(JSON_LIBS) -ldl
 bin_hetreco_SOURCES = \
     core/base/file.c \
+    core/base/shard_name.c \
     core/cli/bench.c \
     core/cli/check.c \
     core/cli/cli.h \
@@ -128,6 +138,7 @@ bin_hetreco_SOURCES = \
     core/cli/job_command.c \
     core/cli/json_text.c \
     core/cli/json_text.h \
+    core/cli/launcher.c \
     core/cli/list.c \
     core/cli/main.c \
     core/cli/new_plugin.c \

@@ -93,7 +93,7 @@ static bool add_skipped(struct problem_pairs *pairs, size_t side, hr_event_id id
         const hr_event_id its = event_file_skipped_id(file, *row);
         if (memcmp(&its, &id, sizeof id) != 0)
             break;
-        add_count(pairs, side, &file->skipped[SKIPPED_CODE], &file->skipped[SKIPPED_COUNT], *row);
+        add_count(pairs, side, &file->skipped[COLUMN_CODE], &file->skipped[COLUMN_COUNT], *row);
     }
     return *row > first;
 }

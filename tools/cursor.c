@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-enum { PIECE_BYTES = 256 << 10 };
+enum { CURSOR_BYTES = 256 << 10 };
 
 const void *cursor_at(struct cursor *cursor, uint64_t row)
 {
     const size_t row_bytes = hr_row_bytes(&cursor->column->wanted);
-    const uint64_t capacity = PIECE_BYTES / row_bytes + 1, rest = cursor->column->rows - row;
+    const uint64_t capacity = CURSOR_BYTES / row_bytes + 1, rest = cursor->column->rows - row;
     if (row < cursor->first || row >= cursor->first + cursor->count) {
         if (!cursor->rows)
             cursor->rows = allocate(capacity, row_bytes);

@@ -116,16 +116,13 @@ static void open_sums(struct event_file *file, char *const *patterns)
 
 static void open_skipped(struct event_file *file)
 {
-    static const char *const names[SKIPPED_COLUMNS] = {"run", "lumi", "event", "code", "count"};
     struct fault *fault = &file->input.fault;
     if (H5Lexists(file->input.id, "/skipped", H5P_DEFAULT) <= 0)
         return;
     for (size_t c = 0; c < SKIPPED_COLUMNS; c++) {
         struct input_column *column = &file->skipped_columns[c];
-        const hr_column format = {
-            .name = names[c], .element = c == SKIPPED_EVENT ? HR_U64 : HR_U32, .width = 1};
         file->skipped[c] = (struct cursor){.column = column, fault};
-        if (input_column_open(column, fault, file->input.id, "/skipped", &format) &&
+        if (input_column_open(column, fault, file->input.id, "/skipped", &event_formats[c]) &&
             column->rows != file->skipped_columns[0].rows)
             fault_set(fault, "the columns of /skipped differ in length");
     }
@@ -143,6 +140,47 @@ struct event_file *event_file_open(const char *path, char *const *patterns)
             open_skipped(file);
     }
     return file;
+}
+
+static void close_datasets(struct event_file *file)
+{
+    for (size_t c = 0; c < SKIPPED_COLUMNS; c++)
+        input_column_close(&file->skipped_columns[c]);
+    input_file_close(&file->input);
+}
+
+static void reopen_products(struct event_file *file)
+{
+    hid_t products = H5Gopen2(file->input.id, "/products", H5P_DEFAULT);
+    bool has_more = group_size(products) > file->product_count;
+    for (size_t i = 0; i < file->product_count; i++) {
+        struct product *product = &file->products[i];
+        hid_t group = H5Gopen2(products, product->label, H5P_DEFAULT);
+        input_file_open_product(&file->input, &product->input);
+        if (product == file->problems)
+            read_problem_names(file, group);
+        has_more |= group_size(group) > 1 + product->input.type.column_count;
+        hdf5_close(&group);
+    }
+    hdf5_close(&products);
+    if (has_more)
+        console_warning("%s: the products and columns that the first file lacks are left out",
+                        file->input.fault.path);
+}
+
+bool event_file_move_to(struct event_file *file, const char *path)
+{
+    close_datasets(file);
+    file->problem_name_count = file->skipped_rows = 0;
+    if (!input_file_open(&file->input, path))
+        return false;
+    reopen_products(file);
+    hid_t group = file->sums_count > 0 ? H5Gopen2(file->input.id, "/sums", H5P_DEFAULT) : 0;
+    for (size_t i = 0; i < file->sums_count; i++)
+        sums_read(&file->sums[i], &file->input.fault, group);
+    hdf5_close(&group);
+    open_skipped(file);
+    return !event_file_failed(file);
 }
 
 bool event_file_failed(const struct event_file *file)
@@ -166,11 +204,9 @@ bool event_file_close(struct event_file *file)
     const bool has_failed = event_file_failed(file);
     if (has_failed)
         console_error("%s", file->input.fault.message);
-    for (size_t c = 0; c < SKIPPED_COLUMNS; c++) {
-        input_column_close(&file->skipped_columns[c]);
+    close_datasets(file);
+    for (size_t c = 0; c < SKIPPED_COLUMNS; c++)
         free(file->skipped[c].rows);
-    }
-    input_file_close(&file->input);
     for (size_t i = 0; i < file->product_count; i++)
         free_product(&file->products[i]);
     for (size_t i = 0; i < file->sums_count; i++)
@@ -196,9 +232,9 @@ hr_event_id event_file_id(const struct event_file *file, uint64_t event)
 
 hr_event_id event_file_skipped_id(struct event_file *file, uint64_t row)
 {
-    return (hr_event_id){cursor_u32(&file->skipped[SKIPPED_RUN], row),
-                         cursor_u32(&file->skipped[SKIPPED_LUMI], row),
-                         *(const uint64_t *)cursor_at(&file->skipped[SKIPPED_EVENT], row)};
+    return (hr_event_id){cursor_u32(&file->skipped[COLUMN_RUN], row),
+                         cursor_u32(&file->skipped[COLUMN_LUMI], row),
+                         *(const uint64_t *)cursor_at(&file->skipped[COLUMN_EVENT], row)};
 }
 
 uint32_t event_file_code(struct event_file *file, struct cursor *codes, uint64_t row)

@@ -10,7 +10,6 @@
 
 #define ID_FORMAT "%" PRIu32 ":%" PRIu32 ":%" PRIu64
 
-enum { SKIPPED_RUN, SKIPPED_LUMI, SKIPPED_EVENT, SKIPPED_CODE, SKIPPED_COUNT, SKIPPED_COLUMNS };
 enum { PROBLEM_CODE, PROBLEM_COUNT };
 
 /* Holds a piece of a column in memory. */
@@ -30,7 +29,7 @@ struct product {
 };
 
 struct sums {
-    char label[NAME_SIZE];
+    char label[NAME_SIZE], help[NAME_SIZE];
     size_t axis_count, count;
     char axis_names[HR_MAX_AXES][NAME_SIZE];
     hr_axis axes[HR_MAX_AXES];
@@ -56,6 +55,9 @@ struct event_file {
 /* Opens the products and sums whose labels match one of the shell patterns, which end with NULL; or
  * all, if there is none. Close the result even if it has failed. */
 struct event_file *event_file_open(const char *path, char *const *patterns);
+/* Opens the same products, columns and sums in another file, but not for cursors. False on failure.
+ */
+bool event_file_move_to(struct event_file *file, const char *path);
 bool event_file_failed(const struct event_file *file);
 /* Reports the fault, if there is one, and returns false then. */
 bool event_file_close(struct event_file *file);

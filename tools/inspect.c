@@ -62,8 +62,8 @@ static void count_problems(struct event_file *file, struct census *census)
     hr_event_id last = {0};
     for (uint64_t row = 0; row < file->skipped_rows && !event_file_failed(file); row++) {
         const hr_event_id id = event_file_skipped_id(file, row);
-        const uint32_t code = event_file_code(file, &file->skipped[SKIPPED_CODE], row);
-        census->problems[code].count += cursor_u32(&file->skipped[SKIPPED_COUNT], row);
+        const uint32_t code = event_file_code(file, &file->skipped[COLUMN_CODE], row);
+        census->problems[code].count += cursor_u32(&file->skipped[COLUMN_COUNT], row);
         census->problems[code].events++;
         census->skipped_events += row == 0 || memcmp(&id, &last, sizeof id) != 0;
         last = id;

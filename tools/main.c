@@ -6,13 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *allocate(size_t count, size_t item_size)
+static void *required(void *memory)
 {
-    void *memory = calloc(count > 0 ? count : 1, item_size);
     if (memory)
         return memory;
     console_error("out of memory");
     exit(EXIT_TROUBLE);
+}
+
+void *allocate(size_t count, size_t item_size)
+{
+    return required(calloc(count > 0 ? count : 1, item_size));
+}
+
+void *reallocate(void *memory, size_t count, size_t item_size)
+{
+    return required(reallocarray(memory, count > 0 ? count : 1, item_size));
+}
+
+char *text_of(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return required(length >= 0 ? text : NULL);
 }
 
 void say(const char *format, ...)
@@ -35,16 +54,16 @@ int main(int argc, char **argv)
         const char *name;
         int (*main)(int argc, char **argv);
     } commands[] = {
-        {"inspect", command_inspect}, {"dump", command_dump}, {"compare", command_compare}};
+        {"inspect", command_inspect}, {"dump", command_dump},     {"compare", command_compare},
+        {"merge", command_merge},     {"submit", command_submit},
+    };
 
-    for (size_t i = 0; argc > 1 && i < HR_COUNT(commands); i++) {
-        if (strcmp(argv[1], commands[i].name) != 0)
-            continue;
-        hdf5_lock();
-        const int status = commands[i].main(argc - 1, argv + 1);
-        hdf5_unlock();
-        return finish_output(status, EXIT_TROUBLE);
-    }
+    /* This prepares HDF5. With one thread, there is no need to hold the lock. */
+    hdf5_lock();
+    hdf5_unlock();
+    for (size_t i = 0; argc > 1 && i < HR_COUNT(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return finish_output(commands[i].main(argc - 1, argv + 1), EXIT_TROUBLE);
     console_error("this program is a part of hetreco; see 'hetreco --help'");
     return EXIT_TROUBLE;
 }

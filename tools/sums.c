@@ -15,7 +15,7 @@ static bool read_shape(struct sums *sums, hid_t dataset)
     if (!is_sums)
         return false;
     sums->count = (size_t)count;
-    for (; sums->axis_count < (size_t)rank; sums->axis_count++)
+    for (sums->axis_count = 0; sums->axis_count < (size_t)rank; sums->axis_count++)
         sums->axes[sums->axis_count].bins = (uint32_t)shape[sums->axis_count];
     return true;
 }
@@ -53,7 +53,8 @@ void sums_read(struct sums *sums, struct fault *fault, hid_t group)
                   HR_MAX_ROWS - 1, HR_MAX_AXES);
     } else if (input_check_claim(fault, dataset, path, (double)(sums->count * sizeof(int64_t)))) {
         read_axes(sums, dataset);
-        sums->values = allocate(sums->count, sizeof *sums->values);
+        attribute_read_text(dataset, "help", 0, sums->help);
+        sums->values = reallocate(sums->values, sums->count, sizeof *sums->values);
         if (H5Dread(dataset, type_to_read(dataset), H5S_ALL, H5S_ALL, H5P_DEFAULT, sums->values) <
             0)
             fault_from_hdf5(fault, "cannot read %s", path);

@@ -1,5 +1,5 @@
-/* hetreco-files: the commands on event files, to which `hetreco` hands over. They need no plugin,
- * and share the code of hdf5.reader. */
+/* hetreco-files: the commands on event files, and `submit`, to which `hetreco` hands over. They
+ * share the code of the hdf5 plugin. */
 #ifndef TOOLS_TOOLS_H
 #define TOOLS_TOOLS_H
 
@@ -11,9 +11,13 @@ enum { EXIT_TROUBLE = EXIT_USAGE };
 int command_inspect(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_compare(int argc, char **argv);
+int command_merge(int argc, char **argv);
+int command_submit(int argc, char **argv);
 
-/* Zeroed memory. Without it, the program ends. */
+/* As calloc, reallocarray and asprintf; but without the memory, the program ends. */
 void *allocate(size_t count, size_t item_size);
+void *reallocate(void *memory, size_t count, size_t item_size);
+char *text_of(const char *format, ...) HR_PRINTF(1, 2);
 
 /* As printf, but no control character of a name from a file reaches the terminal. A line break may
  * only end the format. */

@@ -1,9 +1,12 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* A pipe has no size, so the buffer grows until the data ends. */
 static char *read_stream(FILE *stream, size_t expected, size_t limit, size_t *size)
@@ -46,6 +49,23 @@ char *file_read(const char *path, size_t limit, size_t *size)
     fclose(stream);
     errno = error;
     return data;
+}
+
+bool file_flush(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    const int error = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    errno = error;
+    return error == 0;
+}
+
+uint32_t file_token(void)
+{
+    uint32_t token;
+    return getrandom(&token, sizeof token, 0) == (ssize_t)sizeof token ? token : (uint32_t)getpid();
 }
 
 bool file_is_same(const char *a, const char *b)

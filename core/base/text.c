@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct slice slice_of(const char *text)
@@ -85,6 +86,33 @@ const char *list_append(struct region *region, const char *list, const char *ite
     if (item && *item)
         list = region_format(region, "%s%s%s", list, *list ? ", " : "", item);
     return list ? list : "";
+}
+
+void text_list_add(struct region *region, struct text_list *list, const char *text)
+{
+    if (!text)
+        return;
+    if (list->count == list->capacity) {
+        const size_t capacity = 2 * list->capacity + 8;
+        const char **grown = region_alloc(region, capacity, sizeof *grown);
+        if (!grown)
+            return;
+        for (size_t i = 0; i < list->count; i++)
+            grown[i] = list->items[i];
+        *list = (struct text_list){grown, list->count, capacity};
+    }
+    list->items[list->count++] = text;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void text_list_sort(struct text_list *list)
+{
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof *list->items, by_text);
 }
 
 bool is_plain_name(const char *text)

@@ -26,6 +26,16 @@ bool list_has(const char *list, const char *name);
 /* "list, item". Either may be NULL or empty, and the result is never NULL. */
 const char *list_append(struct region *region, const char *list, const char *item);
 
+/* An array of texts that grows in a region. */
+struct text_list {
+    const char **items;
+    size_t count, capacity;
+};
+
+/* Passes over NULL, which is what a failed allocation gives. */
+void text_list_add(struct region *region, struct text_list *list, const char *text);
+void text_list_sort(struct text_list *list);
+
 /* Whether the text is made of letters, digits, '_' and '-' alone. */
 bool is_plain_name(const char *text);
 

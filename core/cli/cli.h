@@ -28,6 +28,7 @@ int command_new_plugin(int argc, char **argv);
 struct command {
     const char *name, *usage;
     const struct option *options;
+    const char *letters; /* as for getopt, if there are any beside -h */
     /* Handles an option other than those below; returns false after complaining. */
     bool (*take_option)(void *context, int option, const char *value);
     /* One of these does the work: on the open job, whose file is the one operand; or else with the
@@ -49,6 +50,8 @@ enum { OPTION_HELP = 'h', OPTION_SET = 256, OPTION_JOB_BACKEND, FIRST_OWN_OPTION
 /* clang-format on */
 
 int command_main(const struct command *command, int argc, char **argv);
+/* Reads digits, as far as UINT32_MAX, and returns what follows them; or NULL if there are none. */
+const char *parse_count(const char *text, uint32_t *count);
 /* These complain, and return false, on failure. */
 bool parse_seconds(const char *text, double *seconds);
 /* `formats` ends with NULL. */
@@ -58,11 +61,17 @@ int finish_output(int status, int failure);
 
 /* job_command.c ------------------------------------------------------------------------------ */
 
-int job_command_execute(const struct command *command, const hr_job_options *options);
+int job_command_execute(const hr_job_options *options,
+                        hr_status (*execute)(void *context, hr_job *job), void *context);
 int exit_status(hr_status status);
 /* Creates the file of an option, unless that would damage the job. These complain on failure. */
 FILE *side_file_open(const hr_job *job, const char *option, const char *path);
 bool side_file_close(FILE *file, const char *path);
+
+/* launcher.c --------------------------------------------------------------------------------- */
+
+/* Takes the value of --shard, and this process's place on its node; or complains. */
+bool launcher_take_shard(const char *text, hr_job_options *options);
 
 /* crash.c ------------------------------------------------------------------------------------ */
 

@@ -1,6 +1,7 @@
 /* From a subcommand's arguments to its options. */
 #include "cli/cli.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,16 @@ bool parse_seconds(const char *text, double *seconds)
         return true;
     console_error("--seconds: '%s' is not a number from 0 to 86400", text);
     return false;
+}
+
+const char *parse_count(const char *text, uint32_t *count)
+{
+    if (!text || !isdigit((unsigned char)*text))
+        return NULL;
+    char *end;
+    const unsigned long long value = strtoull(text, &end, 10);
+    *count = value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
+    return end;
 }
 
 bool parse_format(const char *text, const char *const *formats, int *format)
@@ -38,8 +49,9 @@ static int parse(const struct command *command, int argc, char **argv, const cha
                  hr_job_options *options)
 {
     static char backend_setting[256];
+    const char *letters = command->letters ? command->letters : ":h";
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, ":h", command->options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, letters, command->options, NULL)) != -1;) {
         if (option == OPTION_HELP) {
             fputs(command->usage, stdout);
             return EXIT_SUCCESS;
@@ -80,8 +92,9 @@ int command_main(const struct command *command, int argc, char **argv)
     };
     int status = parse(command, argc, argv, settings, &options);
     if (status == KEEP_GOING)
-        status = command->execute_job ? job_command_execute(command, &options)
-                                      : command->execute(command->context, &options, argv + optind);
+        status = command->execute_job
+                     ? job_command_execute(&options, command->execute_job, command->context)
+                     : command->execute(command->context, &options, argv + optind);
     free(settings);
     return status;
 }

@@ -69,14 +69,15 @@ bool side_file_close(FILE *file, const char *path)
     return false;
 }
 
-int job_command_execute(const struct command *command, const hr_job_options *options)
+int job_command_execute(const hr_job_options *options,
+                        hr_status (*execute)(void *context, hr_job *job), void *context)
 {
     hr_job *job;
     hr_status status = hr_job_open(options, &job);
     if (status == HR_OK) {
         running_job = job;
         handle_signals();
-        status = command->execute_job(command->context, job);
+        status = execute(context, job);
         running_job = NULL;
         hr_job_close(job);
     }

@@ -5,13 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Commands on event files are a program of their own, so that this one need not link HDF5. */
+/* Commands on event files are a program of their own, so that this one need not link HDF5. It gets
+ * our path as its name, for the scripts of `submit`. */
 static int command_on_files(int argc, char **argv)
 {
     (void)argc;
-    char program[PATH_MAX];
+    char program[PATH_MAX], self[PATH_MAX];
+    if (realpath("/proc/self/exe", self))
+        argv[-1] = self;
     if (install_find("hetreco-files", program)) {
-        argv[-1] = program;
         execv(program, argv - 1);
         console_error("cannot run %s: %s", program, strerror(errno));
     }
@@ -23,6 +25,8 @@ static const struct {
     int (*main)(int argc, char **argv);
 } commands[] = {
     {"run", "run a job", command_run},
+    {"submit", "run a job in shards on Slurm or HTCondor", command_on_files},
+    {"merge", "join the shards of an output", command_on_files},
     {"check", "find every mistake in a job, without running it", command_check},
     {"graph", "show what a job will run, and what feeds what", command_graph},
     {"list", "list the plugins, modules, product types and chains", command_list},

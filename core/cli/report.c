@@ -102,6 +102,25 @@ static void add_problems(json_object *report, const hr_summary *summary)
     }
 }
 
+static void add_shard(json_object *report, const hr_summary *summary)
+{
+    json_object *shard = add(report, "shard", json_object_new_object());
+    add_text(shard, "name", summary->shard);
+    add_count(shard, "earlier_parts", summary->earlier_parts);
+    add_count(shard, "parts", summary->parts);
+}
+
+static void add_skipped_files(json_object *report, const hr_summary *summary)
+{
+    json_object *files = add(report, "skipped_files", json_object_new_array());
+    for (size_t i = 0; files && i < summary->skipped_file_count; i++) {
+        json_object *file = json_object_new_object();
+        add_text(file, "path", summary->skipped_files[i].path);
+        add_text(file, "cause", summary->skipped_files[i].cause);
+        json_object_array_add(files, file);
+    }
+}
+
 bool report_is_in(const char *path)
 {
     static const char start[] = "{\n  \"hetreco\": ";
@@ -137,6 +156,9 @@ void report_print(FILE *out, hr_status status, const hr_summary *summary)
     add_conditions(report, summary);
     add_memory(report, summary);
     add_problems(report, summary);
+    add_skipped_files(report, summary);
+    if (summary->shard)
+        add_shard(report, summary);
     add(report, "warnings", json_object_get(messages[HR_WARNING]));
     add(report, "errors", json_object_get(messages[HR_ERROR]));
     const int style =

@@ -53,12 +53,25 @@ static void print_problems(FILE *out, const hr_summary *summary)
         fputs("No problems.\n", out);
 }
 
+static void print_shard(FILE *out, const hr_summary *summary)
+{
+    fprintf(out, "Wrote %u part%s of %s", summary->parts, plural(summary->parts), summary->shard);
+    if (summary->earlier_parts > 0)
+        fprintf(out, ", after the %u that it had", summary->earlier_parts);
+    fputc('\n', out);
+}
+
 void summary_print(FILE *out, const hr_summary *summary)
 {
     fprintf(out, "%" PRIu64 " event%s in %.3f s, %.0f events/s, on %u thread%s of %s: %s\n",
             summary->events, plural(summary->events), summary->seconds,
             (double)summary->events / summary->seconds, summary->threads, plural(summary->threads),
             summary->backend, summary->device);
+    if (summary->shard)
+        print_shard(out, summary);
+    if (summary->skipped_file_count > 0)
+        fprintf(out, "Skipped, in whole or in part: %zu unreadable file%s\n",
+                summary->skipped_file_count, plural(summary->skipped_file_count));
     if (summary->working_set_bytes > 0)
         fprintf(out, "Working set: %.2f MiB\n", (double)summary->working_set_bytes / (1 << 20));
     if (summary->uploaded_bytes > 0)

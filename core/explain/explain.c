@@ -2,7 +2,6 @@
 #include "explain/explain.h"
 
 #include "explain/table.h"
-#include "run/job.h"
 
 static void warn_of_gaps(struct plan *plan)
 {
@@ -17,8 +16,7 @@ static void warn_of_gaps(struct plan *plan)
                         plan->conditions[i]->name);
 }
 
-/* Goes on past mistakes, with every section that they leave whole, to report all at once. */
-static void check(hr_job *job)
+void explain_check(hr_job *job)
 {
     struct plan *plan = &job->plan;
     inputs_check(plan);
@@ -65,7 +63,7 @@ hr_status hr_explain_job(const hr_job_options *options, hr_explanation what, FIL
     plan_build(&job->plan, options);
     if (plan_has_graph(&job->plan)) {
         if (what != HR_EXPLAIN_GRAPH && what != HR_EXPLAIN_GRAPH_AS_DOT)
-            check(job);
+            explain_check(job);
         print(&job->plan, what, out);
     }
     const hr_status status = job->plan.log.status;

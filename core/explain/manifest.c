@@ -10,21 +10,15 @@
 struct manifest {
     struct plan *plan;
     const char *working_folder;
-    const char **paths;
-    size_t count;
+    struct text_list paths;
 };
 
 static void add(struct manifest *manifest, const char *path)
 {
     struct region *region = &manifest->plan->region;
-    const char **grown = reallocarray(manifest->paths, manifest->count + 1, sizeof *grown);
-    if (!grown) {
-        log_failure(region->log, "out of memory");
-        return;
-    }
-    manifest->paths = grown;
-    if (path && (path = path_under(region, manifest->working_folder, slice_of(path))))
-        grown[manifest->count++] = path;
+    if (path)
+        text_list_add(region, &manifest->paths,
+                      path_under(region, manifest->working_folder, slice_of(path)));
 }
 
 static void add_list(struct manifest *manifest, const struct job_file *file)
@@ -41,6 +35,8 @@ static void add_node(struct manifest *manifest, const struct node *node)
         const hr_field *field = &node->bindings[i].field;
         const hr_files files = param_paths(field, node->self);
         const bool is_read = node->state == NODE_NEEDED && kind != SECTION_OUTPUT;
+        if (binding_is_divided(node, &node->bindings[i]))
+            continue;
         if (is_read || kind == SECTION_SOURCE || field->kind == HR_FIELD_FILES)
             for (size_t f = 0; f < files.count; f++)
                 add(manifest, files.paths[f]);
@@ -75,35 +71,40 @@ static void add_backend(struct manifest *manifest, const struct node *node)
         add(manifest, path);
 }
 
-static int by_text(const void *a, const void *b)
+static void drop_repeats(struct text_list *paths)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    text_list_sort(paths);
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        if (kept == 0 || strcmp(paths->items[kept - 1], paths->items[i]) != 0)
+            paths->items[kept++] = paths->items[i];
+    paths->count = kept;
 }
 
-static void print_each_once(const char **paths, size_t count, FILE *out)
-{
-    qsort(paths, count, sizeof *paths, by_text);
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0 && strcmp(paths[i - 1], paths[i]) == 0)
-            continue;
-        print_plainly(out, paths[i]);
-        fputc('\n', out);
-    }
-}
-
-void manifest_print(struct plan *plan, FILE *out)
+struct text_list manifest_list(struct plan *plan)
 {
     char *working_folder = getcwd(NULL, 0);
-    struct manifest manifest = {plan, working_folder ? working_folder : ".", NULL, 0};
-    add_list(&manifest, plan->config.files);
+    struct manifest manifest = {.plan = plan,
+                                .working_folder = working_folder ? working_folder : "."};
+    /* A shard's job travels as one text. */
+    if (plan->shard.count == 0)
+        add_list(&manifest, plan->config.files);
     add_list(&manifest, plan->other_files);
     for (const struct node *node = plan->nodes; node; node = node->next)
         (node->backend ? add_backend : add_node)(&manifest, node);
     for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next)
         if (!path_is_in(plugin->path, loader_install_folder(&plan->loader)))
             add_plugin(&manifest, plugin);
-    if (manifest.paths)
-        print_each_once(manifest.paths, manifest.count, out);
-    free(manifest.paths);
     free(working_folder);
+    drop_repeats(&manifest.paths);
+    return manifest.paths;
+}
+
+void manifest_print(struct plan *plan, FILE *out)
+{
+    const struct text_list paths = manifest_list(plan);
+    for (size_t i = 0; i < paths.count; i++) {
+        print_plainly(out, paths.items[i]);
+        fputc('\n', out);
+    }
 }

@@ -189,7 +189,8 @@ bool config_read(struct config *config, struct loader *loader, const hr_job_opti
     struct layering layering = {.config = config, .loader = loader, .region = loader->region};
     const char *path = slice_keep(loader->region, slice_of(options->file));
     struct section *top = NULL;
-    if (!path || !ini_read(loader->region, path, NOWHERE, &layering.totals, &top))
+    if (!path || !ini_read(loader->region, path, NOWHERE, &layering.totals, &top) ||
+        !(config->folder = ini_folder(loader->region, path, NOWHERE)))
         return false;
 
     /* These come first because they may say what to include, and where to look for it. */

@@ -42,6 +42,7 @@ struct job_file {
 struct config {
     struct section *sections;
     struct job_file *files;
+    const char *folder; /* of the first of them */
 };
 
 /* Of the files read so far. */
@@ -52,6 +53,9 @@ struct text_totals {
 /* ini.c: the sections of one file. Returns false if it cannot be read to its end. */
 bool ini_read(struct region *region, const char *path, struct origin named_at,
               struct text_totals *totals, struct section **sections);
+
+/* The absolute folder from which the paths in that file start; or NULL. */
+const char *ini_folder(struct region *region, const char *path, struct origin named_at);
 
 /* section.c */
 struct section *section_find(struct section *sections, const char *name);

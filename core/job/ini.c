@@ -202,14 +202,14 @@ static int handle_line(void *context, const char *header, const char *key, const
     return 1;
 }
 
-static const char *absolute_folder(struct region *region, const char *path, struct origin origin)
+const char *ini_folder(struct region *region, const char *path, struct origin named_at)
 {
     const char *folder = path_folder(region, path);
     if (!folder || path[0] == '/')
         return folder;
     char *absolute = realpath(folder, NULL);
     if (!absolute) {
-        log_mistake(region->log, origin, "%s: %s", folder, strerror(errno));
+        log_mistake(region->log, named_at, "%s: %s", folder, strerror(errno));
         return NULL;
     }
     folder = slice_keep(region, slice_of(absolute));
@@ -231,7 +231,7 @@ bool ini_read(struct region *region, const char *path, struct origin named_at,
     struct reader reader = {
         .region = region,
         .totals = totals,
-        .folder = absolute_folder(region, path, named_at),
+        .folder = ini_folder(region, path, named_at),
         .rest = text,
         .origin = {path, 0},
         .sections = sections,

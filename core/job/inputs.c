@@ -76,7 +76,7 @@ static const char *name_of_file(const struct node *node, const char *path)
         file->next = plan->other_files;
         plan->other_files = file;
     }
-    return path;
+    return file_outside_sandbox(&plan->region, path);
 }
 
 char *inputs_read(const char *path, size_t *size, const char **cause)
@@ -92,4 +92,30 @@ bool inputs_record(const struct node *node, const char *path, const char *data, 
     snprintf(key, sizeof key, "crc32.%s.%s", node->name, name_of_file(node, path));
     snprintf(checksum, sizeof checksum, "%08lx", crc32_z(0, (const unsigned char *)data, size));
     return provenance_add(node->setup.plan, key, checksum);
+}
+
+bool hr_may_skip_files(hr_setup *setup)
+{
+    return setup->plan->settings.on_bad_file == BAD_FILE_SKIP;
+}
+
+void hr_skip_file(hr_setup *setup, const char *path, const char *cause)
+{
+    struct plan *plan = setup->plan;
+    const hr_skipped_file file = {
+        slice_keep(&plan->region, slice_of(file_outside_sandbox(&plan->region, path))),
+        slice_keep(&plan->region, slice_of(cause)),
+    };
+    hr_skipped_file *grown =
+        reallocarray(plan->skipped_files, plan->skipped_file_count + 1, sizeof *grown);
+    if (!grown) {
+        log_failure(&plan->log, "out of memory");
+        return;
+    }
+    plan->skipped_files = grown;
+    if (!file.path || !file.cause)
+        return;
+    grown[plan->skipped_file_count++] = file;
+    log_warning(&plan->log, "skipping %s: %s", file.path, cause);
+    provenance_add(plan, region_format(&plan->region, "skipped.%s", file.path), cause);
 }

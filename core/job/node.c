@@ -9,7 +9,7 @@
 static const hr_field job_keys[] = {
     HR_PARAM(backend, "auto", .help = "a backend's name, gpu or auto"),
     HR_PARAM(threads, "", .range = "1..4096",
-             .help = "default: OMP_NUM_THREADS, else the cores that the process may use"),
+             .help = "default: OMP_NUM_THREADS, else the cores that it is granted"),
     HR_PARAM(batch_events, "", .range = "1..1048576", .help = "default: chosen by bytes"),
     HR_PARAM(max_events, "", .help = "default: all"),
     HR_PARAM(skip_events, "0", .help = "at the start of the input"),
@@ -17,6 +17,10 @@ static const hr_field job_keys[] = {
     HR_PARAM(plugin_path, "", .help = "folders to search first for plugins"),
     HR_PARAM(on_bad_event, "flag", .choices = "flag, skip, stop",
              .help = "what becomes of an event that cannot be processed"),
+    HR_PARAM(on_bad_file, "stop", .choices = "stop, skip",
+             .help = "what becomes of an input file that cannot be read"),
+    HR_PARAM(part_size, "2G", .unit = "bytes", .help = "of the kept products in a part of a shard"),
+    HR_PARAM(part_seconds, "600", .range = "0..1e6", .help = "of the work in such a part"),
     HR_PARAM(memory_limit, "", .unit = "bytes", .help = "for all the batches in hand"),
     HR_PARAM(debug, "false", .help = "look for modules that overrun or do not fill their memory"),
 };
@@ -223,6 +227,16 @@ static void assign_entry(struct node *node, const struct entry *entry)
                 entry->key, advice);
 }
 
+/* One that is missing is no mistake if it is to be skipped, or is some shard's affair. */
+static void parse_divisible_files(struct node *node, const struct binding *binding)
+{
+    struct plan *plan = node->setup.plan;
+    const bool may_be_missing =
+        plan->settings.on_bad_file == BAD_FILE_SKIP || plan->log.options.shard_count > 0;
+    const hr_files files = files_expand(&plan->region, &binding->setting, may_be_missing);
+    memcpy((char *)node->self + binding->field.offset, &files, sizeof files);
+}
+
 static void parse_binding(struct node *node, struct binding *binding)
 {
     struct plan *plan = node->setup.plan;
@@ -242,6 +256,8 @@ static void parse_binding(struct node *node, struct binding *binding)
                     field->help ? field->help : "it has no default");
     else if (!*setting->text && binding->is_given && !is_optional_text)
         log_mistake(&plan->log, setting->origin, "%s: the value is missing", field->name);
+    else if (*setting->text && field->kind == HR_FIELD_FILES && field->is_divisible)
+        parse_divisible_files(node, binding);
     else if (*setting->text && field_is_param(field))
         param_parse(&plan->region, field, setting, node->self);
 }
@@ -318,7 +334,7 @@ static void add_outputs(struct node *node)
     }
 }
 
-struct node *node_create(struct plan *plan, const struct section *section)
+struct node *node_parse(struct plan *plan, const struct section *section)
 {
     struct node *node = region_alloc(&plan->region, 1, sizeof *node);
     if (!node)
@@ -337,10 +353,19 @@ struct node *node_create(struct plan *plan, const struct section *section)
     const unsigned earlier_errors = plan->log.errors;
     for (size_t i = 0; i < node->binding_count; i++)
         parse_binding(node, &node->bindings[i]);
-    node->was_set_up = plan->log.errors == earlier_errors;
+    node->is_broken = plan->log.errors > earlier_errors;
+    return node;
+}
+
+void node_set_up(struct node *node)
+{
+    if (!node->self)
+        return;
+    const struct diagnostics *log = &node->setup.plan->log;
+    const unsigned earlier_errors = log->errors;
+    node->was_set_up = !node->is_broken;
     if (node->was_set_up && node->module.setup)
         node->module.setup(&node->setup, node->self);
     add_outputs(node);
-    node->is_broken = plan->log.errors > earlier_errors;
-    return node;
+    node->is_broken |= log->errors > earlier_errors;
 }

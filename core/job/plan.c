@@ -21,7 +21,7 @@ struct node *plan_backend(struct plan *plan, const char *name, struct origin ori
     if (!section)
         return NULL;
     *section = (struct section){.kind = SECTION_BACKEND, .name = name, .origin = origin};
-    struct node *node = node_create(plan, section);
+    struct node *node = node_parse(plan, section);
     add_node(plan, node);
     return node && !node->is_broken ? node : NULL;
 }
@@ -54,24 +54,60 @@ void plan_init(struct plan *plan, const hr_job_options *options)
     plan->loader.region = &plan->region;
 }
 
+static void add_other_sections(struct plan *plan)
+{
+    for (struct section *section = plan->config.sections; section; section = section->next) {
+        struct node *node = section->kind == SECTION_SOURCE ? NULL : node_parse(plan, section);
+        if (node)
+            node_set_up(node);
+        add_node(plan, node);
+    }
+}
+
+/* They come last, since the types that they read into belong to the other sections' plugins. A
+ * `setup` may look into a file, so the shard's are chosen before that. */
+static void add_sources(struct plan *plan)
+{
+    struct node *last_other = plan->last_node;
+    for (struct section *section = plan->config.sections; section; section = section->next)
+        if (section->kind == SECTION_SOURCE)
+            add_node(plan, node_parse(plan, section));
+    shard_take(plan);
+    for (struct node *source = last_other->next; source; source = source->next)
+        node_set_up(source);
+}
+
 void plan_build(struct plan *plan, const hr_job_options *options)
 {
     plan_init(plan, options);
     if (!config_read(&plan->config, &plan->loader, &plan->log.options))
         return;
-
-    /* Sources come last: the types that they read into belong to the other sections' plugins. */
-    for (int sources = 0; sources <= 1; sources++)
-        for (struct section *section = plan->config.sections; section; section = section->next)
-            if ((section->kind == SECTION_SOURCE) == sources)
-                add_node(plan, node_create(plan, section));
+    add_other_sections(plan);
     if (!plan->job || !plan->job->self)
         return;
     plan->settings = *(const struct job_settings *)plan->job->self;
     if (!node_binding(plan->job, "max_events")->is_given)
         plan->settings.max_events = UINT64_MAX;
+    add_sources(plan);
     check_named_backend(plan);
     graph_build(plan);
+}
+
+const char *plan_text(struct plan *plan, void (*print)(const struct plan *plan, FILE *out))
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (out)
+        print(plan, out);
+    const bool is_written = out && !ferror(out);
+    const char *kept = NULL;
+    if (out && fclose(out) == 0 && is_written && text)
+        kept = slice_keep(&plan->region, slice_of(text));
+    else
+        log_failure(&plan->log, "out of memory");
+    free(text);
+    return kept;
 }
 
 bool plan_has_graph(const struct plan *plan)
@@ -87,6 +123,7 @@ void plan_destroy(struct plan *plan)
     staging_discard(plan);
     free(plan->problems);
     free(plan->facts);
+    free(plan->skipped_files);
     region_free(&plan->region);
     diagnostics_destroy(&plan->log);
 }

@@ -6,6 +6,7 @@
 #include "data/type.h"
 #include "job/config.h"
 #include "job/interval.h"
+#include "job/shard.h"
 
 #include <stdatomic.h>
 
@@ -85,13 +86,16 @@ struct node {
 };
 
 enum bad_event_policy { BAD_EVENT_FLAG, BAD_EVENT_SKIP, BAD_EVENT_STOP };
+enum bad_file_policy { BAD_FILE_STOP, BAD_FILE_SKIP };
 
 /* The keys of [job]. A zero stands for "not given". */
 struct job_settings {
     const char *backend, *include, *plugin_path;
     uint32_t threads, batch_events;
-    uint64_t max_events, skip_events, memory_limit;
+    uint64_t max_events, skip_events, memory_limit, part_size;
+    double part_seconds;
     enum bad_event_policy on_bad_event;
+    enum bad_file_policy on_bad_file;
     bool debug;
 };
 
@@ -125,7 +129,11 @@ struct plan {
     hr_fact *facts;
     size_t fact_count;
     struct job_file *other_files; /* that were read, though no key names them */
+    hr_skipped_file *skipped_files;
+    size_t skipped_file_count;
     struct staged_file *staged_files;
+    struct division division;
+    struct shard shard;
 };
 
 /* plan.c */
@@ -136,6 +144,8 @@ void plan_build(struct plan *plan, const hr_job_options *options);
 /* Whether it got so far, in spite of any mistakes. */
 bool plan_has_graph(const struct plan *plan);
 void plan_destroy(struct plan *plan);
+/* What the function prints, in the plan's region; or NULL. */
+const char *plan_text(struct plan *plan, void (*print)(const struct plan *plan, FILE *out));
 /* The node of [backend NAME], made with its defaults if the job has no such section. */
 struct node *plan_backend(struct plan *plan, const char *name, struct origin origin);
 uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char *name,
@@ -143,7 +153,10 @@ uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char
 
 /* node.c */
 extern const hr_fields job_fields;
-struct node *node_create(struct plan *plan, const struct section *section);
+/* The node of a section, with its keys parsed. Then, unless they are wrong, its module's `setup`.
+ */
+struct node *node_parse(struct plan *plan, const struct section *section);
+void node_set_up(struct node *node);
 struct binding *node_binding(const struct node *node, const char *name);
 /* The one file that a key names; or NULL, after logging that. */
 const char *node_path(const struct node *node, const char *key);
@@ -189,6 +202,8 @@ void graph_build(struct plan *plan);
 /* provenance.c */
 /* False if the key is there already, with another value. */
 bool provenance_add(struct plan *plan, const char *key, const char *value);
+/* Adds the key, or gives it a new value. */
+void provenance_set(struct plan *plan, const char *key, const char *value);
 /* Adds the resolved job text and the versions. */
 void provenance_add_job(struct plan *plan);
 /* Gives each output's hr_contents what is known so far. */
@@ -207,6 +222,8 @@ char *inputs_read(const char *path, size_t *size, const char **cause);
 bool inputs_record(const struct node *node, const char *path, const char *data, size_t size);
 
 /* staging.c: the files that it writes */
+/* NULL, unless the binding names one. */
+const char *staging_path(const struct node *node, const struct binding *binding);
 /* Logs what would keep the outputs from writing, and writes nothing. */
 void staging_check(struct plan *plan);
 bool staging_includes(const struct plan *plan, const char *path);

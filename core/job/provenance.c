@@ -4,13 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+static hr_fact *find(const struct plan *plan, const char *key)
+{
+    for (size_t i = 0; i < plan->fact_count; i++)
+        if (strcmp(plan->facts[i].key, key) == 0)
+            return &plan->facts[i];
+    return NULL;
+}
+
 bool provenance_add(struct plan *plan, const char *key, const char *value)
 {
     if (!key || !value)
         return true;
-    for (size_t i = 0; i < plan->fact_count; i++)
-        if (strcmp(plan->facts[i].key, key) == 0)
-            return strcmp(plan->facts[i].value, value) == 0;
+    const hr_fact *known = find(plan, key);
+    if (known)
+        return strcmp(known->value, value) == 0;
 
     const hr_fact fact = {slice_keep(&plan->region, slice_of(key)),
                           slice_keep(&plan->region, slice_of(value))};
@@ -25,29 +33,33 @@ bool provenance_add(struct plan *plan, const char *key, const char *value)
     return true;
 }
 
-static void add_job_text(struct plan *plan)
+void provenance_set(struct plan *plan, const char *key, const char *value)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        resolved_print(plan, out);
-    const bool written = out && !ferror(out);
-    if (out && fclose(out) == 0 && written && text)
-        provenance_add(plan, "job", text);
-    else
-        log_failure(&plan->log, "out of memory");
-    free(text);
+    if (!provenance_add(plan, key, value) && (value = slice_keep(&plan->region, slice_of(value))))
+        find(plan, key)->value = value;
 }
 
 void provenance_add_job(struct plan *plan)
 {
-    add_job_text(plan);
+    provenance_add(plan, "job", plan_text(plan, resolved_print));
     provenance_add(plan, "hetreco", PACKAGE_VERSION);
     provenance_add(plan, "compiler", __VERSION__);
     for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next)
         provenance_add(plan, region_format(&plan->region, "plugin.%s", plugin->descriptor.name),
                        plugin->descriptor.version);
+}
+
+/* So that the shards of two outputs are not merged into one file. */
+static void name_output(struct node *output)
+{
+    hr_contents *contents = &output->contents;
+    hr_fact *facts =
+        region_alloc(&output->setup.plan->region, contents->fact_count + 1, sizeof *facts);
+    if (!facts)
+        return;
+    memcpy(facts, contents->provenance, contents->fact_count * sizeof *facts);
+    facts[contents->fact_count++] = (hr_fact){"shard.output", output->name};
+    contents->provenance = facts;
 }
 
 /* The outputs get a copy, since the list may grow and move while they run. */
@@ -66,5 +78,7 @@ void provenance_publish(struct plan *plan)
         contents->problem_count = plan->problem_count;
         contents->provenance = facts;
         contents->fact_count = plan->fact_count;
+        if (plan->shard.count > 0 && plan->steps[i]->section->kind == SECTION_OUTPUT)
+            name_output(plan->steps[i]);
     }
 }

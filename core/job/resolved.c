@@ -16,16 +16,17 @@ static void print_item(FILE *out, const char *text)
     fputs(quote, out);
 }
 
-static void print_items(FILE *out, const char *const *items, size_t count)
+static void print_paths(FILE *out, const struct plan *plan, const char *const *paths, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? ", " : "", out);
-        print_item(out, items[i]);
+        print_item(out, file_outside_sandbox(&plan->region, paths[i]));
     }
 }
 
 static void print_binding(FILE *out, const struct node *node, const struct binding *binding)
 {
+    const struct plan *plan = node->setup.plan;
     const hr_field *field = &binding->field;
     const char *text = binding->setting.text;
     const bool is_job = node->section->kind == SECTION_JOB;
@@ -35,9 +36,9 @@ static void print_binding(FILE *out, const struct node *node, const struct bindi
     fprintf(out, "%s = ", field->name);
     const hr_files files = param_paths(field, node->self);
     if (is_job && strcmp(field->name, "plugin_path") == 0)
-        print_items(out, node->setup.plan->loader.folders, list_length(text));
+        print_paths(out, plan, plan->loader.folders, list_length(text));
     else if (files.count > 0)
-        print_items(out, files.paths, files.count);
+        print_paths(out, plan, files.paths, files.count);
     else if (field->kind == HR_FIELD_TEXT && strpbrk(text, ";#"))
         print_item(out, param_text(field, node->self));
     else
@@ -83,11 +84,19 @@ static bool only_lends_types(const struct plan *plan, const struct node *node)
     return false;
 }
 
+/* Every source has a say in how a job is divided. */
+static bool only_shapes_shards(const struct plan *plan, const struct node *node)
+{
+    return plan->shard.count > 0 && node->section->kind == SECTION_SOURCE &&
+           node->state != NODE_NEEDED;
+}
+
 void resolved_print(const struct plan *plan, FILE *out)
 {
     print_node(out, plan->job);
     for (const struct node *node = plan->nodes; node; node = node->next)
-        if ((node->backend && node->section->entries) || only_lends_types(plan, node))
+        if ((node->backend && node->section->entries) || only_lends_types(plan, node) ||
+            only_shapes_shards(plan, node))
             print_node(out, node);
     for (size_t i = 0; i < plan->conditions_count; i++)
         print_node(out, plan->conditions[i]);

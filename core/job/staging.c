@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,10 +55,7 @@ static bool may_replace(struct plan *plan, const char *path, struct origin origi
 
 static const char *create_temporary(struct plan *plan, const char *path)
 {
-    uint32_t token;
-    if (getrandom(&token, sizeof token, 0) != (ssize_t)sizeof token)
-        token = (uint32_t)getpid();
-    const char *temporary = region_format(&plan->region, "%s.%08x.tmp", path, token);
+    const char *temporary = region_format(&plan->region, "%s.%08x.tmp", path, file_token());
     if (!temporary)
         return NULL;
     const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -98,6 +94,8 @@ static struct staged_file *add_file(struct plan *plan, const char *path, struct 
 const char *hr_stage_file(hr_setup *setup, const char *key)
 {
     const char *path = node_path(setup->node, key);
+    if (path && setup->plan->shard.count > 0)
+        return part_stage(setup, path);
     struct staged_file *file =
         path ? add_file(setup->plan, path, node_origin(setup->node, key)) : NULL;
     if (!file)
@@ -106,8 +104,7 @@ const char *hr_stage_file(hr_setup *setup, const char *key)
     return file->temporary_path;
 }
 
-/* NULL, unless the binding names a file that an output writes. */
-static const char *written_path(const struct node *node, const struct binding *binding)
+const char *staging_path(const struct node *node, const struct binding *binding)
 {
     const bool is_written =
         node->section->kind == SECTION_OUTPUT && binding->field.kind == HR_FIELD_PATH;
@@ -118,7 +115,7 @@ void staging_check(struct plan *plan)
 {
     for (const struct node *node = plan->nodes; node; node = node->next) {
         for (size_t i = 0; i < node->binding_count; i++) {
-            const char *path = written_path(node, &node->bindings[i]);
+            const char *path = staging_path(node, &node->bindings[i]);
             const struct origin origin = node->bindings[i].setting.origin;
             const struct staged_file *file = path ? add_file(plan, path, origin) : NULL;
             const char *folder = file ? path_folder(&plan->region, file->path) : NULL;
@@ -136,7 +133,7 @@ bool staging_includes(const struct plan *plan, const char *path)
     bool is_written = false;
     for (const struct node *node = plan->nodes; node && ours; node = node->next) {
         for (size_t i = 0; i < node->binding_count; i++) {
-            const char *named = written_path(node, &node->bindings[i]);
+            const char *named = staging_path(node, &node->bindings[i]);
             const char *theirs = named ? real_path(&region, named) : NULL;
             is_written |= theirs && (strcmp(ours, theirs) == 0 || file_is_same(ours, theirs));
         }
@@ -145,20 +142,12 @@ bool staging_includes(const struct plan *plan, const char *path)
     return is_written;
 }
 
-/* Without this, a crash of the machine could leave the name on a file with holes in it. */
-static void flush_to_disk(struct plan *plan, const struct staged_file *file)
-{
-    const int descriptor = open(file->temporary_path, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0 || fsync(descriptor) != 0)
-        log_failure(&plan->log, "cannot write %s: %s", file->path, strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
 void staging_publish(struct plan *plan, bool complete)
 {
+    /* Without this, a crash of the machine could leave the name on a file with holes in it. */
     for (struct staged_file *file = plan->staged_files; file; file = file->next)
-        flush_to_disk(plan, file);
+        if (!file_flush(file->temporary_path))
+            log_failure(&plan->log, "cannot write %s: %s", file->path, strerror(errno));
     for (struct staged_file *file = plan->staged_files; file; file = file->next) {
         const char *path = complete ? file->path : file->partial_path;
         if (plan->log.status != HR_OK)

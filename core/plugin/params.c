@@ -212,9 +212,10 @@ void param_parse(struct region *region, const hr_field *field, const struct sett
     else if (field->kind == HR_FIELD_TEXT)
         *(const char **)member = slice_keep(region, value);
     else if (field->kind == HR_FIELD_PATH)
-        *(const char **)member = path_under(region, setting->folder, value);
+        *(const char **)member =
+            file_in_sandbox(region, path_under(region, setting->folder, value));
     else if (field->kind == HR_FIELD_FILES)
-        *(hr_files *)member = files_expand(region, setting);
+        *(hr_files *)member = files_expand(region, setting, false);
     else
         parse_numbers(&parse, value, self);
 }
@@ -231,5 +232,6 @@ hr_files param_paths(const hr_field *field, const void *self)
     if (field->kind == HR_FIELD_FILES)
         return *(const hr_files *)member;
     const char *const *path = member;
-    return (hr_files){path, field->kind == HR_FIELD_PATH && *path};
+    const size_t count = field->kind == HR_FIELD_PATH && *path;
+    return (hr_files){.paths = path, .count = count, .end = count};
 }

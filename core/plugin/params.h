@@ -29,7 +29,13 @@ const char *param_text(const hr_field *field, const void *self);
 /* The paths that a parsed HR_PATH or HR_FILES member holds; none for other fields. */
 hr_files param_paths(const hr_field *field, const void *self);
 
-/* Expands the shell patterns of a list of files. Each must match something. */
-hr_files files_expand(struct region *region, const struct setting *setting);
+/* files.c */
+/* The copy of a file in the job's sandbox, if it has one; else the path itself. */
+const char *file_in_sandbox(struct region *region, const char *path);
+/* The reverse. */
+const char *file_outside_sandbox(const struct region *region, const char *path);
+/* Expands the shell patterns of a list of files, each of which must match something, and the
+ * folders of shards. A plain name must exist too, unless it `may_be_missing`. */
+hr_files files_expand(struct region *region, const struct setting *setting, bool may_be_missing);
 
 #endif

@@ -32,6 +32,8 @@ static bool write_batch(hr_job *job, hr_batch *work)
             step_write(work, plan->steps[i]);
     if (hr_failed(work))
         deliver_failure(job, work);
+    else if (plan->shard.count > 0)
+        parts_add_batch(job, work);
     return !hr_failed(work);
 }
 

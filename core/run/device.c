@@ -92,7 +92,7 @@ bool device_open_reference(struct device *reference, struct plan *plan)
     struct entry kernels = {.key = "kernels", .setting = {.text = "portable"}};
     struct entry isa = {.next = &kernels, .key = "isa", .setting = {.text = "generic"}};
     const struct section section = {.kind = SECTION_BACKEND, .name = HOST_BACKEND, .entries = &isa};
-    const struct node *node = node_create(plan, &section);
+    const struct node *node = node_parse(plan, &section);
     return node && !node->is_broken && open_cpu(reference, plan, node);
 }
 
@@ -108,6 +108,15 @@ static void open_gpu(struct devices *devices, struct plan *plan, const struct no
         log_warning(&plan->log, UNUSABLE, backend->name, gpu->info.number, gpu->info.description);
 }
 
+/* The ranks of a node are dealt its GPUs in turn. If they are more, the GPUs are dealt ranks. */
+static bool is_for_this_rank(const hr_job_options *options, uint32_t index, uint32_t count)
+{
+    if (options->local_ranks < 2 || options->has_own_gpus)
+        return true;
+    const uint32_t turns = options->local_ranks < count ? options->local_ranks : count;
+    return index % turns == options->local_rank % turns;
+}
+
 /* Returns true if the job has to look further, and then `refusal` says why. */
 static bool try_backend(struct devices *devices, struct plan *plan, const char *name,
                         struct refusal *refusal)
@@ -117,7 +126,8 @@ static bool try_backend(struct devices *devices, struct plan *plan, const char *
     const uint32_t count = node ? node->backend->start(node->self, refusal) : 0;
     devices->gpus = region_alloc(&plan->region, count, sizeof *devices->gpus);
     for (uint32_t index = 0; index < count && plan->log.status == HR_OK; index++)
-        open_gpu(devices, plan, node, index);
+        if (is_for_this_rank(&plan->log.options, index, count))
+            open_gpu(devices, plan, node, index);
     return devices->gpu_count == 0 && plan->log.status == HR_OK;
 }
 

@@ -14,15 +14,31 @@ const char *hr_version(void)
     return PACKAGE_VERSION;
 }
 
-static uint32_t default_threads(void)
+/* `otherwise`, unless the variable holds a count. */
+static long count_in(const char *variable, long otherwise)
 {
-    const char *granted = getenv("OMP_NUM_THREADS");
-    long threads = granted ? strtol(granted, NULL, 10) : 0;
+    const char *text = getenv(variable);
+    const long count = text ? strtol(text, NULL, 10) : 0;
+    return count > 0 ? count : otherwise;
+}
+
+static long least(long a, long b)
+{
+    return a < b ? a : b;
+}
+
+/* A launcher need not bind its processes, so the cores that one may use can be more than its own.
+ */
+static uint32_t default_threads(const hr_job_options *options)
+{
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    const long ranks = options->local_ranks > 0 ? options->local_ranks : 1;
+    long granted = count_in("SLURM_CPUS_ON_NODE", online) / ranks;
+    granted = least(granted, count_in("SLURM_CPUS_PER_TASK", granted));
     cpu_set_t cores;
-    if (threads < 1)
-        threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                                  : sysconf(_SC_NPROCESSORS_ONLN);
-    return threads > MAX_THREADS ? MAX_THREADS : (uint32_t)threads;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        granted = least(granted, CPU_COUNT(&cores));
+    return (uint32_t)least(count_in("OMP_NUM_THREADS", granted > 0 ? granted : 1), MAX_THREADS);
 }
 
 static void choose_sizes(hr_job *job)
@@ -31,7 +47,8 @@ static void choose_sizes(hr_job *job)
     const struct device_info *device = &main_device(&job->devices)->info;
     uint32_t crew_size = device->queues;
     if (job->devices.gpu_count == 0)
-        crew_size = settings->threads > 0 ? settings->threads : default_threads();
+        crew_size =
+            settings->threads > 0 ? settings->threads : default_threads(&job->plan.log.options);
     job->crew_count = job->devices.gpu_count > 0 ? job->devices.gpu_count : 1;
     job->threads = job->crew_count * crew_size;
     /* The spare slots let threads go on while a slow batch holds up the delivery. */
@@ -93,7 +110,13 @@ static bool start(hr_job *job, const hr_job_options *options)
     struct plan *plan = &job->plan;
     plan_build(plan, options);
     inputs_check(plan);
-    if (plan->log.status != HR_OK || !plan_has_graph(plan) || !devices_open(&job->devices, plan))
+    if (plan->log.status == HR_OK && plan->shard.count > 0)
+        parts_open(job);
+    if (plan->log.status != HR_OK || !plan_has_graph(plan))
+        return false;
+    if (job->summary.was_finished)
+        return true;
+    if (!devices_open(&job->devices, plan))
         return false;
     choose_sizes(job);
     /* Sources may add problems, so they open before any batch makes its tables. */
@@ -128,7 +151,10 @@ bool job_run_events(hr_job *job)
     for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
         slot->state = SLOT_UNUSED;
     const double start = clock_seconds();
-    scheduler_run(job);
+    if (job->part.is_set)
+        parts_run(job);
+    else
+        scheduler_run(job);
     job->summary.seconds = clock_seconds() - start;
     totals_finish(job);
     return job->plan.log.status == HR_OK;
@@ -138,41 +164,63 @@ bool job_claim(hr_job *job)
 {
     if (job->was_run)
         log_failure(&job->plan.log, "a job can be run only once");
+    else if (job->summary.was_finished)
+        log_failure(&job->plan.log, "the shard is finished, and has no events left");
     job->was_run = true;
     return job->plan.log.status == HR_OK;
 }
 
-static void finish_outputs(struct plan *plan, bool complete)
+void job_open_outputs(hr_job *job)
+{
+    provenance_publish(&job->plan);
+    if (job->plan.log.status == HR_OK)
+        job_open_steps(job, SECTION_OUTPUT);
+}
+
+void job_finish_outputs(struct plan *plan, bool complete)
 {
     provenance_publish(plan);
     for (size_t i = 0; i < plan->step_count && plan->log.status == HR_OK; i++) {
         struct node *node = plan->steps[i];
-        if (node->section->kind != SECTION_OUTPUT)
-            continue;
-        if (node->mask && node->summary.events == 0)
-            log_warning(&plan->log, "[output %s] has no events: %s selects none", node->name,
-                        node->mask->label->name);
-        if (node->module.finish)
+        if (node->section->kind == SECTION_OUTPUT && node->module.finish)
             node->module.finish(&node->setup, node->self, complete);
     }
+}
+
+static void warn_of_empty_outputs(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const struct node *node = plan->steps[i];
+        if (node->section->kind == SECTION_OUTPUT && node->mask && node->summary.events == 0)
+            log_warning(&plan->log, "[output %s] has no events: %s selects none", node->name,
+                        node->mask->label->name);
+    }
+}
+
+static void run_in_one_piece(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    job_open_outputs(job);
+    if (plan->log.status != HR_OK || !job_run_events(job))
+        return;
+    warn_of_empty_outputs(plan);
+    job_finish_outputs(plan, job->feed.has_ended);
     if (plan->log.status == HR_OK)
-        staging_publish(plan, complete);
+        staging_publish(plan, job->feed.has_ended);
 }
 
 hr_status hr_job_run(hr_job *job)
 {
     struct plan *plan = &job->plan;
-    if (!job_claim(job))
+    if (job->summary.was_finished || !job_claim(job))
         return plan->log.status;
     provenance_add_job(plan);
-    provenance_publish(plan);
-    if (plan->log.status == HR_OK)
-        job_open_steps(job, SECTION_OUTPUT);
-    if (plan->log.status != HR_OK || !job_run_events(job))
-        return plan->log.status;
-    const bool complete = job->feed.has_ended;
-    finish_outputs(plan, complete);
-    return plan->log.status == HR_OK && !complete ? HR_STOPPED : plan->log.status;
+    job->part.is_set = plan->shard.count > 0;
+    if (job->part.is_set)
+        job_run_events(job);
+    else
+        run_in_one_piece(job);
+    return plan->log.status == HR_OK && !job->feed.has_ended ? HR_STOPPED : plan->log.status;
 }
 
 hr_status job_final_status(const hr_job *job)

@@ -48,10 +48,22 @@ struct input {
 /* How far the sources have come. Only the thread that holds the scheduler's feed lock uses it. */
 struct feed {
     uint64_t next_index;
-    bool has_ended;
+    uint64_t expected;         /* by the sources, when they announced the last event */
+    struct position passed;    /* the events that were skipped or put into a batch */
+    struct position beginning; /* of the events that are this process's to do */
+    bool has_begun, has_ended;
     hr_event_id *ids; /* of the batch being planned */
     hr_event waiting; /* announced, but with other conditions than the last batch */
     bool is_waiting;
+};
+
+/* When the part that a shard has in hand is to end. */
+struct part_limits {
+    bool is_set, is_reached;
+    double deadline;
+    uint64_t fed;                 /* events */
+    _Atomic uint64_t most_events; /* that seem to fit */
+    uint64_t events, bytes;       /* that were delivered */
 };
 
 /* Events in memory, cut into batches. */
@@ -100,6 +112,7 @@ struct hr_job {
     atomic_bool is_stopping;
 
     struct feed feed;
+    struct part_limits part;
     struct replay *replay;  /* replaces the sources and the outputs */
     hr_checksum *checksums; /* replace the outputs */
     size_t checksum_count;
@@ -121,7 +134,16 @@ void job_open_steps(hr_job *job, enum section_kind kind);
 /* False, and the job fails, unless this is its first run. */
 bool job_claim(hr_job *job);
 bool job_run_events(hr_job *job);
+void job_open_outputs(hr_job *job);
+void job_finish_outputs(struct plan *plan, bool complete);
 hr_status job_final_status(const hr_job *job);
+
+/* parts.c: a shard's run */
+/* Finds where it is to begin. */
+void parts_open(hr_job *job);
+void parts_run(hr_job *job);
+/* Counts a delivered batch towards the part's size. */
+void parts_add_batch(hr_job *job, const hr_batch *work);
 
 /* totals.c: the job's hr_summary */
 bool totals_create(hr_job *job);
@@ -205,7 +227,7 @@ void validate_batch(hr_batch *work);
 void trace_thread(const hr_job *job, uint32_t number);
 void trace_finish(hr_job *job);
 
-/* scheduler.c: until the input ends, a batch fails or the job is stopped. */
+/* scheduler.c: until the input or the part ends, a batch fails or the job is stopped. */
 void scheduler_run(hr_job *job);
 
 #endif

@@ -103,6 +103,8 @@ void totals_finish(hr_job *job)
     hr_summary *summary = &job->summary;
     list_steps(job);
     list_conditions(job);
+    summary->skipped_files = job->plan.skipped_files;
+    summary->skipped_file_count = job->plan.skipped_file_count;
     summary->uploaded_bytes = summary->downloaded_bytes = 0;
     summary->host_pool_bytes = summary->gpu_pool_bytes = 0;
     for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {

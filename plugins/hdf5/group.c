@@ -38,11 +38,10 @@ bool group_accounts_for(const hr_product_type *type, const char *name)
 /* The rows that the offsets promise. If they cannot be read, opening the product says why. */
 static uint64_t promised_rows(hid_t group)
 {
-    static const hr_column offsets = {.name = "offsets", .element = HR_U64, .width = 1};
     struct fault ignored = {.path = ""};
     struct input_column column = {0};
     uint64_t rows = 0;
-    if (input_column_open(&column, &ignored, group, ".", &offsets) && column.rows > 0)
+    if (input_column_open(&column, &ignored, group, ".", &offsets_format) && column.rows > 0)
         input_column_read(&column, &ignored, column.rows - 1, 1, &rows);
     input_column_close(&column);
     return rows;

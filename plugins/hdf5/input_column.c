@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_WIDTH = 1 << 16, CACHE_SLOTS = 1009 };
+enum { CACHE_SLOTS = 1009 };
 /* gzip gains a factor of 1032 at best. */
 static const double MAX_COMPRESSION = 2000, ALWAYS_PLAUSIBLE_BYTES = 64 << 20;
 

@@ -4,6 +4,9 @@
 
 #include "library.h"
 
+/* A piece of a column, of this size, holds at least one row. */
+enum { MAX_WIDTH = 1 << 16, PIECE_BYTES = MAX_WIDTH * 8 };
+
 struct input_column {
     char path[3 * NAME_SIZE];
     hid_t dataset, file_space, memory_space, transfer;

@@ -7,45 +7,48 @@
 #include <stdio.h>
 #include <string.h>
 
-static const hr_column id_columns[] = {
-    {.name = "run", .element = HR_U32, .width = 1},
-    {.name = "lumi", .element = HR_U32, .width = 1},
-    {.name = "event", .element = HR_U64, .width = 1},
-};
-static const hr_column offsets_column = {.name = "offsets", .element = HR_U64, .width = 1};
-
-static bool check_format(struct input_file *file)
+static bool check_format(struct fault *fault, hid_t file)
 {
     char format[NAME_SIZE];
-    int64_t version, complete;
-    if (!attribute_read_text(file->id, "format", 0, format) || strcmp(format, FORMAT_NAME) != 0)
-        return fault_set(&file->fault, "not an event file, or an unfinished one: it lacks the "
-                                       "attribute format = \"" FORMAT_NAME "\"");
-    if (!attribute_read_integer(file->id, "format_version", &version))
-        return fault_set(&file->fault, "the attribute format_version is missing, or is no number");
+    int64_t version;
+    if (!attribute_read_text(file, "format", 0, format) || strcmp(format, FORMAT_NAME) != 0)
+        return fault_set(fault, "not an event file, or an unfinished one: it lacks the "
+                                "attribute format = \"" FORMAT_NAME "\"");
+    if (!attribute_read_integer(file, "format_version", &version))
+        return fault_set(fault, "the attribute format_version is missing, or is no number");
     if (version != FORMAT_VERSION)
-        return fault_set(&file->fault, "format_version is %" PRId64 "; this hetreco reads %d",
-                         version, FORMAT_VERSION);
-    file->is_partial = attribute_read_integer(file->id, "complete", &complete) && complete == 0;
+        return fault_set(fault, "format_version is %" PRId64 "; this hetreco reads %d", version,
+                         FORMAT_VERSION);
     return true;
+}
+
+hid_t input_file_open_root(struct fault *fault, const char *path)
+{
+    fault->path = path;
+    hid_t access = hdf5_access_properties();
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    const bool is_temporary = fnmatch("*.????????.tmp", path, 0) == 0;
+    if (file < 0)
+        fault_from_hdf5(fault, "%scannot be read as HDF5",
+                        is_temporary ? "is from a job that was killed or still runs, and " : "");
+    hdf5_close(&access);
+    if (file >= 0 && !check_format(fault, file))
+        hdf5_close(&file);
+    return file;
 }
 
 bool input_file_open(struct input_file *file, const char *path)
 {
-    file->fault.path = path;
     file->window_first = file->window_count = 0;
-    hid_t access = hdf5_access_properties();
-    file->id = H5Fopen(path, H5F_ACC_RDONLY, access);
-    const bool is_temporary = fnmatch("*.????????.tmp", path, 0) == 0;
+    file->id = input_file_open_root(&file->fault, path);
     if (file->id < 0)
-        fault_from_hdf5(&file->fault, "%scannot be read as HDF5",
-                        is_temporary ? "is from a job that was killed or still runs, and " : "");
-    hdf5_close(&access);
-    if (file->id < 0 || !check_format(file))
         return false;
+    int64_t complete;
+    file->is_partial = attribute_read_integer(file->id, "complete", &complete) && complete == 0;
 
-    for (size_t i = 0; i < HR_COUNT(id_columns); i++)
-        input_column_open(&file->id_columns[i], &file->fault, file->id, "/events", &id_columns[i]);
+    for (size_t i = 0; i < ID_COLUMNS; i++)
+        input_column_open(&file->id_columns[i], &file->fault, file->id, "/events",
+                          &event_formats[i]);
     file->events = file->id_columns[0].rows;
     if (file->id_columns[1].rows != file->events || file->id_columns[2].rows != file->events)
         fault_set(&file->fault, "/events/run, lumi and event differ in length");
@@ -80,7 +83,7 @@ bool input_file_open_product(struct input_file *file, struct input_product *prod
     char path[2 * NAME_SIZE];
     snprintf(path, sizeof path, "/products/%s", product->name);
     if (fault->is_set || !check_type(file, product, path) ||
-        !input_column_open(&product->offsets, fault, file->id, path, &offsets_column))
+        !input_column_open(&product->offsets, fault, file->id, path, &offsets_format))
         return false;
     if (product->offsets.rows == 0 || product->offsets.rows - 1 != file->events)
         return fault_set(fault,
@@ -124,11 +127,29 @@ bool input_file_load_window(struct input_file *file, uint64_t first)
     file->window_first = first;
     file->window_count =
         file->events - first < WINDOW_EVENTS ? file->events - first : WINDOW_EVENTS;
-    for (size_t i = 0; i < HR_COUNT(id_columns); i++)
+    for (size_t i = 0; i < ID_COLUMNS; i++)
         input_column_read(&file->id_columns[i], &file->fault, first, file->window_count, values[i]);
     for (struct input_product *product = file->products; product; product = product->next)
         if (product->offsets.dataset > 0)
             load_offsets(file, product);
+    return !file->fault.is_set;
+}
+
+static void read_column_through(struct input_column *column, struct fault *fault, void *piece)
+{
+    const uint64_t most = PIECE_BYTES / hr_row_bytes(&column->wanted);
+    for (uint64_t row = 0; row < column->rows && !fault->is_set; row += most)
+        input_column_read(column, fault, row, column->rows - row < most ? column->rows - row : most,
+                          piece);
+}
+
+bool input_file_read_through(struct input_file *file, void *piece)
+{
+    for (uint64_t first = 0; first < file->events && !file->fault.is_set; first += WINDOW_EVENTS)
+        input_file_load_window(file, first);
+    for (struct input_product *product = file->products; product; product = product->next)
+        for (uint32_t c = 0; product->offsets.dataset > 0 && c < product->type.column_count; c++)
+            read_column_through(&product->columns[c], &file->fault, piece);
     return !file->fault.is_set;
 }
 
@@ -139,7 +160,7 @@ void input_file_close(struct input_file *file)
         for (uint32_t c = 0; product->columns && c < product->type.column_count; c++)
             input_column_close(&product->columns[c]);
     }
-    for (size_t i = 0; i < HR_COUNT(id_columns); i++)
+    for (size_t i = 0; i < ID_COLUMNS; i++)
         input_column_close(&file->id_columns[i]);
     hdf5_close(&file->id);
 }

@@ -27,13 +27,15 @@ struct input_file {
     uint64_t events;
     bool is_partial;
     struct input_product *products;
-    struct input_column id_columns[3];
+    struct input_column id_columns[ID_COLUMNS];
 
     uint64_t window_first, window_count;
     uint32_t runs[WINDOW_EVENTS], lumis[WINDOW_EVENTS];
     uint64_t numbers[WINDOW_EVENTS];
 };
 
+/* Opens an event file, and nothing in it. Negative on failure. */
+hid_t input_file_open_root(struct fault *fault, const char *path);
 /* Opens the file and its event ids. Failures are in file->fault. Close it either way. */
 bool input_file_open(struct input_file *file, const char *path);
 /* Whether /products has a group of this name. */
@@ -41,6 +43,8 @@ bool input_file_has(const struct input_file *file, const char *name);
 bool input_file_open_product(struct input_file *file, struct input_product *product);
 /* Reads the ids, and the offsets of file->products that are open, from this event on. */
 bool input_file_load_window(struct input_file *file, uint64_t first);
+/* Reads all that is open, only to see that it can be, into a buffer of PIECE_BYTES. */
+bool input_file_read_through(struct input_file *file, void *piece);
 void input_file_close(struct input_file *file);
 
 #endif

@@ -7,6 +7,15 @@
 
 enum { CAUSE_SIZE = 512 };
 
+const hr_column event_formats[SKIPPED_COLUMNS] = {
+    [COLUMN_RUN] = {.name = "run", .element = HR_U32, .width = 1},
+    [COLUMN_LUMI] = {.name = "lumi", .element = HR_U32, .width = 1},
+    [COLUMN_EVENT] = {.name = "event", .element = HR_U64, .width = 1},
+    [COLUMN_CODE] = {.name = "code", .element = HR_U32, .width = 1},
+    [COLUMN_COUNT] = {.name = "count", .element = HR_U32, .width = 1},
+};
+const hr_column offsets_format = {.name = "offsets", .element = HR_U64, .width = 1};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void hdf5_lock(void)
@@ -73,6 +82,11 @@ bool fault_from_hdf5(struct fault *fault, const char *format, ...)
     const size_t used = strlen(fault->message);
     snprintf(fault->message + used, sizeof fault->message - used, ": %s", cause);
     return false;
+}
+
+const char *fault_cause(const struct fault *fault)
+{
+    return fault->message + strnlen(fault->message, strlen(fault->path) + strlen(": "));
 }
 
 void hdf5_close(hid_t *id)

@@ -9,6 +9,11 @@
 #define FORMAT_NAME "hetreco-events"
 enum { FORMAT_VERSION = 1, NAME_SIZE = 256, MAX_PROBLEM_CODES = 4096 };
 
+/* The columns of /skipped, the first of which are also those of /events. */
+enum { COLUMN_RUN, COLUMN_LUMI, COLUMN_EVENT, COLUMN_CODE, COLUMN_COUNT };
+enum { ID_COLUMNS = COLUMN_EVENT + 1, SKIPPED_COLUMNS = COLUMN_COUNT + 1 };
+extern const hr_column event_formats[SKIPPED_COLUMNS], offsets_format;
+
 extern const hr_module hdf5_reader_module, hdf5_writer_module;
 
 /* The first thing that went wrong with a file. Later calls then do nothing. */
@@ -21,6 +26,9 @@ struct fault {
 /* These return false. The second adds the cause that HDF5 gives for its last failure. */
 bool fault_set(struct fault *fault, const char *format, ...) HR_PRINTF(2, 3);
 bool fault_from_hdf5(struct fault *fault, const char *format, ...) HR_PRINTF(2, 3);
+
+/* Its message, without the path. */
+const char *fault_cause(const struct fault *fault);
 
 /* Every use of HDF5 stands between these, since it may be built without thread safety. */
 void hdf5_lock(void);

@@ -1,11 +1,12 @@
 #include "output_column.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNK_BYTES = 256 << 10 };
 
-bool output_column_init(struct output_column *column, hr_setup *setup, hid_t group,
-                        const hr_column *format, int gzip_level)
+bool output_column_init(struct output_column *column, hid_t group, const hr_column *format,
+                        int gzip_level)
 {
     const size_t row_bytes = hr_row_bytes(format);
     *column = (struct output_column){
@@ -15,7 +16,7 @@ bool output_column_init(struct output_column *column, hr_setup *setup, hid_t gro
         .row_bytes = row_bytes,
         .chunk_rows = (CHUNK_BYTES + row_bytes - 1) / row_bytes,
     };
-    column->pending = hr_setup_memory(setup, column->chunk_rows, row_bytes);
+    column->pending = malloc(column->chunk_rows * row_bytes);
     return column->pending;
 }
 
@@ -127,4 +128,5 @@ void output_column_finish(struct output_column *column, struct fault *fault)
         fault_from_hdf5(fault, "cannot write");
     column->dataset = H5I_INVALID_HID;
     hdf5_unlock();
+    free(column->pending);
 }

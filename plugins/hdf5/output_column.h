@@ -19,8 +19,8 @@ struct output_column {
 };
 
 /* Returns false if memory runs out. These take the HDF5 lock themselves. */
-bool output_column_init(struct output_column *column, hr_setup *setup, hid_t group,
-                        const hr_column *format, int gzip_level);
+bool output_column_init(struct output_column *column, hid_t group, const hr_column *format,
+                        int gzip_level);
 void output_column_append(struct output_column *column, struct fault *fault, const void *rows,
                           size_t count);
 void output_column_finish(struct output_column *column, struct fault *fault);

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 struct reading {
+    hr_setup *setup;
     struct input_file file;
     size_t next_file;
+    bool *is_skipped;     /* by file */
     uint64_t first_index; /* of the open file's events, among all */
     uint64_t total_events;
     bool warned_of_rounding;
@@ -16,6 +18,8 @@ struct reading {
     struct problem_codes {
         uint32_t count, *ours;
     } * codes; /* by file */
+
+    uint64_t piece[PIECE_BYTES / sizeof(uint64_t)];
 };
 
 struct reader {
@@ -25,9 +29,11 @@ struct reader {
 
 #define HR_SELF struct reader
 static const hr_field fields[] = {
-    HR_FILES(files, NULL, .help = "event files, in order; shell patterns are allowed"),
+    HR_FILES(files, NULL, .is_divisible = true,
+             .help = "event files or shards, in order; shell patterns are allowed"),
 };
 
+/* The first file to be read says what there is. If that may be skipped, so can any other. */
 static void setup(hr_setup *setup, void *self)
 {
     struct reader *m = self;
@@ -35,13 +41,23 @@ static void setup(hr_setup *setup, void *self)
     if (!m->reading || m->files.count == 0)
         return;
     struct input_file *file = &m->reading->file;
+    const size_t candidates = hr_may_skip_files(setup) ? m->files.count : 1;
+    struct fault first_fault = {0};
+    bool is_open = false;
     hdf5_lock();
-    if (input_file_open(file, m->files.paths[0]))
-        catalogue_offer_products(setup, file);
-    else
-        hr_setup_fail(setup, "%s", file->fault.message);
-    input_file_close(file);
+    for (size_t i = 0; i < candidates && !is_open; i++) {
+        is_open = input_file_open(file, m->files.paths[(m->files.begin + i) % m->files.count]);
+        if (is_open)
+            catalogue_offer_products(setup, file);
+        else if (i == 0)
+            first_fault = file->fault;
+        input_file_close(file);
+        file->fault.is_set = false;
+    }
     hdf5_unlock();
+    if (!is_open)
+        hr_setup_fail(setup, "%s%s", first_fault.message,
+                      candidates > 1 ? "; nor can any other input be read" : "");
 }
 
 static bool prepare_product(hr_setup *setup, struct input_product *product)
@@ -120,29 +136,66 @@ static void warn_of_oddities(hr_setup *setup, struct reading *reading)
     }
 }
 
+/* Leaves the file closed, and as if it had no events. */
+static void forget_file(struct input_file *file)
+{
+    input_file_close(file);
+    file->fault.is_set = false;
+    file->events = file->window_first = file->window_count = 0;
+}
+
+static void skip_file(struct reading *reading, size_t index)
+{
+    const struct fault *fault = &reading->file.fault;
+    hr_skip_file(reading->setup, fault->path, fault_cause(fault));
+    reading->is_skipped[index] = true;
+    forget_file(&reading->file);
+}
+
 /* Looks into every file now, so that a bad one stops the job before its first event. */
 static void open_reader(hr_setup *setup, void *self)
 {
     const struct reader *m = self;
     struct reading *reading = m->reading;
     struct input_file *file = &reading->file;
+    reading->setup = setup;
+    reading->next_file = m->files.begin;
     reading->codes = hr_setup_memory(setup, m->files.count, sizeof *reading->codes);
-    if (!reading->codes || !choose_products(setup, reading))
+    reading->is_skipped = hr_setup_memory(setup, m->files.count, sizeof *reading->is_skipped);
+    if (!reading->codes || !reading->is_skipped || !choose_products(setup, reading))
         return;
     hdf5_lock();
-    for (size_t i = 0; i < m->files.count; i++) {
+    for (size_t i = m->files.begin; i < m->files.end; i++) {
         if (open_file(file, m->files.paths[i])) {
             reading->total_events += file->events;
             inherit_problems(setup, reading, &reading->codes[i]);
             warn_of_oddities(setup, reading);
+        } else if (hr_may_skip_files(setup)) {
+            skip_file(reading, i);
         } else {
             hr_setup_fail(setup, "%s", file->fault.message);
         }
-        input_file_close(file);
-        file->fault.is_set = false;
+        forget_file(file);
     }
-    file->events = file->window_first = file->window_count = 0;
+    forget_file(file);
     hdf5_unlock();
+}
+
+/* A file that may be skipped is first read through, since it could not be taken back if `run` met
+ * the damage. */
+static bool enter_file(const struct reader *m, size_t index)
+{
+    struct reading *reading = m->reading;
+    struct input_file *file = &reading->file;
+    forget_file(file);
+    if (reading->is_skipped[index])
+        return true;
+    const bool is_open = open_file(file, m->files.paths[index]);
+    if (!hr_may_skip_files(reading->setup))
+        return is_open;
+    if (!is_open || !input_file_read_through(file, reading->piece))
+        skip_file(reading, index);
+    return true;
 }
 
 /* Brings the window to this event. False at the end of the last file, and on failure. */
@@ -151,11 +204,10 @@ static bool move_to(const struct reader *m, uint64_t index)
     struct reading *reading = m->reading;
     struct input_file *file = &reading->file;
     while (index - reading->first_index == file->events) {
-        if (reading->next_file == m->files.count)
+        if (reading->next_file == m->files.end)
             return false;
         reading->first_index = index;
-        input_file_close(file);
-        if (!open_file(file, m->files.paths[reading->next_file++]))
+        if (!enter_file(m, reading->next_file++))
             return false;
     }
     return input_file_load_window(file, index - reading->first_index);

@@ -26,8 +26,9 @@ struct fragment_header {
 };
 
 struct reading {
+    hr_setup *setup;
     FILE *stream;
-    size_t files_opened;
+    size_t next_file;
     uint64_t event_in_file;
     uint64_t total_bytes, bytes_read;
 
@@ -48,7 +49,8 @@ struct raw_file {
 
 #define HR_SELF struct raw_file
 static const hr_field fields[] = {
-    HR_FILES(files, NULL, .help = "raw.bin files, in order; shell patterns are allowed"),
+    HR_FILES(files, NULL, .is_divisible = true,
+             .help = "raw.bin files, in order; shell patterns are allowed"),
     HR_OUTPUT(feds, pixel_feds, "pixel_feds"),
     HR_OUTPUT(words, pixel_fed_words, "pixel_fed_words"),
 };
@@ -57,46 +59,75 @@ static void open_source(hr_setup *setup, void *self)
 {
     struct raw_file *m = self;
     m->reading = hr_setup_memory(setup, 1, sizeof *m->reading);
-    struct stat status;
-    for (size_t i = 0; m->reading && i < m->files.count; i++)
+    if (!m->reading)
+        return;
+    m->reading->setup = setup;
+    m->reading->next_file = m->files.begin;
+    for (size_t i = m->files.begin; i < m->files.end; i++) {
+        struct stat status;
         if (stat(m->files.paths[i], &status) == 0)
             m->reading->total_bytes += (uint64_t)status.st_size;
+        else if (!hr_may_skip_files(setup))
+            hr_setup_fail(setup, "%s: %s", m->files.paths[i], strerror(errno));
+    }
 }
 
-static const char *current_path(const struct raw_file *m)
+static void close_stream(struct reading *reading)
 {
-    return m->files.paths[m->reading->files_opened - 1];
+    if (reading->stream)
+        fclose(reading->stream);
+    reading->stream = NULL;
 }
 
+/* Fails the job, or gives up the rest of the file. */
 static bool refuse(hr_batch *batch, const struct raw_file *m, const char *cause)
 {
-    hr_fail(batch, "%s: event %" PRIu64 ": %s", current_path(m), m->reading->event_in_file, cause);
+    struct reading *reading = m->reading;
+    const char *path = m->files.paths[reading->next_file - 1];
+    const bool may_skip = hr_may_skip_files(reading->setup);
+    char text[256];
+    if (reading->event_in_file == 0)
+        snprintf(text, sizeof text, "%s", cause);
+    else
+        snprintf(text, sizeof text,
+                 may_skip ? "from event %" PRIu64 " on: %s" : "event %" PRIu64 ": %s",
+                 reading->event_in_file, cause);
+    if (may_skip)
+        hr_skip_file(reading->setup, path, text);
+    else
+        hr_fail(batch, "%s: %s", path, text);
+    close_stream(reading);
     return false;
+}
+
+static void open_next_file(hr_batch *batch, const struct raw_file *m)
+{
+    struct reading *reading = m->reading;
+    reading->event_in_file = 0;
+    reading->stream = fopen(m->files.paths[reading->next_file++], "rbe");
+    if (reading->stream)
+        setvbuf(reading->stream, reading->stream_buffer, _IOFBF, sizeof reading->stream_buffer);
+    else
+        refuse(batch, m, strerror(errno));
 }
 
 /* Returns false at the end of the last file, and on failure. */
 static bool move_to_next_event(hr_batch *batch, const struct raw_file *m)
 {
     struct reading *reading = m->reading;
-    while (!reading->stream || ungetc(getc(reading->stream), reading->stream) == EOF) {
-        if (reading->stream) {
-            if (ferror(reading->stream))
-                break;
-            fclose(reading->stream);
-            reading->stream = NULL;
+    while (!hr_failed(batch) && (reading->stream || reading->next_file < m->files.end)) {
+        if (!reading->stream) {
+            open_next_file(batch, m);
+            continue;
         }
-        if (reading->files_opened == m->files.count)
-            return false;
-        reading->event_in_file = 0;
-        reading->stream = fopen(m->files.paths[reading->files_opened++], "rbe");
-        if (!reading->stream)
-            break;
-        setvbuf(reading->stream, reading->stream_buffer, _IOFBF, sizeof reading->stream_buffer);
+        reading->event_in_file++;
+        if (ungetc(getc(reading->stream), reading->stream) != EOF)
+            return true;
+        if (ferror(reading->stream))
+            refuse(batch, m, strerror(errno));
+        close_stream(reading);
     }
-    reading->event_in_file++;
-    if (!reading->stream || ferror(reading->stream))
-        hr_fail(batch, "%s: %s", current_path(m), strerror(errno));
-    return !hr_failed(batch);
+    return false;
 }
 
 /* Appends bytes of the file to the pending ones, and copies them to `header` if that is given. */
@@ -106,8 +137,10 @@ static bool read_more(hr_batch *batch, const struct raw_file *m, size_t bytes, v
     const size_t needed = reading->pending_bytes + bytes;
     if (needed > reading->capacity) {
         char *grown = realloc(reading->pending, needed + needed / 2);
-        if (!grown)
-            return refuse(batch, m, "out of memory");
+        if (!grown) {
+            hr_fail(batch, "%s: out of memory", m->files.paths[reading->next_file - 1]);
+            return false;
+        }
         reading->pending = grown;
         reading->capacity = needed + needed / 2;
     }
@@ -160,9 +193,12 @@ static bool next(hr_batch *batch, void *self, hr_event *event)
     const struct raw_file *m = self;
     struct reading *reading = m->reading;
     const size_t earlier_bytes = reading->pending_bytes;
-    if (!move_to_next_event(batch, m) || !read_event(batch, m))
-        return false;
-    event->id = (hr_event_id){1, (uint32_t)reading->files_opened, reading->event_in_file};
+    do {
+        reading->pending_bytes = earlier_bytes;
+        if (!move_to_next_event(batch, m))
+            return false;
+    } while (!read_event(batch, m));
+    event->id = (hr_event_id){1, (uint32_t)reading->next_file, reading->event_in_file};
     event->bytes = reading->pending_bytes - earlier_bytes;
     reading->bytes_read += event->bytes;
     event->expected_events = (uint64_t)((double)(event->index + 1) * (double)reading->total_bytes /
@@ -222,8 +258,7 @@ static void destroy(void *self)
     const struct raw_file *m = self;
     if (!m->reading)
         return;
-    if (m->reading->stream)
-        fclose(m->reading->stream);
+    close_stream(m->reading);
     free(m->reading->pending);
 }
 

@@ -21,7 +21,7 @@ struct hr_event {
     /* From the source: */
     hr_event_id id;
     uint64_t bytes;           /* of its products, roughly; 0 if like the events before */
-    uint64_t expected_events; /* in the whole source, roughly; 0 if unknown */
+    uint64_t expected_events; /* in the whole source, roughly; 0 if unknown. Shards go by it */
     bool ends_batch;          /* `run` cannot read this event and the next together */
 };
 
@@ -49,6 +49,12 @@ HR_API void *hr_setup_memory(hr_setup *setup, size_t count, size_t item_size);
 /* In `open`: the file of the HR_PATH parameter `key`, followed by a zero byte, in such memory; or
  * NULL, and the job fails. The file's checksum joins the provenance. */
 HR_API char *hr_setup_file(hr_setup *setup, const char *key, size_t *size);
+
+/* For a source that cannot read a file, or the rest of one: whether the job says to go on. If so,
+ * report the file with hr_skip_file, which `next` may call too, with the `setup` that `open` got.
+ */
+HR_API bool hr_may_skip_files(hr_setup *setup);
+HR_API void hr_skip_file(hr_setup *setup, const char *path, const char *cause);
 
 /* Filling outputs ---------------------------------------------------------------------------- */
 
@@ -158,7 +164,7 @@ typedef struct hr_totals {
     const char *axis_names[HR_MAX_AXES];
     hr_axis axes[HR_MAX_AXES];
     size_t count;
-    const int64_t *values; /* over the events so far, and so complete in `finish` */
+    const int64_t *values; /* over the events since `open`, and so complete in `finish` */
 } hr_totals;
 
 /* What an output will receive. Members are only ever added at the end. */

@@ -62,12 +62,16 @@ typedef struct hr_field {
     const char *shares;
     /* In place of `rows_of`: so many rows in each event. */
     uint32_t rows_per_event;
+    /* Of a source's HR_FILES: each file gives the same events, ids included, whether or not those
+     * before it are read. A shard may then be given some of the files. */
+    bool is_divisible;
 } hr_field;
 
 /* Absolute paths, with shell patterns expanded. The core owns them, as it does all text. */
 typedef struct hr_files {
     const char *const *paths;
     size_t count;
+    size_t begin, end; /* those to read: all, unless the field `is_divisible` */
 } hr_files;
 
 /* Define HR_SELF as the type of `self` first. In each macro the default comes first among the
@@ -161,7 +165,8 @@ typedef struct hr_module {
      * and stays on the CPU in every job. */
     bool on_host;
 
-    /* All but conditions: before the first event, if the job needs the section. */
+    /* All but conditions: before the first event, if the job needs the section. In a shard, an
+     * output goes from `open` to `finish` once for each part. */
     void (*open)(hr_setup *setup, void *self);
     /* Sources: describes the next event, or returns false at the end. */
     bool (*next)(hr_batch *batch, void *self, hr_event *event);

@@ -16,7 +16,7 @@ typedef enum hr_status {
     HR_OK,
     HR_FAILED,  /* while running, or no usable device: another node may succeed */
     HR_BAD_JOB, /* the job file, its plugins or its conditions */
-    HR_STOPPED, /* by hr_job_stop; the outputs are valid, and named NAME.partial */
+    HR_STOPPED, /* by hr_job_stop; the finished events are in NAME.partial, or in parts */
 } hr_status;
 
 typedef enum hr_severity { HR_WARNING, HR_ERROR } hr_severity;
@@ -33,6 +33,17 @@ typedef struct hr_job_options {
     void (*log)(void *context, hr_severity severity, const char *message);
     /* After each batch of a run. `expected` is an estimate of all its events, or 0. */
     void (*progress)(void *context, uint64_t events, uint64_t expected);
+
+    /* With a count, the job is one of so many shards, from 0, and writes its outputs in parts. */
+    uint32_t shard, shard_count;
+    bool resume; /* goes on after the shard's last part */
+    /* It is one of so many processes that share this node's cores; and its GPUs, unless each has
+     * been given its own. */
+    uint32_t local_rank, local_ranks;
+    bool has_own_gpus;
+    /* A folder with copies of the job's files, each under its absolute path; or NULL. The job's
+     * paths are then no patterns, and a shard's folders are in the working directory. */
+    const char *sandbox;
 } hr_job_options;
 
 /* Members are only ever added at the end. */
@@ -47,6 +58,10 @@ typedef struct hr_problem_summary {
     const char *name, *help;
     uint64_t count, events;
 } hr_problem_summary;
+
+typedef struct hr_skipped_file {
+    const char *path, *cause;
+} hr_skipped_file;
 
 /* Members are only ever added at the end. */
 typedef struct hr_summary {
@@ -65,6 +80,13 @@ typedef struct hr_summary {
     size_t conditions_count;
     uint64_t peak_conditions_bytes;           /* that were held at one time, on the host */
     uint64_t host_pool_bytes, gpu_pool_bytes; /* reserved for batches, at the end */
+    const hr_skipped_file *skipped_files;     /* by on_bad_file = skip */
+    size_t skipped_file_count;
+
+    /* Of a shard; all but `parts` are known once the job is open. */
+    const char *shard;             /* as in "shard03of10"; otherwise NULL */
+    uint32_t earlier_parts, parts; /* that it resumed after; that it wrote */
+    bool was_finished;             /* before it was resumed, so that a run does nothing */
 } hr_summary;
 
 /* Of a kept column, over all events. That of "offsets" covers each event's number of rows. Sums
@@ -123,6 +145,38 @@ typedef enum hr_explanation {
 
 /* Prints something about a job, without running it. */
 HR_API hr_status hr_explain_job(const hr_job_options *options, hr_explanation what, FILE *out);
+
+/* Members are only ever added at the end. */
+typedef struct hr_shard {
+    uint32_t parts; /* that are written */
+    bool is_finished;
+    const char *const *inputs; /* that no other shard reads */
+    size_t input_count;
+} hr_shard;
+
+typedef struct hr_output_file {
+    const char *type, *path;
+} hr_output_file;
+
+/* Paths are absolute. Members are only ever added at the end. */
+typedef struct hr_shard_plan {
+    const hr_shard *const *shards;
+    const hr_output_file *outputs;
+    size_t output_count;
+    /* For a sandbox: the job as one file, and the folder that this must stand in; the other files
+     * that all shards need; and where the plugins among those are found. */
+    const char *job_text, *job_folder;
+    const char *const *files, *const *plugin_folders;
+    size_t file_count, plugin_folder_count;
+} hr_shard_plan;
+
+/* Checks a job as HR_EXPLAIN_VERDICT does, but looks into the inputs of options->shard alone. If
+ * all is well, and every shard can be resumed, it shows them. */
+HR_API hr_status hr_plan_shards(const hr_job_options *options,
+                                void (*show)(void *context, const hr_shard_plan *plan));
+
+/* During `show`: makes the shards' folders, and records which files each is to read. */
+HR_API hr_status hr_prepare_shards(const hr_shard_plan *plan);
 
 /* What is installed --------------------------------------------------------------------------
  * These use only the `context` and the `log` of the options. What they show lasts for the call. */

@@ -1,0 +1,142 @@
+#include "output_file.h"
+
+#include "attribute.h"
+#include "sums.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static hid_t create_group(struct fault *fault, hid_t parent, const char *name)
+{
+    const hid_t group = H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    if (group < 0)
+        fault_from_hdf5(fault, "cannot create the group %s", name);
+    return group;
+}
+
+static void write_provenance(struct output_file *file)
+{
+    /* With this, HDF5 indexes the attributes. Else each of thousands takes longer than the last. */
+    hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
+    H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED);
+    H5Pset_obj_track_times(creation, false);
+    hid_t group = H5Gcreate2(file->id, "provenance", H5P_DEFAULT, creation, H5P_DEFAULT);
+    if (group < 0)
+        fault_from_hdf5(&file->fault, "cannot write");
+    hdf5_close(&creation);
+    for (size_t i = 0; i < file->contents->fact_count; i++) {
+        const hr_fact *fact = &file->contents->provenance[i];
+        attribute_write_text(&file->fault, group, fact->key, fact->value);
+    }
+    hdf5_close(&group);
+}
+
+static void create_groups(struct output_file *file, const char *path)
+{
+    hid_t access = hdf5_access_properties();
+    file->id = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    if (file->id < 0)
+        fault_from_hdf5(&file->fault, "cannot write");
+    hdf5_close(&access);
+
+    file->events_group = create_group(&file->fault, file->id, "events");
+    file->skipped_group = create_group(&file->fault, file->id, "skipped");
+    hid_t products = create_group(&file->fault, file->id, "products");
+    for (size_t t = 0; t < file->contents->table_count; t++) {
+        const hr_table *table = &file->contents->tables[t];
+        file->tables[t].group = create_group(&file->fault, products, table->label);
+        attribute_write_text(&file->fault, file->tables[t].group, "type", table->type->name);
+    }
+    hdf5_close(&products);
+}
+
+/* Returns the first. */
+static struct output_column *add_columns(struct output_file *file, hid_t group,
+                                         const hr_column *formats, size_t count)
+{
+    struct output_column *first = &file->columns[file->column_count];
+    for (size_t c = 0; c < count; c++)
+        if (!output_column_init(&first[c], group, &formats[c], file->gzip_level))
+            fault_set(&file->fault, "out of memory");
+    file->column_count += count;
+    return first;
+}
+
+void output_file_create(struct output_file *file, const char *path)
+{
+    const hr_contents *contents = file->contents;
+    size_t capacity = ID_COLUMNS + SKIPPED_COLUMNS;
+    for (size_t t = 0; t < contents->table_count; t++)
+        capacity += 1 + contents->tables[t].type->column_count;
+    file->tables = calloc(contents->table_count + 1, sizeof *file->tables);
+    file->columns = calloc(capacity, sizeof *file->columns);
+    if (!file->tables || !file->columns) {
+        fault_set(&file->fault, "out of memory");
+        return;
+    }
+    hdf5_lock();
+    create_groups(file, path);
+    hdf5_unlock();
+
+    file->ids = add_columns(file, file->events_group, event_formats, ID_COLUMNS);
+    file->skipped = add_columns(file, file->skipped_group, event_formats, SKIPPED_COLUMNS);
+    for (size_t t = 0; t < contents->table_count; t++) {
+        struct output_table *table = &file->tables[t];
+        const hr_product_type *type = contents->tables[t].type;
+        table->offsets = add_columns(file, table->group, &offsets_format, 1);
+        table->columns = add_columns(file, table->group, type->columns, type->column_count);
+        output_column_append(table->offsets, &file->fault, &table->rows, 1);
+    }
+}
+
+static void close_groups(struct output_file *file)
+{
+    const hr_contents *contents = file->contents;
+    for (size_t t = 0; file->tables && t < contents->table_count; t++) {
+        if (!file->fault.is_set && strcmp(contents->tables[t].label, HR_PROBLEMS_LABEL) == 0)
+            attribute_write_texts(&file->fault, file->tables[t].group, "names",
+                                  contents->problem_names, contents->problem_count);
+        hdf5_close(&file->tables[t].group);
+    }
+    hdf5_close(&file->events_group);
+    hdf5_close(&file->skipped_group);
+}
+
+static void write_sums(struct output_file *file)
+{
+    hid_t group = create_group(&file->fault, file->id, "sums");
+    for (size_t i = 0; i < file->contents->sums_count && !file->fault.is_set; i++)
+        sums_write(&file->fault, group, file->contents->sums[i]);
+    hdf5_close(&group);
+}
+
+/* The format is named last, after all else is in the file, so that no reader takes the temporary
+ * file of a killed job for an event file. */
+static void seal(struct output_file *file, bool complete)
+{
+    if (!file->fault.is_set && H5Fflush(file->id, H5F_SCOPE_LOCAL) < 0)
+        fault_from_hdf5(&file->fault, "cannot write");
+    if (file->fault.is_set)
+        return;
+    attribute_write_integer(&file->fault, file->id, "complete", complete);
+    attribute_write_integer(&file->fault, file->id, "format_version", FORMAT_VERSION);
+    attribute_write_text(&file->fault, file->id, "format", FORMAT_NAME);
+}
+
+void output_file_close(struct output_file *file, bool complete)
+{
+    for (size_t c = 0; c < file->column_count; c++)
+        output_column_finish(&file->columns[c], &file->fault);
+    hdf5_lock();
+    close_groups(file);
+    if (file->contents->sums_count > 0 && !file->fault.is_set)
+        write_sums(file);
+    if (!file->fault.is_set)
+        write_provenance(file);
+    seal(file, complete);
+    if (file->id > 0 && H5Fclose(file->id) < 0)
+        fault_from_hdf5(&file->fault, "cannot write");
+    hdf5_unlock();
+    free(file->columns);
+    free(file->tables);
+}

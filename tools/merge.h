@@ -1,0 +1,38 @@
+/* `hetreco merge`. */
+#ifndef TOOLS_MERGE_H
+#define TOOLS_MERGE_H
+
+#include "event_file.h"
+#include "hdf5/output_file.h"
+
+#include <json.h>
+
+enum { MARK_SIZE = 64 };
+
+/* What its provenance says of a part. */
+struct part {
+    char *path, *hardware;
+    uint32_t shard, shard_count, number;
+    bool is_last;
+    char recipe[MARK_SIZE], output[MARK_SIZE], begins[MARK_SIZE], ends[MARK_SIZE];
+};
+
+struct parts {
+    struct part *items;
+    size_t count, capacity;
+    json_object *facts; /* what the merged file's provenance takes from any of them */
+    char *conflict;     /* among those; or NULL */
+};
+
+/* merge_parts.c. These complain, and return false, on failure. */
+/* Adds a part, or those in a shard's folder. */
+bool parts_add(struct parts *parts, const char *path);
+void parts_free(struct parts *parts);
+
+/* merge_order.c: sorts them, and checks that they are the whole of one job. */
+bool parts_order(struct parts *parts);
+
+/* merge_events.c: writes the event file `name` at `path`, and returns the exit status. */
+int parts_join(const struct parts *parts, const char *name, const char *path, uint64_t *events);
+
+#endif

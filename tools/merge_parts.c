@@ -1,0 +1,136 @@
+/* Finds the parts that `merge` is given, and reads their provenance. */
+#include "base/shard_name.h"
+#include "hdf5/attribute.h"
+#include "merge.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct reading {
+    struct parts *parts;
+    struct part *part;
+};
+
+static bool is_hardware(const char *key)
+{
+    static const char *const keys[] = {"backend", "compiler", "device", "host", "processor"};
+    for (size_t i = 0; i < HR_COUNT(keys); i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return false;
+}
+
+/* False if the fact is not about the part's place. */
+static bool take_place(struct part *part, const char *key, const char *value)
+{
+    if (strcmp(key, "shard") == 0) {
+        const char *slash = parse_count(value, &part->shard);
+        if (slash && *slash == '/')
+            parse_count(slash + 1, &part->shard_count);
+    } else if (strcmp(key, "part") == 0) {
+        parse_count(value, &part->number);
+        part->is_last = strstr(value, "last");
+    } else if (strcmp(key, "shard.recipe") == 0) {
+        snprintf(part->recipe, sizeof part->recipe, "%s", value);
+    } else if (strcmp(key, "shard.output") == 0) {
+        snprintf(part->output, sizeof part->output, "%s", value);
+    } else if (strcmp(key, "part.begins") == 0) {
+        snprintf(part->begins, sizeof part->begins, "%s", value);
+    } else if (strcmp(key, "part.ends") == 0) {
+        snprintf(part->ends, sizeof part->ends, "%s", value);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void take_fact(const struct reading *reading, const char *key, const char *value)
+{
+    struct parts *parts = reading->parts;
+    const char *known = json_object_get_string(json_object_object_get(parts->facts, key));
+    if (!known) {
+        json_object_object_add(parts->facts, key, json_object_new_string(value));
+    } else if (strcmp(known, value) != 0 && is_hardware(key)) {
+        json_object_object_add(parts->facts, key, json_object_new_string("several"));
+    } else if (strcmp(known, value) != 0 && strncmp(key, "crc32.", 6) == 0 && !parts->conflict) {
+        parts->conflict = text_of("%s was made with other conditions: its %s is %s, not %s",
+                                  reading->part->path, key, value, known);
+    }
+}
+
+static void add_hardware(struct part *part, const char *key, const char *value)
+{
+    char *earlier = part->hardware;
+    part->hardware =
+        text_of("%s%s%s = %s", earlier ? earlier : "", earlier ? "; " : "", key, value);
+    free(earlier);
+}
+
+static herr_t read_fact(hid_t group, const char *key, const H5A_info_t *info, void *context)
+{
+    (void)info;
+    const struct reading *reading = context;
+    char *value = strcmp(key, "job") == 0 ? NULL : attribute_read_long_text(group, key, 0);
+    if (value && !take_place(reading->part, key, value))
+        take_fact(reading, key, value);
+    if (value && is_hardware(key))
+        add_hardware(reading->part, key, value);
+    free(value);
+    return 0;
+}
+
+static bool read_part(struct parts *parts, struct part *part)
+{
+    struct fault fault = {0};
+    hid_t file = input_file_open_root(&fault, part->path);
+    hid_t group = H5Gopen2(file, "provenance", H5P_DEFAULT);
+    H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_INC, NULL, read_fact, &(struct reading){parts, part});
+    hdf5_close(&group);
+    hdf5_close(&file);
+    if (part->shard >= part->shard_count || part->shard_count > MAX_SHARDS || !part->hardware)
+        fault_set(&fault, "not a part of a shard; other event files are joined by a job, with "
+                          "hdf5.reader and hdf5.writer");
+    if (fault.is_set)
+        console_error("%s", fault.message);
+    return !fault.is_set;
+}
+
+/* Takes the path. */
+static bool add_part(struct parts *parts, char *path)
+{
+    if (parts->count == parts->capacity) {
+        parts->capacity = 2 * parts->capacity + 64;
+        parts->items = reallocate(parts->items, parts->capacity, sizeof *parts->items);
+    }
+    struct part *part = &parts->items[parts->count++];
+    *part = (struct part){.path = path};
+    return read_part(parts, part);
+}
+
+bool parts_add(struct parts *parts, const char *path)
+{
+    const struct part_list list = part_list_read(path);
+    if (list.count < 0 && errno == ENOTDIR)
+        return add_part(parts, text_of("%s", path));
+    if (list.count <= 0)
+        console_error("%s: %s", path,
+                      list.count < 0 ? strerror(errno) : "the shard is unfinished: it has no part");
+    const char *slash = *path && path[strlen(path) - 1] == '/' ? "" : "/";
+    bool is_added = list.count > 0;
+    for (int i = 0; i < list.count; i++)
+        is_added &= add_part(parts, text_of("%s%s%s", path, slash, list.entries[i]->d_name));
+    part_list_free(list);
+    return is_added;
+}
+
+void parts_free(struct parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        free(parts->items[i].path);
+        free(parts->items[i].hardware);
+    }
+    free(parts->items);
+    free(parts->conflict);
+    json_object_put(parts->facts);
+}
