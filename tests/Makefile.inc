@@ -28,6 +28,7 @@ sdk_tests = \
     tests/sdk/test_tutorial.py
 python_tests = $(kernel_tests) $(sdk_tests) \
     tests/abi/test_exports.py \
+    tests/core/test_bad_files.py \
     tests/core/test_command.py \
     tests/core/test_explain.py \
     tests/core/test_installed.py \
@@ -35,13 +36,17 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_job_files.py \
     tests/core/test_limits.py \
     tests/core/test_manual.py \
+    tests/core/test_resume.py \
     tests/core/test_scheduler.py \
+    tests/core/test_shards.py \
     tests/plugins/test_hdf5.py \
     tests/plugins/test_select.py \
     tests/sdk/test_descriptors.py \
     tests/sdk/test_rules.py \
     tests/tools/test_compare.py \
-    tests/tools/test_dump_and_inspect.py
+    tests/tools/test_dump_and_inspect.py \
+    tests/tools/test_merge.py \
+    tests/tools/test_submit.py
 TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
     $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
@@ -54,6 +59,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/mistakes.py \
     tests/support/pixel.py \
     tests/support/plugin.py \
+    tests/support/shards.py \
     tests/support/standin.py
 
 check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
@@ -81,18 +87,26 @@ tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer -rdynamic -Wl,-rpath,'$$ORIGIN/../
 CLEANFILES += $(EXTRA_PROGRAMS)
 fuzz_tests = tests/fuzz/test_fuzz.py
 
-slow_tests = tests/abi/test_baseline.py $(fuzz_tests) tests/test_bundle.py \
+cluster_tests = tests/cluster/test_slurm.py tests/cluster/test_kills.py \
+    tests/cluster/test_htcondor.py
+
+slow_tests = tests/abi/test_baseline.py $(cluster_tests) $(fuzz_tests) tests/test_bundle.py \
     tests/test_install.py
 EXTRA_DIST += $(slow_tests) tests/abi/README.md tests/abi/freeze tests/abi/growing.suppr \
-    tests/abi/private.suppr tests/abi/v1
+    tests/abi/private.suppr tests/abi/v1 tests/cluster/isolated
 CLEANFILES += $(slow_tests:.py=.log) $(slow_tests:.py=.trs)
 
-.PHONY: check-abi check-bundle check-fuzz check-install check-kernels
+.PHONY: check-abi check-bundle check-cluster check-fuzz check-install check-kernels
 check-kernels: all $(check_PROGRAMS) $(check_DATA)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests)'
 
 check-bundle: bundle $(check_PROGRAMS)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_bundle.py
+
+# Needs root, Slurm, MUNGE and MPICH; and HTCondor's programs, in CONDOR_ROOT or /usr.
+check-cluster: all $(check_PROGRAMS) $(check_DATA)
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(cluster_tests)' \
+	    PY_LOG_COMPILER='$(srcdir)/tests/cluster/isolated $(PY_LOG_COMPILER)'
 
 check-fuzz: all tests/fuzz/target
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=$(fuzz_tests)

@@ -89,6 +89,19 @@ class TestStand(PluginTest):
         np.testing.assert_array_equal(table[:, 0], np.arange(8, 3001))
         self.assert_same_bits(table[:, 2].astype("f4"), output["ecal_uncalib"]["amplitude"])
 
+    def test_in_shards_its_output_is_written_in_parts(self):
+        np.savetxt(self.folder / "pulses.txt", self.random.integers(0, 8192, (9, 16)), fmt="%d")
+        self.run_as_is(job="example.ini")
+        heading, *wanted = (self.folder / "amplitudes.csv").read_text().splitlines()
+        run = ["run", "example.ini", "--set=job.part_seconds=0", "--set=job.batch_events=2"]
+        self.assertIn("how many events", self.hetreco(*run, "--shard=1/2", status=1).stderr)
+        for index in range(2):
+            self.hetreco(*run, f"--shard={index}/2", "--set=job.max_events=9")
+        parts = [p.read_text().splitlines() for p in sorted(self.folder.glob("*.shard*/part*.csv"))]
+        self.assertGreater(len(parts), 2)
+        self.assertEqual({part[0] for part in parts}, {heading})
+        self.assertEqual([line for part in parts for line in part[1:]], wanted)
+
     def test_a_bad_line_is_named_and_nothing_is_written(self):
         self.write("pulses.txt", "1 " * 16 + "\n" + "1 " * 15 + "\n")
         self.assert_fails(1, "pulses.txt:2: expected 16 numbers", job="example.ini")

@@ -38,6 +38,21 @@ class Choice(StandinTest):
         self.assert_fails(1, "no device 1: the visible ones", settings=[f"{BACKEND}.devices=1"])
         self.assert_fails(1, "lists 0 twice", settings=[f"{BACKEND}.devices=0,0"])
 
+    def test_the_ranks_of_a_node_spread_over_its_devices(self):
+        self.steer(devices=",".join([ARCHITECTURES[0]] * 4))
+        self.prepare_chain(360)
+        run = ["run", "job.ini", *options([*self.default_settings, "job.batch_events=1"])]
+
+        def opened(shard, rank, ranks, **more):
+            place = {"LOCALID": rank, "NODEID": 0, "STEP_TASKS_PER_NODE": ranks, **more}
+            self.environment.update({f"SLURM_{key}": str(value) for key, value in place.items()})
+            self.hetreco(*run, f"--shard={shard}/9")
+            return [device for device, count in enumerate(self.count("allocations")) if count > 0]
+
+        self.assertEqual([opened(rank, rank, 3) for rank in range(3)], [[0, 3], [1], [2]])
+        self.assertEqual(opened(3, 5, 8), [1])
+        self.assertEqual(opened(4, 1, 2, GPUS_PER_TASK=4), [0, 1, 2, 3])
+
     def test_auto_and_gpu(self):
         for choice in ("auto", "gpu"):
             self.assertEqual(self.run_job(f"job.backend={choice}").provenance["backend"], BACKEND)
