@@ -12,7 +12,7 @@
 #include <zlib.h>
 
 /* To read every input an extra time would cost more than many jobs do. */
-enum { BLOCK_BYTES = 4096, SAMPLED_BLOCKS = 16 };
+enum { BLOCK_BYTES = 4096, SAMPLED_BLOCKS = 8 };
 
 static const char MODIFIED[] = "modified ";
 
