@@ -105,6 +105,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/scan.kernel.h \
     core/run/scheduler.c \
     core/run/step.c \
+    core/run/stretch.c \
     core/run/sums.c \
     core/run/survey.c \
     core/run/totals.c \

@@ -142,6 +142,8 @@ hr_status job_final_status(const hr_job *job);
 /* Finds where it is to begin. */
 void parts_open(hr_job *job);
 void parts_run(hr_job *job);
+/* How many more events the part in hand may take from the feed. It always takes one. */
+uint64_t parts_room(hr_job *job);
 /* Counts a delivered batch towards the part's size. */
 void parts_add_batch(hr_job *job, const hr_batch *work);
 
@@ -190,6 +192,15 @@ bool feed_next(hr_job *job, hr_batch *sources, struct input *input);
 void feed_finish(hr_job *job, hr_batch *sources, struct input *input);
 /* Whether a batch with so many events and bytes of input should take no more. */
 bool feed_batch_is_full(const hr_job *job, uint32_t events, uint64_t bytes);
+
+/* stretch.c */
+/* Before each event: sets feed.has_begun and feed.has_ended. */
+void stretch_watch_borders(hr_job *job, hr_batch *batch);
+/* The waiting event is skipped, or goes into a batch. */
+void stretch_pass_event(struct feed *feed);
+/* After each event that an earlier run has done: fails the batch if they were others. */
+void stretch_check_resumption(hr_job *job, hr_batch *batch);
+void stretch_update_expectation(hr_job *job);
 
 /* replay.c */
 bool replay_record(hr_job *job, struct replay *replay, uint64_t working_set_bytes);

@@ -32,6 +32,18 @@ void parts_open(hr_job *job)
     job->summary.was_finished = shard->is_finished;
 }
 
+uint64_t parts_room(hr_job *job)
+{
+    struct part_limits *part = &job->part;
+    if (!part->is_set)
+        return UINT64_MAX;
+    const uint64_t most = part->most_events;
+    part->is_reached |= part->fed > 0 && (part->fed >= most || clock_seconds() > part->deadline);
+    if (part->is_reached)
+        return 0;
+    return most > part->fed ? most - part->fed : 1;
+}
+
 static uint64_t stored_bytes(const hr_batch *work, const hr_label *label)
 {
     return product_bytes(work->products[label->index]) + work->events.count * sizeof(uint64_t);

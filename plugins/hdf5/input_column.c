@@ -55,14 +55,12 @@ bool input_column_describe(hid_t group, const char *name, hr_column *column, uin
 
 /* Plain chunks of whole rows are read in place. Any others need a cache for one band of chunks,
  * or each batch would unpack them again. */
-static size_t cache_bytes(hid_t dataset, const hr_column *stored)
+static size_t cache_bytes(hid_t creation, const hr_column *stored)
 {
-    hid_t creation = H5Dget_create_plist(dataset);
     hsize_t chunk[2] = {0, 1};
     const bool is_chunked =
         H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, 2, chunk) > 0;
     const bool is_plain = H5Pget_nfilters(creation) == 0 && chunk[1] == stored->width;
-    hdf5_close(&creation);
     if (!is_chunked || is_plain || chunk[1] == 0)
         return 0;
     const size_t padded_width = (stored->width + chunk[1] - 1) / chunk[1] * chunk[1];
@@ -93,12 +91,12 @@ static bool is_float(hr_element element)
 }
 
 /* Data in other files could be missing unnoticed, or be replaced by the job's output. */
-static bool check_storage(const struct input_column *column, struct fault *fault, hid_t file)
+static bool check_storage(const struct input_column *column, struct fault *fault, hid_t file,
+                          hid_t creation)
 {
     char ours[PATH_MAX] = "", theirs[PATH_MAX] = "", filter[NAME_SIZE] = "";
     H5Fget_name(file, ours, sizeof ours);
     H5Fget_name(column->dataset, theirs, sizeof theirs);
-    hid_t creation = H5Dget_create_plist(column->dataset);
     if (strcmp(ours, theirs) != 0 || H5Pget_layout(creation) == H5D_VIRTUAL ||
         H5Pget_external_count(creation) > 0)
         fault_set(fault, "%s is virtual or in another file; copy it into this one", column->path);
@@ -109,7 +107,6 @@ static bool check_storage(const struct input_column *column, struct fault *fault
             fault_set(fault, "%s needs the filter %s, which this HDF5 lacks; use gzip",
                       column->path, filter);
     }
-    hdf5_close(&creation);
     return !fault->is_set;
 }
 
@@ -124,6 +121,15 @@ bool input_check_claim(struct fault *fault, hid_t dataset, const char *path, dou
                      bytes, (uint64_t)file_bytes);
 }
 
+/* To look first would slow a merge of small files. Opening again brings HDF5's cause back. */
+static bool explain_failed_open(struct input_column *column, struct fault *fault, hid_t file)
+{
+    if (H5Lexists(file, column->path, H5P_DEFAULT) <= 0)
+        return fault_set(fault, "%s is missing", column->path);
+    column->dataset = H5Dopen2(file, column->path, H5P_DEFAULT);
+    return fault_from_hdf5(fault, "cannot open %s", column->path);
+}
+
 bool input_column_open(struct input_column *column, struct fault *fault, hid_t file,
                        const char *group, const hr_column *wanted)
 {
@@ -131,35 +137,38 @@ bool input_column_open(struct input_column *column, struct fault *fault, hid_t f
         return false;
     *column = (struct input_column){.wanted = *wanted};
     snprintf(column->path, sizeof column->path, "%s/%s", group, wanted->name);
-    if (H5Lexists(file, column->path, H5P_DEFAULT) <= 0)
-        return fault_set(fault, "%s is missing", column->path);
     column->dataset = H5Dopen2(file, column->path, H5P_DEFAULT);
     if (column->dataset < 0)
-        return fault_from_hdf5(fault, "cannot open %s", column->path);
+        return explain_failed_open(column, fault, file);
     hr_column stored;
     if (!describe(column->dataset, &stored, &column->rows))
         return fault_set(fault, "%s is not a table of numbers", column->path);
     const double bytes = (double)column->rows * (double)hr_row_bytes(&stored);
-    if (!check_storage(column, fault, file) ||
-        !input_check_claim(fault, column->dataset, column->path, bytes))
+    hid_t creation = H5Dget_create_plist(column->dataset);
+    const size_t cache = cache_bytes(creation, &stored);
+    const bool is_stored_here = check_storage(column, fault, file, creation);
+    hdf5_close(&creation);
+    if (!is_stored_here || !input_check_claim(fault, column->dataset, column->path, bytes))
         return false;
     if (stored.width != wanted->width && column->rows > 0)
         return fault_set(fault, "%s has %u values a row, not %u", column->path, stored.width,
                          wanted->width);
 
-    const size_t cache = cache_bytes(column->dataset, &stored);
     if (cache > 0)
         reopen_with_cache(column, file, cache);
     column->file_space = H5Dget_space(column->dataset);
     column->memory_space = H5Screate(H5S_SIMPLE);
-    column->transfer = H5Pcreate(H5P_DATASET_XFER);
     column->changes_sign = !is_float(stored.element) && !is_float(wanted->element) &&
                            stored.element != wanted->element &&
                            hr_row_bytes(&stored) == hr_row_bytes(wanted);
     column->read_as = column->changes_sign ? stored.element : wanted->element;
     column->is_rounded = stored.element == HR_F64 && wanted->element == HR_F32;
-    if (!is_float(stored.element) || !is_float(wanted->element))
+    column->transfer = H5P_DEFAULT;
+    if (stored.element != wanted->element &&
+        (!is_float(stored.element) || !is_float(wanted->element))) {
+        column->transfer = H5Pcreate(H5P_DATASET_XFER);
         H5Pset_type_conv_cb(column->transfer, refuse_change, &column->has_changed);
+    }
     return true;
 }
 
