@@ -18,6 +18,7 @@ lib_hetreco_hetreco_files_SOURCES = \
     plugins/hdf5/library.c \
     plugins/hdf5/output_column.c \
     plugins/hdf5/output_file.c \
+    plugins/hdf5/place.c \
     plugins/hdf5/sums.c \
     tools/compare.c \
     tools/compare.h \

@@ -152,20 +152,17 @@ static void close_datasets(struct event_file *file)
 static void reopen_products(struct event_file *file)
 {
     hid_t products = H5Gopen2(file->input.id, "/products", H5P_DEFAULT);
-    bool has_more = group_size(products) > file->product_count;
+    file->has_more = group_size(products) > file->product_count;
     for (size_t i = 0; i < file->product_count; i++) {
         struct product *product = &file->products[i];
         hid_t group = H5Gopen2(products, product->label, H5P_DEFAULT);
         input_file_open_product(&file->input, &product->input);
         if (product == file->problems)
             read_problem_names(file, group);
-        has_more |= group_size(group) > 1 + product->input.type.column_count;
+        file->has_more |= group_size(group) > 1 + product->input.type.column_count;
         hdf5_close(&group);
     }
     hdf5_close(&products);
-    if (has_more)
-        console_warning("%s: the products and columns that the first file lacks are left out",
-                        file->input.fault.path);
 }
 
 bool event_file_move_to(struct event_file *file, const char *path)

@@ -49,6 +49,7 @@ struct event_file {
     struct cursor skipped[SKIPPED_COLUMNS];
     uint64_t skipped_rows;
     size_t left_out; /* members that are no table of numbers, each with a warning */
+    bool has_more;   /* products or columns than the file from which it has moved */
 };
 
 /* event_file.c */

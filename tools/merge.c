@@ -51,9 +51,34 @@ static int write_and_rename(const struct parts *parts, const char *output, const
         return status;
     if (!file_flush(temporary) || rename(temporary, target) != 0)
         return refuse_to_write(output, strerror(errno));
+    if (parts->skipped_files > 0)
+        console_warning("%zu of the input files were skipped; 'hetreco inspect' lists them",
+                        parts->skipped_files);
     fprintf(stderr, "Merged %" PRIu64 " events from %u shards.\n", events,
-            parts->items[0].shard_count);
+            parts->items[0].place.shard_count);
     return EXIT_SUCCESS;
+}
+
+static bool names_file(const char *line, const char *path)
+{
+    for (const char *at = line; *at && (at = strstr(at + 1, path));)
+        if (strchr(" '\"", at[-1]) && strchr(",'\"", at[strlen(path)]))
+            return true;
+    return false;
+}
+
+/* The job's text has each path in full. */
+static bool is_read_by_job(const struct parts *parts, const char *path)
+{
+    char *job = parts_job(parts), *rest = job;
+    bool is_output = false, is_read = false;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        if (*line == '[')
+            is_output = strncmp(line, "[output ", strlen("[output ")) == 0;
+        is_read |= !is_output && names_file(line, path);
+    }
+    free(job);
+    return is_read;
 }
 
 /* As with a job's output: a link is followed, and an older file gives way only to a whole one. */
@@ -68,6 +93,10 @@ static int merge_into(const struct parts *parts, const char *output)
             console_error("the output %s is also one of the parts", output);
             return EXIT_USAGE;
         }
+    }
+    if (exists && is_read_by_job(parts, target)) {
+        console_error("the output %s is an input of the shards' job", output);
+        return EXIT_USAGE;
     }
     if (exists && !S_ISREG(old.st_mode))
         return refuse_to_write(output, "it is not a regular file");

@@ -4,17 +4,15 @@
 
 #include "event_file.h"
 #include "hdf5/output_file.h"
+#include "hdf5/place.h"
 
 #include <json.h>
 
-enum { MARK_SIZE = 64 };
-
 /* What its provenance says of a part. */
 struct part {
-    char *path, *hardware;
-    uint32_t shard, shard_count, number;
-    bool is_last;
-    char recipe[MARK_SIZE], output[MARK_SIZE], begins[MARK_SIZE], ends[MARK_SIZE];
+    char *path, *hardware, *job_folder;
+    struct place place;
+    bool has_skipped_files;
 };
 
 struct parts {
@@ -22,11 +20,14 @@ struct parts {
     size_t count, capacity;
     json_object *facts; /* what the merged file's provenance takes from any of them */
     char *conflict;     /* among those; or NULL */
+    size_t skipped_files;
 };
 
 /* merge_parts.c. These complain, and return false, on failure. */
 /* Adds a part, or those in a shard's folder. */
 bool parts_add(struct parts *parts, const char *path);
+/* The job that would give the merged file, for the caller to free; or NULL. */
+char *parts_job(const struct parts *parts);
 void parts_free(struct parts *parts);
 
 /* merge_order.c: sorts them, and checks that they are the whole of one job. */

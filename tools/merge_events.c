@@ -164,10 +164,10 @@ static void add_fact(json_object *facts, const char *key, const char *value)
 static void add_hardware(const struct parts *parts)
 {
     for (const struct part *part = parts->items; part < parts->items + parts->count; part++) {
-        const struct shard_name shard = shard_name(part->shard, part->shard_count);
+        const struct shard_name shard = shard_name(part->place.shard, part->place.shard_count);
         char key[2 * sizeof shard];
-        snprintf(key, sizeof key, "%s." PART_FORMAT, shard.text, part->number);
-        if (part->number == 0)
+        snprintf(key, sizeof key, "%s." PART_FORMAT, shard.text, part->place.number);
+        if (part->place.number == 0)
             add_fact(parts->facts, shard.text, part->hardware);
         else if (strcmp(part->hardware, part[-1].hardware) != 0)
             add_fact(parts->facts, key, part->hardware);
@@ -176,12 +176,10 @@ static void add_hardware(const struct parts *parts)
 
 static void describe_provenance(struct joining *j, const struct parts *parts)
 {
-    hid_t group = H5Gopen2(j->from->input.id, "provenance", H5P_DEFAULT);
-    char *job = attribute_read_long_text(group, "job", 0);
+    char *job = parts_job(parts);
     if (job)
         add_fact(parts->facts, "job", job);
     free(job);
-    hdf5_close(&group);
     add_hardware(parts);
 
     hr_fact *facts = allocate((size_t)json_object_object_length(parts->facts), sizeof *facts);
@@ -213,6 +211,21 @@ static int find_gzip_level(const struct parts *parts)
     return (int)level;
 }
 
+/* A shard takes the products of its own first file, and skips any file that lacks one of them. */
+static bool move_to(struct event_file *from, const struct part *part)
+{
+    if (!event_file_move_to(from, part->path) || !from->has_more)
+        return !event_file_failed(from);
+    if (part->has_skipped_files)
+        return fault_set(
+            &from->input.fault,
+            "it has more products or columns than the first part, so its shard may have "
+            "skipped files that only lack those; name the products in 'keep'");
+    console_warning("%s: the products and columns that the first file lacks are left out",
+                    part->path);
+    return true;
+}
+
 static void write_file(struct joining *j, const struct parts *parts, const char *path)
 {
     describe_tables(j);
@@ -222,7 +235,7 @@ static void write_file(struct joining *j, const struct parts *parts, const char 
     j->to.gzip_level = find_gzip_level(parts);
     output_file_create(&j->to, path);
     for (size_t i = 0; i < parts->count && !has_failed(j); i++)
-        if (i == 0 || event_file_move_to(j->from, parts->items[i].path))
+        if (i == 0 || move_to(j->from, &parts->items[i]))
             copy_part(j);
     if (event_file_failed(j->from))
         fault_set(&j->to.fault, "abandoned");

@@ -21,28 +21,9 @@ static bool is_hardware(const char *key)
     return false;
 }
 
-/* False if the fact is not about the part's place. */
-static bool take_place(struct part *part, const char *key, const char *value)
+static bool begins_with(const char *key, const char *start)
 {
-    if (strcmp(key, "shard") == 0) {
-        const char *slash = parse_count(value, &part->shard);
-        if (slash && *slash == '/')
-            parse_count(slash + 1, &part->shard_count);
-    } else if (strcmp(key, "part") == 0) {
-        parse_count(value, &part->number);
-        part->is_last = strstr(value, "last");
-    } else if (strcmp(key, "shard.recipe") == 0) {
-        snprintf(part->recipe, sizeof part->recipe, "%s", value);
-    } else if (strcmp(key, "shard.output") == 0) {
-        snprintf(part->output, sizeof part->output, "%s", value);
-    } else if (strcmp(key, "part.begins") == 0) {
-        snprintf(part->begins, sizeof part->begins, "%s", value);
-    } else if (strcmp(key, "part.ends") == 0) {
-        snprintf(part->ends, sizeof part->ends, "%s", value);
-    } else {
-        return false;
-    }
-    return true;
+    return strncmp(key, start, strlen(start)) == 0;
 }
 
 static void take_fact(const struct reading *reading, const char *key, const char *value)
@@ -51,9 +32,10 @@ static void take_fact(const struct reading *reading, const char *key, const char
     const char *known = json_object_get_string(json_object_object_get(parts->facts, key));
     if (!known) {
         json_object_object_add(parts->facts, key, json_object_new_string(value));
+        parts->skipped_files += begins_with(key, "skipped.");
     } else if (strcmp(known, value) != 0 && is_hardware(key)) {
         json_object_object_add(parts->facts, key, json_object_new_string("several"));
-    } else if (strcmp(known, value) != 0 && strncmp(key, "crc32.", 6) == 0 && !parts->conflict) {
+    } else if (strcmp(known, value) != 0 && begins_with(key, "crc32.") && !parts->conflict) {
         parts->conflict = text_of("%s was made with other conditions: its %s is %s, not %s",
                                   reading->part->path, key, value, known);
     }
@@ -71,8 +53,11 @@ static herr_t read_fact(hid_t group, const char *key, const H5A_info_t *info, vo
 {
     (void)info;
     const struct reading *reading = context;
-    char *value = strcmp(key, "job") == 0 ? NULL : attribute_read_long_text(group, key, 0);
-    if (value && !take_place(reading->part, key, value))
+    if (strcmp(key, "job") == 0 || begins_with(key, "shard") || begins_with(key, "part"))
+        return 0;
+    reading->part->has_skipped_files |= begins_with(key, "skipped.");
+    char *value = attribute_read_long_text(group, key, 0);
+    if (value)
         take_fact(reading, key, value);
     if (value && is_hardware(key))
         add_hardware(reading->part, key, value);
@@ -86,9 +71,12 @@ static bool read_part(struct parts *parts, struct part *part)
     hid_t file = input_file_open_root(&fault, part->path);
     hid_t group = H5Gopen2(file, "provenance", H5P_DEFAULT);
     H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_INC, NULL, read_fact, &(struct reading){parts, part});
+    part->job_folder = attribute_read_long_text(group, "shard.folder", 0);
+    part->place = place_read(file);
     hdf5_close(&group);
     hdf5_close(&file);
-    if (part->shard >= part->shard_count || part->shard_count > MAX_SHARDS || !part->hardware)
+    if (part->place.shard >= part->place.shard_count || part->place.shard_count > MAX_SHARDS ||
+        !part->hardware || !part->job_folder)
         fault_set(&fault, "not a part of a shard; other event files are joined by a job, with "
                           "hdf5.reader and hdf5.writer");
     if (fault.is_set)
@@ -124,11 +112,26 @@ bool parts_add(struct parts *parts, const char *path)
     return is_added;
 }
 
+/* Only some shards may have been run with on_bad_file = skip, and the whole needs it then. */
+char *parts_job(const struct parts *parts)
+{
+    const struct part *part = parts->items;
+    while (parts->skipped_files > 0 && !part->has_skipped_files)
+        part++;
+    hid_t file = input_file_open_root(&(struct fault){0}, part->path);
+    hid_t group = H5Gopen2(file, "provenance", H5P_DEFAULT);
+    char *job = attribute_read_long_text(group, "job", 0);
+    hdf5_close(&group);
+    hdf5_close(&file);
+    return job;
+}
+
 void parts_free(struct parts *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
         free(parts->items[i].path);
         free(parts->items[i].hardware);
+        free(parts->items[i].job_folder);
     }
     free(parts->items);
     free(parts->conflict);

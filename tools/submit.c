@@ -44,6 +44,27 @@ static bool is_merged(const char *output, uint32_t shards)
     return is_newest;
 }
 
+/* A slip in N would do all the work again. */
+static void warn_of_other_division(const char *output, uint32_t shards)
+{
+    const char *name = basename(output);
+    char *folder = text_of("%.*s", (int)(name - output), output);
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        uint32_t index, count;
+        if (shard_name_parse(entry->d_name, &index, &count) && count != shards &&
+            strrchr(entry->d_name, '.') == entry->d_name + strlen(name) &&
+            strncmp(entry->d_name, name, strlen(name)) == 0) {
+            console_warning("%s%s is one of %u shards, which count for nothing among %u", folder,
+                            entry->d_name, count, shards);
+            break;
+        }
+    }
+    if (entries)
+        closedir(entries);
+    free(folder);
+}
+
 static void find_work(struct submission *submission)
 {
     const struct request *request = &submission->request;
@@ -99,6 +120,7 @@ static void submit_plan(void *context, const hr_shard_plan *plan)
     submission->plan = plan;
     submission->folder = text_of("%s.submit", plan->outputs[0].path);
     if (submission->request.system->accepts(submission)) {
+        warn_of_other_division(plan->outputs[0].path, submission->request.shards);
         find_work(submission);
         print_state(submission->request.is_dry_run ? stderr : stdout, submission);
         if ((submission->pending > 0 || submission->merges) && !write_and_submit(submission))
@@ -148,6 +170,7 @@ int command_submit(int argc, char **argv)
     };
     const int status = command_main(&command, argc, argv);
     free(submission.request.directives.items);
+    free(submission.request.merge_directives.items);
     free(submission.request.shared.items);
     return status;
 }

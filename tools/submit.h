@@ -14,10 +14,10 @@ struct words {
 /* What the command line asks for. A zero stands for "not given". */
 struct request {
     const struct batch_system *system;
-    uint32_t shards, cpus, minutes;
+    uint32_t shards, at_once, cpus, minutes;
     uint64_t megabytes;
     const char *gpus, *partition, *bundle;
-    struct words directives, shared;
+    struct words directives, merge_directives, shared;
     bool is_dry_run, leaves_shards;
 };
 

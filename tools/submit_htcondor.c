@@ -59,6 +59,11 @@ static bool accepts(const struct submission *submission)
                       "'requirements = ...' or 'require_gpus = ...'");
         return false;
     }
+    if (request->merge_directives.count > 0) {
+        console_error(
+            "--merge-directive is for Slurm: on HTCondor, the merge runs where you submit");
+        return false;
+    }
     if (request->bundle && access(request->bundle, R_OK) != 0) {
         console_error("--bundle: %s: %s", request->bundle, strerror(errno));
         return false;
@@ -84,10 +89,14 @@ static void print_dag(FILE *out, const struct submission *submission)
             continue;
         fprintf(out, "\nJOB %s shard.sub\n", name.text);
         fprintf(out, "VARS %s shard=\"%u\" shard_name=\"%s\"\n", name.text, i, name.text);
+        if (submission->request.at_once > 0)
+            fprintf(out, "CATEGORY %s shards\n", name.text);
         fprintf(out, "RETRY %s %d UNLESS-EXIT %d\n", name.text, RETRIES, EXIT_USAGE);
         if (submission->merges)
             fprintf(out, "PARENT %s CHILD merge\n", name.text);
     }
+    if (submission->request.at_once > 0 && submission->pending > 0)
+        fprintf(out, "\nMAXJOBS shards %u\n", submission->request.at_once);
 }
 
 static void print_shard_folders(FILE *out, const hr_shard_plan *plan)

@@ -8,21 +8,23 @@ const char submit_usage[] =
     "Usage: hetreco submit JOB.ini --shards N --to slurm|htcondor [OPTION]...\n"
     "Checks a job, and submits those of its shards that are not done, with a merge to follow.\n"
     "The scripts and logs go into FILE.submit/, beside the first output.\n\n"
-    "  --shards N            into how many to divide the job\n"
-    "  --to SYSTEM           slurm or htcondor\n"
-    "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
-    "  --cpus N              cores for each shard\n"
-    "  --gpus [TYPE:]N       GPUs for each shard; the TYPE is for Slurm\n"
-    "  --memory SIZE         for each shard, such as 4G\n"
-    "  --time LIMIT          for each shard: MINUTES, or [DAYS-]HOURS:MINUTES:SECONDS\n"
-    "  --partition NAME      on Slurm\n"
-    "  --directive TEXT      a further line for the batch system; it may be repeated\n"
-    "  --bundle FILE         on HTCondor, send this bundle, for nodes that do not see this "
+    "  --shards N              into how many to divide the job\n"
+    "  --to SYSTEM             slurm or htcondor\n"
+    "  --set NAME.KEY=VALUE    set or override a key of the section NAME\n"
+    "  --cpus N                cores for each shard\n"
+    "  --gpus [TYPE:]N         GPUs for each shard; the TYPE is for Slurm\n"
+    "  --memory SIZE           for each shard, such as 4G\n"
+    "  --time LIMIT            for each shard: MINUTES, or [DAYS-]HOURS:MINUTES:SECONDS\n"
+    "  --partition NAME        on Slurm\n"
+    "  --directive TEXT        a further line for the batch system; it may be repeated\n"
+    "  --merge-directive TEXT  on Slurm, one for the merge alone, such as its partition\n"
+    "  --at-once N             run no more shards at a time\n"
+    "  --bundle FILE           on HTCondor, send this bundle, for nodes that do not see this "
     "install\n"
-    "  --shared FOLDER       on HTCondor, do not send the files in it; it may be repeated\n"
-    "  --no-merge            leave the output in shards\n"
-    "  --dry-run             print the scripts, and submit nothing\n"
-    "  --help                show this text\n";
+    "  --shared FOLDER         on HTCondor, do not send the files in it; it may be repeated\n"
+    "  --no-merge              leave the output in shards\n"
+    "  --dry-run               print the scripts, and submit nothing\n"
+    "  --help                  show this text\n";
 
 enum {
     OPTION_SHARDS = FIRST_OWN_OPTION,
@@ -33,6 +35,8 @@ enum {
     OPTION_TIME,
     OPTION_PARTITION,
     OPTION_DIRECTIVE,
+    OPTION_MERGE_DIRECTIVE,
+    OPTION_AT_ONCE,
     OPTION_BUNDLE,
     OPTION_SHARED,
     OPTION_NO_MERGE,
@@ -50,6 +54,8 @@ const struct option submit_options[] = {
     {"time", required_argument, NULL, OPTION_TIME},
     {"partition", required_argument, NULL, OPTION_PARTITION},
     {"directive", required_argument, NULL, OPTION_DIRECTIVE},
+    {"merge-directive", required_argument, NULL, OPTION_MERGE_DIRECTIVE},
+    {"at-once", required_argument, NULL, OPTION_AT_ONCE},
     {"bundle", required_argument, NULL, OPTION_BUNDLE},
     {"shared", required_argument, NULL, OPTION_SHARED},
     {"no-merge", no_argument, NULL, OPTION_NO_MERGE},
@@ -163,6 +169,12 @@ bool request_take_option(struct request *request, int option, const char *value)
     case OPTION_DIRECTIVE:
         add_word(&request->directives, value);
         return expect(is_one_line(value), "directive", value, "one line");
+    case OPTION_MERGE_DIRECTIVE:
+        add_word(&request->merge_directives, value);
+        return expect(is_one_line(value), "merge-directive", value, "one line");
+    case OPTION_AT_ONCE:
+        return expect(read_count(value, MAX_SHARDS, &request->at_once), "at-once", value,
+                      "a number from 1 to 100000");
     case OPTION_BUNDLE:
         request->bundle = value;
         return true;

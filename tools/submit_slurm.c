@@ -5,6 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool accepts_directives(const struct words *directives)
+{
+    for (size_t i = 0; i < directives->count; i++) {
+        const char *directive = directives->items[i];
+        if (*directive != '-') {
+            console_error("'%s' is not an option of sbatch, such as --account=cms", directive);
+            return false;
+        }
+        if (strncmp(directive, "--array", 7) == 0 || strncmp(directive, "-a", 2) == 0) {
+            console_error("'%s': the array has the shards that are not done; to limit how many run "
+                          "at a time, use --at-once",
+                          directive);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool accepts(const struct submission *submission)
 {
     const struct request *request = &submission->request;
@@ -19,14 +37,14 @@ static bool accepts(const struct submission *submission)
             submission->folder);
         return false;
     }
-    for (size_t i = 0; i < request->directives.count; i++) {
-        if (*request->directives.items[i] != '-') {
-            console_error("--directive: '%s' is not an option of sbatch, such as --account=cms",
-                          request->directives.items[i]);
-            return false;
-        }
-    }
-    return true;
+    return accepts_directives(&request->directives) &&
+           accepts_directives(&request->merge_directives);
+}
+
+static void print_directives(FILE *out, const struct words *directives)
+{
+    for (size_t i = 0; i < directives->count; i++)
+        fprintf(out, "#SBATCH %s\n", directives->items[i]);
 }
 
 /* The user's come last, and so have the last word. */
@@ -36,8 +54,7 @@ static void print_common_directives(FILE *out, const struct request *request)
         fprintf(out, "#SBATCH --time=%u:%02u:00\n", request->minutes / 60, request->minutes % 60);
     if (request->partition)
         fprintf(out, "#SBATCH --partition=%s\n", request->partition);
-    for (size_t i = 0; i < request->directives.count; i++)
-        fprintf(out, "#SBATCH %s\n", request->directives.items[i]);
+    print_directives(out, &request->directives);
 }
 
 static void print_run_command(FILE *out, const struct submission *submission, int digits)
@@ -67,6 +84,8 @@ static void print_shards(FILE *out, const struct submission *submission)
     print_job_name(out, submission);
     fputs("\n#SBATCH --array=", out);
     print_shard_numbers(out, submission, false);
+    if (request->at_once > 0)
+        fprintf(out, "%%%u", request->at_once);
     fprintf(out, "\n#SBATCH --output=shard%%%daof%u.log\n", digits, request->shards);
     fputs("#SBATCH --open-mode=append\n#SBATCH --requeue\n", out);
     if (request->cpus > 0)
@@ -87,6 +106,7 @@ static void print_merge(FILE *out, const struct submission *submission)
     print_job_name(out, submission);
     fputs("-merge\n#SBATCH --output=merge.log\n", out);
     print_common_directives(out, &submission->request);
+    print_directives(out, &submission->request.merge_directives);
     fputs("\nset -e\n", out);
     print_merge_commands(out, submission);
 }

@@ -59,7 +59,7 @@ static const struct shard_output *name_files(const struct shard *shard,
 
 static void refuse(struct plan *plan, const char *path, const char *cause)
 {
-    log_mistake(&plan->log, NOWHERE, "cannot resume %s: %s %s; delete the shard to begin it again",
+    log_mistake(&plan->log, NOWHERE, "cannot resume %s: %s %s; " BEGIN_AGAIN,
                 plan->shard.outputs[0].folder, path, cause);
 }
 
@@ -216,6 +216,18 @@ static bool write_checkpoint(const struct plan *plan, struct checkpoint checkpoi
     return fclose(out) == 0 && is_written && file_flush(path);
 }
 
+/* Over NFS, a link that was made can be reported as failed, if the answer was lost. */
+static bool link_into_place(const char *draft, const char *path)
+{
+    if (link(draft, path) == 0)
+        return true;
+    const int error = errno;
+    struct stat status;
+    const bool is_linked = stat(draft, &status) == 0 && status.st_nlink == 2;
+    errno = error;
+    return is_linked;
+}
+
 int part_commit(const struct plan *plan, struct checkpoint checkpoint)
 {
     const struct shard *shard = &plan->shard;
@@ -224,7 +236,7 @@ int part_commit(const struct plan *plan, struct checkpoint checkpoint)
         temporary_path(shard->outputs, checkpoint.part, checkpoint.token, ".checkpoint");
     const bool counts = flush_files(shard, &checkpoint) &&
                         write_checkpoint(plan, checkpoint, draft.text) &&
-                        link(draft.text, path.text) == 0;
+                        link_into_place(draft.text, path.text);
     const int error = errno;
     unlink(draft.text);
     if (!counts) {

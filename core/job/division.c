@@ -16,6 +16,11 @@ bool binding_is_divided(const struct node *node, const struct binding *binding)
            is_divisible(binding);
 }
 
+bool division_is_by_events(const struct plan *plan)
+{
+    return plan->shard.count > 1 && plan->division.file_count == 0;
+}
+
 /* The length that every source's list has, or 0. */
 static size_t common_length(const struct plan *plan)
 {
@@ -47,6 +52,8 @@ static void weigh(struct plan *plan, hr_files files, uint64_t *sizes)
         const char *name = file_outside_sandbox(&plan->region, files.paths[i]);
         if (path_is_in(name, home))
             name += strlen(home) + 1;
+        while (strncmp(name, "./", 2) == 0)
+            name += 2;
         plan->division.names =
             (uint32_t)crc32_z(plan->division.names, (const Bytef *)name, strlen(name) + 1);
     }

@@ -205,7 +205,7 @@ static int handle_line(void *context, const char *header, const char *key, const
 const char *ini_folder(struct region *region, const char *path, struct origin named_at)
 {
     const char *folder = path_folder(region, path);
-    if (!folder || path[0] == '/')
+    if (!folder || (path[0] == '/' && region->log->options.sandbox))
         return folder;
     char *absolute = realpath(folder, NULL);
     if (!absolute) {

@@ -110,6 +110,10 @@ void recipe_print_job(const struct plan *plan, FILE *out)
     fputs("hetreco " PACKAGE_VERSION "\n", out);
     for (size_t i = 0; i < HR_COUNT(keys); i++)
         fprintf(out, "job.%s = %s\n", keys[i], node_binding(plan->job, keys[i])->setting.text);
+    /* A skipped file moves the borders that are counted in events. */
+    if (division_is_by_events(plan))
+        fprintf(out, "job.on_bad_file = %s\n",
+                node_binding(plan->job, "on_bad_file")->setting.text);
     for (const struct node *node = plan->nodes; node; node = node->next)
         if (node->state == NODE_NEEDED)
             print_node(out, node);
@@ -168,13 +172,12 @@ static bool line_agrees(struct plan *plan, struct slice old, struct slice now)
         return true;
     if (are_times)
         log_mistake(&plan->log, NOWHERE,
-                    "cannot resume %s: the input %.*s has been modified since; delete the shard to "
-                    "begin it again",
+                    "cannot resume %s: the input %.*s has been modified since; " BEGIN_AGAIN,
                     folder, dated_file(now) - skip, now.text + skip);
     else
         log_mistake(&plan->log, NOWHERE,
                     "cannot resume %s: the job or its inputs have changed. It had '%.*s', and now "
-                    "has '%.*s'; undo that, or delete the shard to begin it again",
+                    "has '%.*s'; undo that, or " BEGIN_AGAIN,
                     folder, old.length, old.text, now.length, now.text);
     return false;
 }

@@ -18,6 +18,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#define BEGIN_AGAIN "to begin it again, delete this shard's folder of each output"
+
 struct plan;
 struct node;
 struct binding;
@@ -67,6 +69,7 @@ struct path {
 
 /* division.c */
 bool binding_is_divided(const struct node *node, const struct binding *binding);
+bool division_is_by_events(const struct plan *plan);
 /* Decides between files and events, once the sources are parsed. */
 void division_make(struct plan *plan, uint32_t count);
 

@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char PATTERN_CHARACTERS[] = "*?[\\";
@@ -102,7 +103,9 @@ static void add_parts(struct expansion *e, const char *folder)
 static void add_file(struct expansion *e, const char *path, bool is_match)
 {
     uint32_t index, count;
-    if (!path || !shard_name_parse(path, &index, &count)) {
+    struct stat status;
+    if (!path || !shard_name_parse(path, &index, &count) ||
+        (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))) {
         text_list_add(e->region, &e->files, path);
         return;
     }

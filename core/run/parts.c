@@ -119,6 +119,7 @@ static void record_shard(struct plan *plan)
     provenance_add(plan, "host", host);
     provenance_add(plan, "shard",
                    region_format(&plan->region, "%u/%u", plan->shard.index, plan->shard.count));
+    provenance_add(plan, "shard.folder", file_outside_sandbox(&plan->region, plan->config.folder));
     provenance_add(plan, "shard.recipe", region_format(&plan->region, "%08lx", checksum));
 }
 

@@ -14,17 +14,12 @@ static uint64_t expected_events(const hr_job *job)
     return rest < settings->max_events ? rest : settings->max_events;
 }
 
-static bool is_divided_by_events(const struct plan *plan)
-{
-    return plan->shard.count > 1 && plan->division.file_count == 0;
-}
-
 void stretch_update_expectation(hr_job *job)
 {
     const struct shard *shard = &job->plan.shard;
     const struct feed *feed = &job->feed;
     const uint64_t ours =
-        expected_events(job) / (is_divided_by_events(&job->plan) ? shard->count : 1);
+        expected_events(job) / (division_is_by_events(&job->plan) ? shard->count : 1);
     const uint64_t done = shard->resume_at.events > feed->beginning.events
                               ? shard->resume_at.events - feed->beginning.events
                               : 0;
@@ -50,7 +45,7 @@ void stretch_watch_borders(hr_job *job, hr_batch *batch)
     if (feed->next_index < plan->settings.skip_events)
         return;
     feed->has_ended = feed->next_index - plan->settings.skip_events == plan->settings.max_events;
-    if (!is_divided_by_events(plan)) {
+    if (!division_is_by_events(plan)) {
         feed->has_begun = true;
         return;
     }
@@ -79,7 +74,7 @@ void stretch_check_resumption(hr_job *job, hr_batch *batch)
     if (is_there ? feed->passed.ids != shard->resume_at.ids
                  : feed->has_ended && feed->passed.events < shard->resume_at.events)
         hr_fail(batch,
-                "cannot resume %s: its inputs do not give the events that they gave before; delete "
-                "the shard to begin it again",
+                "cannot resume %s: its inputs do not give the events that they gave "
+                "before; " BEGIN_AGAIN,
                 shard->outputs[0].folder);
 }

@@ -18,6 +18,8 @@ lib_hetreco_hdf5_so_SOURCES = \
     plugins/hdf5/output_column.h \
     plugins/hdf5/output_file.c \
     plugins/hdf5/output_file.h \
+    plugins/hdf5/place.c \
+    plugins/hdf5/place.h \
     plugins/hdf5/plugin.c \
     plugins/hdf5/reader.c \
     plugins/hdf5/sums.c \

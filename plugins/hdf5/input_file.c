@@ -22,15 +22,22 @@ static bool check_format(struct fault *fault, hid_t file)
     return true;
 }
 
+static const char *guess_from_name(const char *path)
+{
+    if (fnmatch("*.????????.tmp", path, 0) == 0)
+        return "is from a job that was killed or still runs, and ";
+    if (fnmatch("*.shard[0-9]*of*[0-9]", path, 0) == 0 || fnmatch("*.shard[0-9]*/", path, 0) == 0)
+        return "is a shard: name one of its parts, or merge it. It ";
+    return "";
+}
+
 hid_t input_file_open_root(struct fault *fault, const char *path)
 {
     fault->path = path;
     hid_t access = hdf5_access_properties();
     hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    const bool is_temporary = fnmatch("*.????????.tmp", path, 0) == 0;
     if (file < 0)
-        fault_from_hdf5(fault, "%scannot be read as HDF5",
-                        is_temporary ? "is from a job that was killed or still runs, and " : "");
+        fault_from_hdf5(fault, "%scannot be read as HDF5", guess_from_name(path));
     hdf5_close(&access);
     if (file >= 0 && !check_format(fault, file))
         hdf5_close(&file);

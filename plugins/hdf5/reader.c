@@ -1,8 +1,10 @@
 /* hdf5.reader: events from a list of event files. */
 #include "attribute.h"
 #include "catalogue.h"
+#include "place.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct reading {
     hr_setup *setup;
@@ -136,6 +138,19 @@ static void warn_of_oddities(hr_setup *setup, struct reading *reading)
     }
 }
 
+/* A shard that is left from an earlier job would pass for one of this. */
+static void check_succession(hr_setup *setup, const struct input_file *file, struct place *before)
+{
+    const struct place place = place_read(file->id);
+    if (place_is_next(before, &place) &&
+        !(places_are_of_one_job(before, &place) && strcmp(before->ends, place.begins) == 0))
+        hr_setup_fail(setup,
+                      "%s does not go on from the part before it: they are from different "
+                      "jobs or runs",
+                      file->fault.path);
+    *before = place;
+}
+
 /* Leaves the file closed, and as if it had no events. */
 static void forget_file(struct input_file *file)
 {
@@ -164,12 +179,14 @@ static void open_reader(hr_setup *setup, void *self)
     reading->is_skipped = hr_setup_memory(setup, m->files.count, sizeof *reading->is_skipped);
     if (!reading->codes || !reading->is_skipped || !choose_products(setup, reading))
         return;
+    struct place place = {0};
     hdf5_lock();
     for (size_t i = m->files.begin; i < m->files.end; i++) {
         if (open_file(file, m->files.paths[i])) {
             reading->total_events += file->events;
             inherit_problems(setup, reading, &reading->codes[i]);
             warn_of_oddities(setup, reading);
+            check_succession(setup, file, &place);
         } else if (hr_may_skip_files(setup)) {
             skip_file(reading, i);
         } else {

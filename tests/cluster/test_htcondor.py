@@ -103,7 +103,9 @@ class HTCondor(ShardTest):
     def test_options_reach_the_job_ad(self):
         self.prepare_counter(10)
         requests = ["--cpus=4", "--gpus=2", "--memory=3G", "--time=1:30:00"]
-        ad = self.submit(12, *requests, '--directive=+JobFlavour = "workday"')["shard07of12"]
+        ad = self.submit(12, *requests, "--at-once=5", '--directive=+JobFlavour = "workday"')[
+            "shard07of12"
+        ]
         wanted = {
             "Arguments": "7 shard07of12",
             "RequestCpus": "4",

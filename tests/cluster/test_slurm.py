@@ -124,7 +124,9 @@ class Slurm(Launched):
             "--partition=other",
         ]
         output = f"{AWKWARD}.h5"
-        done = self.submit(2, *requests, "--directive=--hold", "--set", f"out.file={output}")
+        done = self.submit(
+            2, *requests, "--directive=--hold", "--at-once=1", "--set", f"out.file={output}"
+        )
         array, merge = (line.split()[-1][:-1] for line in done.stdout.splitlines()[-2:])
         fields = "-O", "Partition,TimeLimit,MinMemory,tres-per-node:40"
         asked = ask("squeue", "-h", "-j", array, *fields).split()

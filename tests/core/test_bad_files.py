@@ -79,7 +79,24 @@ class BadFiles(ShardTest):
         self.shard("1/2", SKIP, flags=["--resume", "--report", "report.json"])
         report = json.loads((self.folder / "report.json").read_text())
         self.assertEqual([file["path"] for file in report["skipped_files"]], [str(self.inputs[1])])
-        self.assert_merges_to_single()
+        merge = self.hetreco("merge", "-o", "out.h5", *self.shards())
+        self.assertIn("1 of the input files were skipped", merge.stderr)
+        self.assert_is_single("out.h5")
+        self.assertIn("on_bad_file = skip", self.hetreco("inspect", "out.h5", "--job").stdout)
+
+    def test_skip_would_move_borders_that_are_counted_in_events(self):
+        self.prepare_files(5, 5)
+        self.shard("0/3")
+        self.assertIn("'job.on_bad_file = stop'", self.resume("0/3", SKIP, status=2))
+
+    def test_a_file_that_only_lacks_what_its_shard_began_with_is_not_lost(self):
+        self.prepare_files(500, 500, 500, 500)
+        with h5py.File(self.inputs[2], "r+") as file:
+            file.copy("products/numbers", "products/extra")
+        self.run_shards(2, SKIP, "out.keep=*")
+        refusal = self.hetreco("merge", "-o", "out.h5", *self.shards(), status=2)
+        self.assertIn("name the products in 'keep'", refusal.stderr)
+        self.assertFalse((self.folder / "out.h5").exists())
 
     def test_a_job_with_no_readable_file_fails(self):
         self.prepare_files(1, 1)

@@ -178,6 +178,17 @@ class Resume(ShardTest):
         self.resume("0/1")
         self.assert_merges_to_single()
 
+    def test_any_path_to_the_job_file_is_the_same_job(self):
+        self.prepare_files(5, 5)
+        (self.folder / "link").symlink_to(self.folder)
+        self.write(
+            "job.ini", (self.folder / "job.ini").read_text().replace("in/", f"{self.folder}/in/")
+        )
+        self.shard("0/2")
+        for job in (f"{self.folder}/link/job.ini", f"{self.folder}/./job.ini"):
+            self.assertIn("finished already", self.resume("0/2", job=job))
+        self.assertIn("finished already", self.resume("0/2", "events.files=./in/*.h5"))
+
     def test_damage_to_the_shard_is_refused(self):
         self.begin(more=SECOND_OUTPUT)
         part, checkpoint = self.parts()[0], self.shards()[0] / "checkpoint0001"

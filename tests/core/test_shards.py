@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 from support import WRITER, pixel, section
 from support.events import numbers, read_events, write_events
@@ -204,3 +205,22 @@ class AsInput(ShardTest):
     def test_two_divisions_are_refused(self):
         self.shard("0/1")
         self.assertIn("events would be read twice", self.read(status=2))
+
+    def test_a_shard_of_another_job_is_refused(self):
+        shutil.rmtree(self.shards()[1])
+        self.shard("1/3", "events.seed=2")
+        self.assertIn("shard1of3/part0000-last.h5 does not go on from", self.read(status=1))
+
+    def test_the_shards_of_two_jobs_may_follow_each_other(self):
+        self.run_shards(3, "events.seed=2", "out.file=two.h5")
+        self.read("events.files=out.h5.shard*, two.h5.shard*")
+        self.assertEqual(len(read_events(self.folder / "next.h5").ids), 120)
+
+    def test_a_plain_file_may_have_the_name_of_a_shard(self):
+        self.run_as_is("out.file=plain.shard0of4")
+        self.read("events.files=plain.shard0of4")
+        self.assertEqual(len(read_events(self.folder / "next.h5").ids), 60)
+
+    def test_a_command_on_one_file_says_what_a_shard_is(self):
+        for name in ("out.h5.shard0of3", "out.h5.shard0of3/"):
+            self.assertIn("name one of its parts", self.hetreco("inspect", name, status=2).stderr)

@@ -50,6 +50,24 @@ class Result(ShardTest):
         )
         self.assert_is_single("m.h5")
 
+    def test_shards_from_two_folders_give_a_warning(self):
+        self.prepare_files(5, 5)
+        shutil.copytree(self.folder, self.folder / "other")
+        self.shard("0/2")
+        self.shard("1/2", job="other/job.ini")
+        done = self.hetreco("merge", "-o", "m.h5", "out.h5.shard0of2", "other/out.h5.shard1of2")
+        self.assertIn(f"is from a job in {self.folder}/other, but", done.stderr)
+
+    def test_it_replaces_the_output_of_the_job_but_no_input(self):
+        self.prepare_files(5, 5)
+        self.run_as_is()
+        self.run_shards(2)
+        self.assertNotIn("warning", self.hetreco("merge", "-o", "out.h5", *self.shards()).stderr)
+        for path in self.inputs:
+            refusal = self.hetreco("merge", "-o", path, *self.shards(), status=2)
+            self.assertIn("is an input of the shards' job", refusal.stderr)
+            self.assertEqual(len(read_events(path).ids), 5)
+
     def test_it_is_compressed_as_the_shards_are(self):
         self.prepare_files(0, 50)
         self.run_single()

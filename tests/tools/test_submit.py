@@ -29,6 +29,24 @@ class Submit(ShardTest):
             self.assertEqual(f"#SBATCH {directive}" in merge, directive in common)
         self.assertNotIn(" merge ", self.dry_run("slurm", "--no-merge").stdout)
 
+    def test_the_merge_may_have_directives_of_its_own(self):
+        script = self.dry_run("slurm", "--partition=gpu", "--merge-directive=-p cpu").stdout
+        shards, merge = script.split("#!/bin/sh\n")[1:]
+        self.assertNotIn("-p cpu", shards)
+        self.assertIn("#SBATCH --partition=gpu\n#SBATCH -p cpu\n", merge)
+
+    def test_only_so_many_at_once(self):
+        self.assertIn("--array=0-4%2\n", self.dry_run("slurm", "--at-once=2").stdout)
+        dag = self.dry_run("htcondor", "--at-once=2").stdout
+        self.assertIn("\nCATEGORY shard4of5 shards\n", dag)
+        self.assertIn("\nMAXJOBS shards 2\n", dag)
+
+    def test_shards_of_another_number_give_a_warning(self):
+        self.shard("1/4", "out.file=other.h5")
+        self.assertNotIn("warning", self.dry_run("slurm").stderr)
+        self.shard("1/4")
+        self.assertIn("out.h5.shard1of4 is one of 4 shards", self.dry_run("slurm").stderr)
+
     def test_it_says_which_shards_are_done(self):
         for index in (0, 1, 3):
             self.shard(f"{index}/5")
@@ -71,6 +89,8 @@ class Submit(ShardTest):
             ("slurm", "--partition=a\ntouch x", "not a name"),
             ("slurm", "--directive=--a\ntouch x", "not one line"),
             ("slurm", "--directive=account=cms", "not an option of sbatch"),
+            ("slurm", "--directive=--array=0-4%2", "use --at-once"),
+            ("htcondor", "--merge-directive=a = 1", "is for Slurm"),
             ("slurm", "--shared=/eos", "for HTCondor"),
             ("slurm", "--set=out.file=50%.h5", "for a pattern"),
             ("htcondor", "--partition=a", "no partitions"),
