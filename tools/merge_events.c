@@ -4,7 +4,6 @@
 #include "hdf5/attribute.h"
 #include "merge.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -127,14 +126,6 @@ static void copy_window(struct joining *j)
     }
 }
 
-/* The disk then works while the next part is opened, and not only at the end. */
-static void begin_flush(const struct output_file *file)
-{
-    void *descriptor;
-    if (H5Fget_vfd_handle(file->id, H5P_DEFAULT, &descriptor) >= 0)
-        sync_file_range(*(const int *)descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-}
-
 static void copy_part(struct joining *j)
 {
     struct event_file *from = j->from;
@@ -152,7 +143,7 @@ static void copy_part(struct joining *j)
     for (size_t c = 0; c < SKIPPED_COLUMNS && from->skipped_rows > 0; c++)
         copy_column(j, &from->skipped_columns[c], &j->to.skipped[c], c == COLUMN_CODE);
     j->events += from->input.events;
-    begin_flush(&j->to);
+    output_file_begin_flush(&j->to);
 }
 
 static void add_fact(json_object *facts, const char *key, const char *value)

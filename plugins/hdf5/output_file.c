@@ -3,8 +3,11 @@
 #include "attribute.h"
 #include "sums.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { FLUSH_BYTES = 8 << 20 };
 
 static hid_t create_group(struct fault *fault, hid_t parent, const char *name)
 {
@@ -121,6 +124,21 @@ static void seal(struct output_file *file, bool complete)
     attribute_write_integer(&file->fault, file->id, "complete", complete);
     attribute_write_integer(&file->fault, file->id, "format_version", FORMAT_VERSION);
     attribute_write_text(&file->fault, file->id, "format", FORMAT_NAME);
+}
+
+void output_file_begin_flush(struct output_file *file)
+{
+    hsize_t size;
+    void *descriptor;
+    hdf5_lock();
+    const bool is_due = H5Fget_filesize(file->id, &size) >= 0 &&
+                        size >= file->flushed_bytes + FLUSH_BYTES &&
+                        H5Fget_vfd_handle(file->id, H5P_DEFAULT, &descriptor) >= 0;
+    hdf5_unlock();
+    if (!is_due)
+        return;
+    sync_file_range(*(const int *)descriptor, (off_t)file->flushed_bytes, 0, SYNC_FILE_RANGE_WRITE);
+    file->flushed_bytes = size;
 }
 
 void output_file_close(struct output_file *file, bool complete)

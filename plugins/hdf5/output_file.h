@@ -19,11 +19,14 @@ struct output_file {
     struct output_table *tables;
     struct output_column *ids, *skipped, *columns;
     size_t column_count;
+    uint64_t flushed_bytes;
 };
 
 /* These take the HDF5 lock themselves. Give the file its first three members, and close it even if
  * it has failed. */
 void output_file_create(struct output_file *file, const char *path);
+/* Call it now and then: the disk then works beside the job, and not only at the end. */
+void output_file_begin_flush(struct output_file *file);
 void output_file_close(struct output_file *file, bool complete);
 
 #endif

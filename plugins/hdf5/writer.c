@@ -89,6 +89,7 @@ static void run(hr_batch *batch, void *self)
     append_skipped(batch, file);
     for (size_t t = 0; t < file->contents->table_count; t++)
         append_table(batch, file, t, wide);
+    output_file_begin_flush(file);
     if (file->fault.is_set)
         hr_fail(batch, "%s", file->fault.message);
 }
