@@ -60,7 +60,8 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/pixel.py \
     tests/support/plugin.py \
     tests/support/shards.py \
-    tests/support/standin.py
+    tests/support/standin.py \
+    tests/support/versions.py
 
 check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
     tests/lib/backends/backend-distant.so

@@ -9,6 +9,12 @@ SCHEMAS = {
     "probe.numbers": "value u4",
     "probe.points": "x f4, y f4",
     "ecal.digis": "id u4, samples 16u2",
+    "ecal.uncalib_rechits": "id u4, amplitude f4, amplitude_error f4, jitter f4, flags u4",
+    "hgcal.clue_hits": "det_id u4, layer u2, x f4, y f4, z f4, energy f4, sigma_noise f4, "
+    "time f4, time_error f4",
+    "hgcal.clue_points": "rho f4, delta f4, nearest_higher i4, is_seed u1, cluster_index i4",
+    "hgcal.raw_fragments": "fed_id u4, n_words u4",
+    "hgcal.raw_words": "word u8",
     "hgcal.digis": "tctp u1, adcm1 u2, adc u2, tot u2, toa u2, cm u2, flags u2",
     "hgcal.uncalib_rechits": "detid u4, amplitude f4, jitter f4",
     "lst.t5": "module u2, eta f4, phi f4, score f4, hits 10u4, part_of_pt5 u1, is_dup u1",
