@@ -63,6 +63,41 @@ HR_PRODUCT(hgcal_uncalib_rechits, "hgcal.uncalib_rechits", HGCAL_UNCALIB_RECHITS
     X(uint8_t, signal_over_noise, , "32/255", "saturates at 32")
 HR_PRODUCT(hgcal_rechits, "hgcal.rechits", HGCAL_RECHITS);
 
+/* The hits that passed the energy cut, in any order. */
+#define HGCAL_CLUE_HITS(X)                                     \
+    X(uint32_t, det_id, , "", "unique in the event")           \
+    X(uint16_t, layer, , "", "from 0, plus 47 on the +z side") \
+    X(float, x, , "cm", "")                                    \
+    X(float, y, , "cm", "")                                    \
+    X(float, z, , "cm", "")                                    \
+    X(float, energy, , "GeV", "not negative")                  \
+    X(float, sigma_noise, , "GeV", "of the cell")              \
+    X(float, time, , "ns", "")                                 \
+    X(float, time_error, , "ns", "negative if there is no time")
+HR_PRODUCT(hgcal_clue_hits, "hgcal.clue_hits", HGCAL_CLUE_HITS);
+
+/* Row for row with those hits. */
+#define HGCAL_CLUE_POINTS(X)                                                                   \
+    X(float, rho, , "GeV", "local density")                                                    \
+    X(float, delta, , "cm", "distance to the nearest higher hit; FLT_MAX if none is in reach") \
+    X(int32_t, nearest_higher, , "", "its row in the event, or -1")                            \
+    X(uint8_t, is_seed, , "", "")                                                              \
+    X(int32_t, cluster_index, , "", "row in the event's layer clusters, or -1")
+HR_PRODUCT(hgcal_clue_points, "hgcal.clue_points", HGCAL_CLUE_POINTS);
+
+/* By layer, and then by the seed's id. */
+#define HGCAL_LAYER_CLUSTERS(X)                    \
+    X(uint32_t, seed_det_id, , "", "")             \
+    X(uint16_t, layer, , "", "as in the hits")     \
+    X(uint32_t, n_hits, , "", "")                  \
+    X(float, energy, , "GeV", "")                  \
+    X(float, x, , "cm", "")                        \
+    X(float, y, , "cm", "")                        \
+    X(float, z, , "cm", "")                        \
+    X(float, time, , "ns", "-99 if there is none") \
+    X(float, time_error, , "ns", "-1 if there is no time")
+HR_PRODUCT(hgcal_layer_clusters, "hgcal.layer_clusters", HGCAL_LAYER_CLUSTERS);
+
 /* Conditions --------------------------------------------------------------------------------- */
 
 /* In the order of their channels. */
