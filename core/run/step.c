@@ -190,7 +190,8 @@ static void publish_outputs(hr_batch *batch, bool *unseen)
     const struct call *call = &batch->call;
     const struct node *node = call->node;
     bool *rejected = NULL;
-    if (can_reject(batch, node))
+    /* A source's batch is not the one whose problems are counted at the end. */
+    if (can_reject(batch, node) || node->section->kind == SECTION_SOURCE)
         problems_count(batch, node, &rejected);
     const bool may_have_given_up = rejected;
     for (uint32_t event = 0; unseen && event < batch->events.count; event++)
