@@ -1,5 +1,6 @@
 #include "event_file.h"
 #include "hdf5/attribute.h"
+#include "hdf5/output_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -128,6 +129,23 @@ static void print_sums(const struct sums *sums)
             sums->axes[a].low, sums->axes[a].high);
 }
 
+static herr_t print_name(hid_t group, const char *name, const H5L_info_t *info, void *unused)
+{
+    (void)group, (void)info, (void)unused;
+    say("  %s\n", name);
+    return 0;
+}
+
+static void print_conditions(const struct event_file *file)
+{
+    hid_t group = H5Gopen2(file->input.id, CONDITIONS_GROUP, H5P_DEFAULT);
+    if (group < 0)
+        return;
+    puts("\nConditions:");
+    H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, print_name, NULL);
+    hdf5_close(&group);
+}
+
 static void print_problems(const struct event_file *file, const struct census *census)
 {
     const bool has_any = file->problems && file->problems->input.rows + file->skipped_rows > 0;
@@ -176,6 +194,7 @@ static void print_contents(struct event_file *file, struct census *census)
         fputs(i == 0 ? "\nSums:\n" : "", stdout);
         print_sums(&file->sums[i]);
     }
+    print_conditions(file);
     print_problems(file, census);
     print_provenance(file);
 }

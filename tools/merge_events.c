@@ -217,6 +217,15 @@ static bool move_to(struct event_file *from, const struct part *part)
     return true;
 }
 
+/* All shards ran one job on the same conditions files, so the first part's serve. */
+static void copy_conditions(struct joining *j)
+{
+    const hid_t from = j->from->input.id;
+    if (!has_failed(j) && H5Lexists(from, CONDITIONS_GROUP, H5P_DEFAULT) > 0 &&
+        H5Ocopy(from, CONDITIONS_GROUP, j->to.id, CONDITIONS_GROUP, H5P_DEFAULT, H5P_DEFAULT) < 0)
+        fault_from_hdf5(&j->to.fault, "cannot copy the conditions");
+}
+
 static void write_file(struct joining *j, const struct parts *parts, const char *path)
 {
     describe_tables(j);
@@ -225,6 +234,7 @@ static void write_file(struct joining *j, const struct parts *parts, const char 
     j->to.contents = &j->contents;
     j->to.gzip_level = find_gzip_level(parts);
     output_file_create(&j->to, path);
+    copy_conditions(j);
     for (size_t i = 0; i < parts->count && !has_failed(j); i++)
         if (i == 0 || move_to(j->from, &parts->items[i]))
             copy_part(j);

@@ -108,10 +108,12 @@ static void need_node(struct plan *plan, struct node *node)
     add_step(plan, node);
 }
 
+/* Conditions can be large, so they are kept only by their full name. */
 static bool pattern_keeps(const struct plan *plan, const char *pattern, const hr_label *label)
 {
-    return !label->is_conditions && fnmatch(pattern, label->name, 0) == 0 &&
-           label_find(plan, label->name, false) == label;
+    if (label->is_conditions)
+        return strcmp(pattern, label->name) == 0;
+    return fnmatch(pattern, label->name, 0) == 0 && label_find(plan, label->name, false) == label;
 }
 
 static bool any_label_matches(const struct plan *plan, const char *pattern)
@@ -137,8 +139,13 @@ static void keep_matches(struct node *output, struct kept_list *kept, const char
     for (hr_label *label = plan->labels; label; label = label->next) {
         if (!pattern_keeps(plan, pattern, label))
             continue;
-        label->is_kept = true;
+        label->is_kept = !label->is_conditions;
         need_label(plan, label, origin);
+        if (label->is_conditions && plan->log.status == HR_OK && !providers_are_timeless(label))
+            log_mistake(&plan->log, origin,
+                        "keep: %s depends on a section with 'valid'; only conditions that hold for "
+                        "every run can be kept",
+                        label->name);
         size_t place = 0;
         while (place < kept->count && kept->labels[place] != label)
             place++;
@@ -154,13 +161,17 @@ static void list_contents(struct node *output, const struct kept_list *kept)
     hr_table *tables = region_alloc(region, kept->count, sizeof *tables);
     const hr_totals **sums = region_alloc(region, kept->count, sizeof(const hr_totals *));
     output->kept = region_alloc(region, kept->count, sizeof(const hr_label *));
-    for (size_t i = 0; tables && sums && output->kept && i < kept->count; i++) {
+    hr_kept_conditions *conditions = output->kept_conditions =
+        region_alloc(region, kept->count, sizeof *conditions);
+    for (size_t i = 0; tables && sums && output->kept && conditions && i < kept->count; i++) {
         const hr_label *label = kept->labels[i];
         hr_totals *totals = label->totals;
         if (totals && !totals->values)
             totals->values = region_alloc(region, totals->count, sizeof *totals->values);
         if (totals) {
             sums[contents->sums_count++] = totals;
+        } else if (label->is_conditions) {
+            conditions[contents->conditions_count++].type = label->type;
         } else {
             output->kept[contents->table_count] = label;
             tables[contents->table_count++] = (hr_table){label->name, label->type};
@@ -168,6 +179,7 @@ static void list_contents(struct node *output, const struct kept_list *kept)
     }
     contents->tables = tables;
     contents->sums = sums;
+    contents->conditions = conditions;
 }
 
 /* Returns whether the output has any. */

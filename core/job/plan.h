@@ -82,7 +82,8 @@ struct node {
 
     /* Outputs: */
     hr_contents contents;
-    const hr_label **kept; /* by table */
+    const hr_label **kept;               /* by table */
+    hr_kept_conditions *kept_conditions; /* those of `contents`, which are filled once loaded */
 };
 
 enum bad_event_policy { BAD_EVENT_FLAG, BAD_EVENT_SKIP, BAD_EVENT_STOP };
@@ -188,6 +189,8 @@ void providers_order(struct plan *plan, hr_label *label);
 /* The one for that moment, or NULL. Narrows `span`, which holds the moment, to where that stays so.
  */
 struct node *providers_find(const hr_label *label, uint64_t moment, struct interval *span);
+/* Whether one section serves every run, and so it is for all that it depends on. */
+bool providers_are_timeless(const hr_label *label);
 /* Warns of blocks that have none, in a run whose other blocks have. */
 void providers_warn_of_holes(struct plan *plan, const hr_label *label);
 

@@ -98,6 +98,17 @@ struct node *providers_find(const hr_label *label, uint64_t moment, struct inter
     return NULL;
 }
 
+bool providers_are_timeless(const hr_label *label)
+{
+    const struct node *node = label->producer;
+    if (!interval_is_always(node->valid) || !node_is_ready(node))
+        return false;
+    for (size_t i = 0; i < node->binding_count; i++)
+        if (binding_is_read(&node->bindings[i]) && !providers_are_timeless(node->bindings[i].label))
+            return false;
+    return true;
+}
+
 void providers_warn_of_holes(struct plan *plan, const hr_label *label)
 {
     for (size_t i = 1; i < label->provider_count; i++) {

@@ -61,23 +61,27 @@ static bool resolve(hr_job *job, struct conditions *set, const hr_label *label, 
     return set->products[label->index];
 }
 
-static bool is_timeless(const hr_label *label)
+static void lend_to_output(hr_job *job, hr_kept_conditions *kept)
 {
-    const struct node *node = label->producer;
-    if (!interval_is_always(node->valid) || !node_is_ready(node))
-        return false;
-    for (size_t i = 0; i < node->binding_count; i++)
-        if (binding_is_read(&node->bindings[i]) && !is_timeless(node->bindings[i].label))
-            return false;
-    return true;
+    struct plan *plan = &job->plan;
+    const hr_label *label = label_find(plan, kept->type->name, true);
+    const struct product *product = job->conditions.timeless->products[label->index];
+    const void **columns = region_alloc(&plan->region, kept->type->column_count, sizeof *columns);
+    for (uint32_t c = 0; columns && c < kept->type->column_count; c++)
+        columns[c] = product->columns[c]->at[ON_HOST];
+    kept->rows = product->rows;
+    kept->columns = columns;
 }
 
 void conditions_load_timeless(hr_job *job)
 {
     struct conditions *set = job->conditions.timeless = create_set(job);
     for (const hr_label *label = job->plan.labels; set && label; label = label->next)
-        if (label->is_conditions && label->is_wanted && is_timeless(label))
+        if (label->is_conditions && label->is_wanted && providers_are_timeless(label))
             resolve(job, set, label, 0);
+    for (size_t s = 0; s < job->plan.step_count && job->plan.log.status == HR_OK; s++)
+        for (size_t i = 0; i < job->plan.steps[s]->contents.conditions_count; i++)
+            lend_to_output(job, &job->plan.steps[s]->kept_conditions[i]);
 }
 
 static bool was_dropped_lately(const struct conditions_store *store, uint64_t moment)

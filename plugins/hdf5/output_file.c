@@ -65,6 +65,36 @@ static struct output_column *add_columns(struct output_file *file, hid_t group,
     return first;
 }
 
+/* These two take the lock themselves, as the columns do. */
+static void write_conditions(struct output_file *file, hid_t parent, const hr_kept_conditions *kept)
+{
+    hdf5_lock();
+    hid_t group = create_group(&file->fault, parent, kept->type->name);
+    hdf5_unlock();
+    for (uint32_t c = 0; c < kept->type->column_count && !file->fault.is_set; c++) {
+        struct output_column column;
+        if (!output_column_init(&column, group, &kept->type->columns[c], file->gzip_level))
+            fault_set(&file->fault, "out of memory");
+        output_column_append(&column, &file->fault, kept->columns[c], kept->rows);
+        output_column_finish(&column, &file->fault);
+    }
+    hdf5_lock();
+    hdf5_close(&group);
+    hdf5_unlock();
+}
+
+static void write_all_conditions(struct output_file *file)
+{
+    hdf5_lock();
+    hid_t group = create_group(&file->fault, file->id, CONDITIONS_GROUP);
+    hdf5_unlock();
+    for (size_t i = 0; i < file->contents->conditions_count; i++)
+        write_conditions(file, group, &file->contents->conditions[i]);
+    hdf5_lock();
+    hdf5_close(&group);
+    hdf5_unlock();
+}
+
 void output_file_create(struct output_file *file, const char *path)
 {
     const hr_contents *contents = file->contents;
@@ -90,6 +120,8 @@ void output_file_create(struct output_file *file, const char *path)
         table->columns = add_columns(file, table->group, type->columns, type->column_count);
         output_column_append(table->offsets, &file->fault, &table->rows, 1);
     }
+    if (contents->conditions_count > 0)
+        write_all_conditions(file);
 }
 
 static void close_groups(struct output_file *file)

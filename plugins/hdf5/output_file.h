@@ -4,6 +4,8 @@
 
 #include "output_column.h"
 
+#define CONDITIONS_GROUP "conditions"
+
 struct output_table {
     hid_t group;
     uint64_t rows;
