@@ -22,6 +22,7 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     docs/tutorial.md \
     examples/ecal.ini \
     examples/hgcal.ini \
+    examples/hgcal_simulation.ini \
     examples/lst.ini \
     examples/monitor/Makefile \
     examples/monitor/charge.c \

@@ -40,10 +40,11 @@ KERNEL_SOURCE = $$(kernels_of_$$(*F)) $(RULE_FILES)
 	$(CPU_IMAGE) -lm
 
 %/cpu-avx2.so: $(KERNEL_SOURCE)
-	$(CPU_IMAGE) -march=x86-64-v3
+	$(CPU_IMAGE) -march=x86-64-v3 -mpclmul
 
 %/cpu-avx512.so: $(KERNEL_SOURCE)
-	$(CPU_IMAGE) -march=x86-64-v4 -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
+	$(CPU_IMAGE) -march=x86-64-v4 -mpclmul \
+	    -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
 
 %/cuda.fatbin: $(KERNEL_SOURCE)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -fatbin $(IMAGE_FLAGS) -gencode \

@@ -16,6 +16,9 @@ kernel_tests = \
     tests/core/test_sums.py \
     tests/plugins/test_ecal.py \
     tests/plugins/test_hgcal.py \
+    tests/plugins/test_hgcal_chains.py \
+    tests/plugins/test_hgcal_hits.py \
+    tests/plugins/test_hgcal_unpack.py \
     tests/plugins/test_lst.py \
     tests/plugins/test_pixel_clusters.py \
     tests/plugins/test_pixel_raw.py
@@ -40,6 +43,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_scheduler.py \
     tests/core/test_shards.py \
     tests/plugins/test_hdf5.py \
+    tests/plugins/test_hgcal_raw_file.py \
     tests/plugins/test_select.py \
     tests/sdk/test_descriptors.py \
     tests/sdk/test_rules.py \
@@ -55,6 +59,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/events.py \
     tests/support/extremes.py \
     tests/support/hgcal.py \
+    tests/support/hgcal_raw.py \
     tests/support/lst.py \
     tests/support/mistakes.py \
     tests/support/pixel.py \

@@ -14,11 +14,13 @@ const char *isa_name(enum isa isa)
 #ifdef __x86_64__
 #include <cpuid.h>
 
-/* The images are for x86-64-v3 and v4, which older compilers cannot test by name. */
+/* The images are for x86-64-v3 and v4, which older compilers cannot test by name; and they
+ * multiply without carries, as all such processors can. */
 enum isa processor_best_isa(void)
 {
     const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                    __builtin_cpu_supports("pclmul");
     const bool v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                     __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
                     __builtin_cpu_supports("avx512vl");

@@ -1,12 +1,9 @@
 /* hgcal.calibration: each channel's constants, from a level-0 calibration file in JSON. */
-#include "../common/json_file.h"
 #include "hgcal.h"
+#include "json_conditions.h"
 #include "modules.h"
 
-#include <hetreco/io.h>
-
 #include <float.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -40,31 +37,23 @@ struct entry {
     size_t first, channels; /* that they fill */
 };
 
-static size_t length_of(json_object *array)
-{
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
 static json_object *find_array(const struct entry *entry, const char *name, bool is_required)
 {
     json_object *array = json_object_object_get(entry->arrays, name);
     if (!array && is_required)
         hr_fail(entry->batch, "%s: '%s' has no %s", entry->file, entry->key, name);
-    else if (array && length_of(array) != entry->rows)
+    else if (array && json_conditions_length(array) != entry->rows)
         hr_fail(entry->batch, "%s: '%s' has %zu values of %s, but %zu of ADC_ped", entry->file,
-                entry->key, length_of(array), name, entry->rows);
+                entry->key, json_conditions_length(array), name, entry->rows);
     return hr_failed(entry->batch) ? NULL : array;
 }
 
 static float read_number(const struct entry *entry, json_object *value, const char *name,
                          size_t channel)
 {
-    const json_type type = json_object_get_type(value);
-    const double number = json_object_get_double(value);
-    const bool is_number =
-        type == json_type_double || type == json_type_int || type == json_type_boolean;
-    if (is_number && fabs(number) <= FLT_MAX)
-        return (float)number;
+    float number;
+    if (json_conditions_number(value, &number))
+        return number;
     hr_fail(entry->batch, "%s: '%s', %s of channel %zu is %.40s, not a finite number", entry->file,
             entry->key, name, channel, json_object_to_json_string(value));
     return 0;
@@ -122,9 +111,9 @@ static bool read_table_row(const struct entry *entry, const char *name, size_t c
 {
     json_object *table = find_array(entry, name, false);
     json_object *row = table ? json_object_array_get_idx(table, channel) : NULL;
-    if (table && length_of(row) != width) {
+    if (table && json_conditions_length(row) != width) {
         hr_fail(entry->batch, "%s: '%s', %s of channel %zu has %zu values, not %zu", entry->file,
-                entry->key, name, channel, length_of(row), width);
+                entry->key, name, channel, json_conditions_length(row), width);
         return false;
     }
     bool any = false;
@@ -184,26 +173,21 @@ static void read_timing(const struct entry *entry, struct calibration *m)
     }
 }
 
-/* The first key that matches wins, even over a later exact one. */
 static bool find_entry(json_object *root, const char *typecode, struct entry *entry)
 {
-    const struct json_object_iterator end = json_object_iter_end(root);
-    for (struct json_object_iterator at = json_object_iter_begin(root);
-         !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
-        entry->key = json_object_iter_peek_name(&at);
-        entry->arrays = json_object_iter_peek_value(&at);
-        if (fnmatch(entry->key, typecode, 0) == 0)
-            return true;
-    }
-    hr_fail(entry->batch, "%s: no key matches the module %s", entry->file, typecode);
-    return false;
+    entry->key = json_conditions_find_key(root, typecode, json_key_is_pattern_for);
+    if (entry->key)
+        entry->arrays = json_object_object_get(root, entry->key);
+    else
+        hr_fail(entry->batch, "%s: no key matches the module %s", entry->file, typecode);
+    return entry->key;
 }
 
 /* CMSSW ignores this array, and so do we; but whoever reorders it expects otherwise. */
 static void warn_of_channel_order(const struct entry *entry)
 {
     json_object *channels = json_object_object_get(entry->arrays, "Channel");
-    for (size_t i = 0; i < length_of(channels); i++) {
+    for (size_t i = 0; i < json_conditions_length(channels); i++) {
         if (json_object_get_int64(json_object_array_get_idx(channels, i)) == (int64_t)i)
             continue;
         hr_warn(entry->batch,
@@ -226,11 +210,11 @@ static bool read_module(hr_batch *batch, struct calibration *m, json_object *roo
         return true;
 
     json_object *pedestals = json_object_object_get(entry.arrays, "ADC_ped");
-    entry.rows = length_of(pedestals);
+    entry.rows = json_conditions_length(pedestals);
     entry.channels = entry.rows < channels ? entry.rows : channels;
     if (entry.rows == 0)
         hr_fail(batch, "%s: '%s' has no array ADC_ped", m->file, entry.key);
-    else if (length_of(json_object_array_get_idx(pedestals, 0)) > 0)
+    else if (json_conditions_length(json_object_array_get_idx(pedestals, 0)) > 0)
         hr_fail(batch, "%s: '%s' has constants for each gain; that early layout is not supported",
                 m->file, entry.key);
     else if (entry.rows != channels && warns)
@@ -243,21 +227,10 @@ static bool read_module(hr_batch *batch, struct calibration *m, json_object *roo
     return entry.rows == channels;
 }
 
-static json_object *parse(hr_batch *batch, const char *path)
-{
-    size_t size;
-    struct json_fault fault;
-    const char *text = hr_read_file(batch, path, &size);
-    json_object *root = text ? json_file_parse(text, size, &fault) : NULL;
-    if (text && !root)
-        hr_fail(batch, "%s:%u: %s", path, fault.line, fault.cause);
-    return root;
-}
-
 static void run(hr_batch *batch, void *self)
 {
     struct calibration *m = self;
-    json_object *root = parse(batch, m->file);
+    json_object *root = json_conditions_read(batch, m->file);
     hr_add_rows(batch, &m->out.constants.rows, 0, m->cells.rows.count);
     size_t mismatches = 0;
     for (size_t module = 0; module < m->modules.rows.count && !hr_failed(batch); module++)

@@ -1,7 +1,7 @@
 /* hgcal.layout: the dense channel index, from a module locator and the cell maps. */
-#include "hgcal.h"
 #include "map_file.h"
 #include "modules.h"
+#include "typecode.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static const hr_field fields[] = {
 
 struct cell {
     bool is_listed;
-    int kind, u, v, surrounding;
+    int kind, u, v, inner;
 };
 
 struct board {
@@ -132,8 +132,14 @@ static void read_offsets(hr_batch *batch, const struct boards *boards, const cha
         if (index == boards->count || channel >= boards->types[index]->channels)
             continue;
         struct board *board = boards->types[index];
-        board->cells[channel].surrounding =
-            map_integer(&map, "Offset", -channel, board->channels - 1 - channel);
+        const int offset = map_integer(&map, "Offset", -channel, board->channels - 1 - channel);
+        if (offset == 0 || !board->is_silicon || board->cells[channel].kind != 0)
+            continue;
+        struct cell *outer = &board->cells[channel + offset];
+        if (outer->inner != 0 && outer->inner != -offset)
+            hr_fail(batch, "%s:%u: the cell at this offset has a calibration cell already", path,
+                    map.line);
+        outer->inner = -offset;
     }
 }
 
@@ -141,7 +147,7 @@ static void read_module(struct map_file *map, const struct boards *boards, struc
 {
     module->line = map->line;
     module->typecode = map_text(map, "typecode");
-    module->plane = map_integer(map, "plane", 1, 47);
+    module->plane = map_integer(map, "plane", 1, HGCAL_MAX_PLANES);
     module->u = map_integer(map, "u", INT16_MIN, INT16_MAX);
     module->v = map_integer(map, "v", INT16_MIN, INT16_MAX);
     module->rotation = map_has(map, "irot") ? map_integer(map, "irot", INT8_MIN, INT8_MAX) : 0;
@@ -185,17 +191,44 @@ static void check_addresses(hr_batch *batch, const char *path, struct module *mo
                     modules[i].line, modules[i - 1].line);
 }
 
+static uint32_t detid_of(const struct module *module, const struct cell *cell)
+{
+    const int type = typecode_wafer_type(module->typecode);
+    if (type < 0 || cell->kind < 0)
+        return 0;
+    const struct wafer wafer = {(uint32_t)type, (uint32_t)module->plane, module->side, module->u,
+                                module->v};
+    return detid_of_cell(wafer, cell->u, cell->v);
+}
+
+static void add_cells(hr_batch *batch, struct layout *m, const struct module *module,
+                      const struct board *board)
+{
+    hgcal_cells_out *cells = &m->out.cells;
+    const uint32_t first = cells->rows.count;
+    if (!hr_add_rows(batch, &cells->rows, 0, (size_t)board->channels))
+        return;
+    for (uint32_t i = 0; i < (uint32_t)board->channels; i++) {
+        const struct cell *cell = &board->cells[i];
+        cells->module[first + i] = m->out.modules.rows.count - 1;
+        cells->erx[first + i] = (uint8_t)(i / HGCAL_CHANNELS_PER_ERX);
+        cells->kind[first + i] = (int8_t)(cell->is_listed ? cell->kind : -1);
+        cells->u[first + i] = (int16_t)cell->u;
+        cells->v[first + i] = (int16_t)cell->v;
+        cells->detid[first + i] = board->is_silicon ? detid_of(module, cell) : 0;
+        cells->inner[first + i] = (int16_t)cell->inner;
+    }
+}
+
 static void add_module(hr_batch *batch, struct layout *m, const struct module *module,
                        const struct board *board)
 {
     hgcal_modules_out *modules = &m->out.modules;
-    hgcal_cells_out *cells = &m->out.cells;
-    const uint32_t row = modules->rows.count, first = cells->rows.count;
-    if (!hr_add_rows(batch, &modules->rows, 0, 1) ||
-        !hr_add_rows(batch, &cells->rows, 0, (size_t)board->channels))
+    const uint32_t row = modules->rows.count;
+    if (!hr_add_rows(batch, &modules->rows, 0, 1))
         return;
     memcpy(modules->typecode[row], module->typecode, strlen(module->typecode));
-    modules->first_channel[row] = first;
+    modules->first_channel[row] = m->out.cells.rows.count;
     modules->channels[row] = (uint32_t)board->channels;
     modules->plane[row] = (uint8_t)module->plane;
     modules->u[row] = (int16_t)module->u;
@@ -205,13 +238,7 @@ static void add_module(hr_batch *batch, struct layout *m, const struct module *m
     modules->fed_id[row] = (uint32_t)module->fed_id;
     modules->capture_block[row] = (uint8_t)module->capture_block;
     modules->econd[row] = (uint8_t)module->econd;
-    for (uint32_t i = 0; i < (uint32_t)board->channels; i++) {
-        const struct cell *cell = &board->cells[i];
-        cells->kind[first + i] = (int8_t)(cell->is_listed ? cell->kind : -1);
-        cells->u[first + i] = (int16_t)cell->u;
-        cells->v[first + i] = (int16_t)cell->v;
-        cells->surrounding[first + i] = (int16_t)cell->surrounding;
-    }
+    add_cells(batch, m, module, board);
 }
 
 static void run(hr_batch *batch, void *self)

@@ -2,19 +2,35 @@
 #include "modules.h"
 
 static const hr_product products[] = {
-    {.type = &hgcal_digis_type},           {.type = &hgcal_channel_hits_type},
+    {.type = &hgcal_raw_fragments_type},   {.type = &hgcal_raw_words_type},
+    {.type = &hgcal_trigger_type},         {.type = &hgcal_econd_info_type},
+    {.type = &hgcal_fed_info_type},        {.type = &hgcal_digis_type},
+    {.type = &hgcal_channel_hits_type},    {.type = &hgcal_hits_type},
     {.type = &hgcal_uncalib_rechits_type}, {.type = &hgcal_rechits_type},
-    {.type = &hgcal_modules_type},         {.type = &hgcal_cells_type},
+    {.type = &hgcal_truth_type},           {.type = &hgcal_modules_type},
+    {.type = &hgcal_cells_type},           {.type = &hgcal_feds_type},
+    {.type = &hgcal_econds_type},          {.type = &hgcal_crc_table_type},
     {.type = &hgcal_calibration_type},     {.type = &hgcal_time_calibration_type},
+    {.type = &hgcal_energy_scales_type},   {.type = &hgcal_planes_type},
 };
 
 static const hr_module *const modules[] = {
+    &hgcal_raw_file_module,
     &hgcal_layout_module,
+    &hgcal_readout_module,
     &hgcal_calibration_module,
+    &hgcal_energy_loss_module,
+    &hgcal_planes_module,
+    &hgcal_unpack_module,
     &hgcal_calibrate_module,
+    &hgcal_hits_module,
     &hgcal_rechits_module,
+    &hgcal_place_hits_module,
+    &hgcal_place_rechits_module,
+    &hgcal_pedestals_module,
     &hgcal_generated_conditions_module,
     &hgcal_generator_module,
+    &hgcal_raw_generator_module,
     &hgcal_uncalib_generator_module,
 };
 

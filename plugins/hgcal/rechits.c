@@ -1,8 +1,7 @@
 /* hgcal.rechits: uncalibrated rec hits in MIP to rec hits in GeV. */
 #include "modules.h"
 #include "rechits.kernel.h"
-
-#define POSITIVE "1e-6..1e6"
+#include "simulation_constants.h"
 
 #define HR_SELF struct rechits
 static const hr_field fields[] = {
@@ -14,12 +13,12 @@ static const hr_field fields[] = {
             .help = "from layer 0"),
     HR_LIST(thickness_correction, thickness_count, "", .range = POSITIVE,
             .help = "by wafer type; one value in HEB"),
-    HR_LIST(fc_per_mip, fc_per_mip_count, "2.06, 3.43, 5.15", .unit = "fC", .range = POSITIVE,
+    HR_LIST(fc_per_mip, fc_per_mip_count, FC_PER_MIP, .unit = "fC", .range = POSITIVE,
             .help = "by wafer type"),
     HR_LIST(cce, cce_count, "1, 1, 1", .range = POSITIVE,
             .help = "charge collection efficiency, by wafer type"),
-    HR_LIST(noise_fc, noise_count, "0.32041012, 0.384492144, 0.32041012", .unit = "fC",
-            .range = POSITIVE, .help = "by wafer type"),
+    HR_LIST(noise_fc, noise_count, NOISE_FC, .unit = "fC", .range = POSITIVE,
+            .help = "by wafer type"),
     HR_PARAM(noise_mip, "0.01", .unit = "MIP", .range = POSITIVE, .help = "in HEB"),
     HR_PARAM(time_noise_term, "5.5", .unit = "ns", .range = "0..1e6", .help = "divided by S/N"),
     HR_PARAM(time_const_term, "0.02", .unit = "ns", .range = "0..1e6", .help = "in quadrature"),
@@ -55,12 +54,9 @@ static const struct geometry_defaults {
     [GEOMETRY_V16] =
         {
             .layer_offset = "26",
-            .layer_weights =
-                "0, 9.205, 11.13, 11.13, 11.13, 11.13, 11.13, 11.13, 11.13, 11.13, 11.13, 11.13, "
-                "11.13, 11.13, 11.13, 11.13, 11.13, 11.13, 13.2, 13.2, 13.2, 13.2, 13.2, 13.2, "
-                "13.2, 13.2, 35.745, 59.665, 60.7, 60.7, 60.7, 60.7, 60.7, 60.7, 60.7, 60.7, 60.7, "
-                "71.89, 83.08, 83.255, 83.52, 83.61, 83.61, 83.61, 83.61, 83.61, 83.61, 83.61",
-            .thickness_correction = {"0.75, 0.76, 0.75", "0.85, 0.85, 0.84", "0.69"},
+            .layer_weights = V16_LAYER_WEIGHTS,
+            .thickness_correction = {V16_EE_THICKNESS_CORRECTION, V16_HEF_THICKNESS_CORRECTION,
+                                     "0.69"},
         },
 };
 

@@ -7,7 +7,7 @@ import struct
 import subprocess
 
 import numpy as np
-from support import BUILD, SOURCE, WRITER, JobTest, hgcal, module, pixel, section
+from support import BUILD, SOURCE, WRITER, JobTest, hgcal, hgcal_raw, module, pixel, section
 from support.events import write_events
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
@@ -67,6 +67,29 @@ class Fuzz(JobTest):
         timed = hgcal.entry(2, TOA_CTDC=[0.5] * 32, TOA_FTDC=[-1] * 8, TOA_TW=[1e3, 2, 3])
         text = "// constants\n" + json.dumps({"*-A": timed, "M?-F*": hgcal.entry(3, Noise=2.5)})
         self.fuzz(sections, "*", [text])
+
+    def test_hgcal_raw_data(self):
+        hgcal_raw.write_layout(self)
+        for link in range(3):
+            (self.folder / f"Run1_Link{link}_File0.bin").symlink_to(str(link))
+        sections = section("source", "hgcal.raw_file", "events", files="Run*", fed_ids="7, 3")
+        sections += hgcal_raw.READOUT + module("hgcal.unpack")
+        trigger = hgcal_raw.link_file([hgcal_raw.fragment()])
+        seeds = [
+            [trigger, *(hgcal_raw.link_file([words]) for _, words in event)]
+            for event in hgcal_raw.random_events(self.random, 8)
+        ]
+        self.fuzz(sections, "*", *seeds)
+
+    def test_hgcal_readout_and_energy_loss(self):
+        hgcal_raw.write_layout(self)
+        sections = hgcal.CONDITIONS + section("conditions", "hgcal.readout", feds=0, econds=1)
+        sections += section("conditions", "hgcal.energy_loss", file=2)
+        sections += section("source", "hgcal.raw_generator", "events", events=1)
+        feds = {"0-3": hgcal_raw.FED_SETTINGS, "*": hgcal_raw.FED_SETTINGS}
+        seed = map(json.dumps, [feds, {"M?-T*": hgcal_raw.ECOND_SETTINGS}, hgcal.ENERGY_LOSS])
+        sections += module("hgcal.unpack") + module("hgcal.hits")
+        self.fuzz(sections, "hgcal_hits", list(seed), runs=1000)
 
     def test_pixel_raw_file(self):
         sections = section("source", "pixel.raw_file", "events", files="0, 1")

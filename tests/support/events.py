@@ -16,6 +16,9 @@ SCHEMAS = {
     "hgcal.raw_fragments": "fed_id u4, n_words u4",
     "hgcal.raw_words": "word u8",
     "hgcal.digis": "tctp u1, adcm1 u2, adc u2, tot u2, toa u2, cm u2, flags u2",
+    "hgcal.hits": "channel u4, detid u4, layer u1, energy f4, sigma_noise f4, mip_energy f4, "
+    "time f4",
+    "hgcal.rechits": "detid u4, energy f4, time f4, time_error f4, flags u4, signal_over_noise u1",
     "hgcal.uncalib_rechits": "detid u4, amplitude f4, jitter f4",
     "lst.t5": "module u2, eta f4, phi f4, score f4, hits 10u4, part_of_pt5 u1, is_dup u1",
     "lst.pls": "eta f4, phi f4, score f4, hits 4u4, is_quad u1, is_dup u1",

@@ -23,6 +23,8 @@ CHANNELS = 37 * 6
 PLAIN = {"ADC_ped": 0, "Noise": 1, "CM_ped": 0, "CM_slope": 0, "BXm1_slope": 0, "TOTtoADC": 1}
 PLAIN |= {"TOT_ped": 0, "TOT_lin": 0, "TOT_P0": 0, "TOT_P1": 0, "TOT_P2": 0}
 PLAIN |= {"MIPS_scale": 1, "Valid": 1}
+ENERGY_LOSS = {"dEdx": list(range(10, 57)), "SF_thickness_Si": [3, 2, 1, 3, 0.5, 4]}
+ENERGY_LOSS["SF_thickness_SiPM"] = [1]
 
 
 def cell_map():
