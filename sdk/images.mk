@@ -42,8 +42,11 @@ KERNEL_SOURCE = $$(kernels_of_$$(*F)) $(RULE_FILES)
 %/cpu-avx2.so: $(KERNEL_SOURCE)
 	$(CPU_IMAGE) -march=x86-64-v3 -mpclmul
 
+# Whatever width is preferred, gcc would copy and clear memory in 512 bits, which can slow the core.
+NARROW_COPIES = -mmove-max=256 -mstore-max=256
+
 %/cpu-avx512.so: $(KERNEL_SOURCE)
-	$(CPU_IMAGE) -march=x86-64-v4 -mpclmul \
+	$(CPU_IMAGE) -march=x86-64-v4 -mpclmul $(call if_cc_takes,$(NARROW_COPIES),$(NARROW_COPIES)) \
 	    -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
 
 %/cuda.fatbin: $(KERNEL_SOURCE)

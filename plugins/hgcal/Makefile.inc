@@ -33,6 +33,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/raw/matching.h \
     plugins/hgcal/raw/packets.kernel.h \
     plugins/hgcal/raw/payload.kernel.h \
+    plugins/hgcal/raw/payload_cpu.kernel.h \
     plugins/hgcal/raw/raw_file.c \
     plugins/hgcal/raw/readout.c \
     plugins/hgcal/raw/run_files.c \

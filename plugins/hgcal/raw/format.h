@@ -82,14 +82,14 @@ HR_FUNCTION uint32_t packet_words(uint32_t payload_length)
 }
 
 /* The chip sends a time over threshold in ten bits: from 512 on, in steps of eight. */
-HR_FUNCTION uint32_t expand_tot(uint32_t code)
+HR_FUNCTION uint16_t expand_tot(uint16_t code)
 {
-    return code < 512 ? code : 8 * (code - 512) + 4;
+    return code < 512 ? code : (uint16_t)(8 * (code - 512) + 4);
 }
 
-HR_FUNCTION uint32_t compress_tot(uint32_t tot)
+HR_FUNCTION uint16_t compress_tot(uint16_t tot)
 {
-    return tot < 512 ? tot : 512 + tot / 8;
+    return tot < 512 ? tot : (uint16_t)(512 + tot / 8);
 }
 
 #endif

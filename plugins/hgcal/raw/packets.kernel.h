@@ -3,6 +3,10 @@
 #include "payload.kernel.h"
 #include "unpack.h"
 
+#if HR_ON_CPU
+#include "payload_cpu.kernel.h"
+#endif
+
 /* One module in one event. */
 struct place {
     uint32_t event, econd, fed;
@@ -50,17 +54,37 @@ HR_FUNCTION bool is_trusted(const struct packet *packet, uint64_t header)
            !(packet->has_wrong_crc && packet->slot_status == SLOT_NORMAL);
 }
 
-/* Returns whether the sub-packets fill it exactly. */
-HR_FUNCTION bool decode_payload(const struct unpack *m, const struct place *place,
-                                const uint64_t *header)
+/* Returns whether to decode it. */
+HR_FUNCTION bool check_packet(const struct unpack *m, const struct place *place)
 {
-    struct payload payload = {
+    struct packet *packet = place->packet;
+    if (packet->state < PACKET_TOO_LONG)
+        return false;
+    const uint64_t *header = place->words + packet->word;
+    const uint32_t length = (uint32_t)field_of(*header, ECOND_LENGTH);
+    packet->has_wrong_crc = crc_remainder(&m->crc, header + 1, length) != 0;
+    if (packet->state == PACKET_GOOD && !is_trusted(packet, *header))
+        packet->state = PACKET_UNTRUSTED;
+    return packet->state == PACKET_GOOD && !m->headers_only;
+}
+
+HR_FUNCTION struct payload payload_of(const struct unpack *m, const struct place *place)
+{
+    const uint64_t *header = place->words + place->packet->word;
+    const struct payload payload = {
         .words = header + 1,
         .at = 0,
         .end = 32 * ((uint32_t)field_of(*header, ECOND_LENGTH) - 1),
         .passes_through = field_of(*header, ECOND_PASSES_THROUGH) != 0,
         .flags_suppression = m->zs_flags,
     };
+    return payload;
+}
+
+/* Returns whether the sub-packets fill it exactly. */
+HR_FUNCTION bool decode_payload(const struct unpack *m, const struct place *place)
+{
+    struct payload payload = payload_of(m, place);
     uint16_t *common_modes = m->out.modules.cm[place->info_row];
     const uint32_t characterised = m->econds.characterised[place->econd];
     for (size_t i = 0; i < place->channels / HGCAL_CHANNELS_PER_ERX; i++) {
@@ -72,21 +96,11 @@ HR_FUNCTION bool decode_payload(const struct unpack *m, const struct place *plac
     return payload.at == payload.end;
 }
 
-HR_FUNCTION void decode_packet(const struct unpack *m, const struct place *place)
+HR_FUNCTION void decode_packet(const struct unpack *m, const struct place *place, bool is_wanted)
 {
-    struct packet *packet = place->packet;
     clear_common_modes(m, place);
-    if (packet->state < PACKET_TOO_LONG)
-        return;
-    const uint64_t *header = place->words + packet->word;
-    const uint32_t length = (uint32_t)field_of(*header, ECOND_LENGTH);
-    packet->has_wrong_crc = crc_remainder(&m->crc, header + 1, length) != 0;
-    if (packet->state == PACKET_TOO_LONG)
-        return;
-    if (!is_trusted(packet, *header)) {
-        packet->state = PACKET_UNTRUSTED;
-    } else if (!m->headers_only && !decode_payload(m, place, header)) {
-        packet->state = PACKET_WRONG_LENGTH;
+    if (is_wanted && !decode_payload(m, place)) {
+        place->packet->state = PACKET_WRONG_LENGTH;
         hr_atomic_min(&place->fragment->last_econd, place->econd);
     }
 }
@@ -101,18 +115,34 @@ HR_KERNEL(unpack_decode, struct unpack, m)
 {
     HR_EACH (i, hr_block_share(m->out.modules.rows.count)) {
         const struct place place = place_of(m, i);
-        decode_packet(m, &place);
+        decode_packet(m, &place, check_packet(m, &place));
     }
 }
 
 #if HR_ON_CPU
+HR_FUNCTION bool decode_usual_packet(const struct unpack *m, const struct place *place)
+{
+    const struct payload payload = payload_of(m, place);
+    uint16_t *common_modes = m->out.modules.cm[place->info_row];
+    clear_common_modes(m, place);
+    if (!payload.passes_through)
+        return decode_all_suppressed(&payload, &m->out.digis, place->first_digi, place->channels,
+                                     common_modes);
+    return m->econds.characterised[place->econd] == 0 &&
+           decode_all_passed(&payload, &m->out.digis, place->first_digi, place->channels,
+                             common_modes);
+}
+
 /* Both at once, so that an endcap's digis pass through the cache only once. */
 HR_KERNEL(unpack_clear_and_decode, struct unpack, m)
 {
     HR_EACH (i, hr_block_share(m->out.modules.rows.count)) {
         const struct place place = place_of(m, i);
+        const bool is_wanted = check_packet(m, &place);
+        if (is_wanted && decode_usual_packet(m, &place))
+            continue;
         clear_digis(m, &place);
-        decode_packet(m, &place);
+        decode_packet(m, &place, is_wanted);
     }
 }
 #endif

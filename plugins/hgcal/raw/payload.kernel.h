@@ -4,8 +4,6 @@
 
 #include "format.h"
 
-#define ALL_CHANNELS ((UINT64_C(1) << HGCAL_CHANNELS_PER_ERX) - 1)
-
 /* A stream of bits, the highest first. Since a trailer follows, two words past it can be read. */
 struct payload {
     const uint64_t *words;
@@ -35,21 +33,27 @@ HR_FUNCTION bool advance(struct payload *payload, uint32_t bits)
     return payload->at <= payload->end;
 }
 
-HR_FUNCTION void store_digi(const hgcal_digis_out *digis, size_t row, uint32_t entry,
-                            const struct erx *erx, bool is_characterised, uint16_t flags)
+/* Takes the two halves of a full entry, since a vector holds twice as many of those. */
+HR_FUNCTION void store_counts(const hgcal_digis_out *digis, size_t row, uint16_t high, uint16_t low,
+                              bool passes_through, bool is_characterised)
 {
-    const uint16_t tctp = (uint16_t)field_of(entry, ENTRY_TCTP);
-    const uint16_t first = (uint16_t)field_of(entry, ENTRY_FIRST);
-    const uint16_t second = (uint16_t)field_of(entry, ENTRY_SECOND);
+    const uint16_t tctp = high >> 14, first = high >> 4 & 0x3ff;
+    const uint16_t second = (uint16_t)((high & 0xf) << 6 | low >> 10);
     /* The invalid state 2 has a TOT when it is passed through, and otherwise an ADC. */
-    const uint16_t least_tot_state = flags == HGCAL_DIGI_PASS_THROUGH ? 2 : HGCAL_TCTP_TOT;
-    const bool has_tot = is_characterised | (tctp >= least_tot_state);
-    const uint16_t tot = (uint16_t)expand_tot(second), plain_adc = has_tot ? 0 : second;
-    digis->tctp[row] = (uint8_t)tctp;
+    const bool has_tot = is_characterised | (tctp >= (uint16_t)(HGCAL_TCTP_TOT - passes_through));
+    const uint16_t tot = expand_tot(second), plain_adc = has_tot ? 0 : second;
     digis->adcm1[row] = is_characterised ? 0 : first;
     digis->adc[row] = is_characterised ? first : plain_adc;
     digis->tot[row] = has_tot ? tot : 0;
-    digis->toa[row] = (uint16_t)field_of(entry, ENTRY_TOA);
+    digis->toa[row] = low & 0x3ff;
+}
+
+HR_FUNCTION void store_digi(const hgcal_digis_out *digis, size_t row, uint32_t entry,
+                            const struct erx *erx, uint16_t flags)
+{
+    digis->tctp[row] = (uint8_t)field_of(entry, ENTRY_TCTP);
+    store_counts(digis, row, (uint16_t)(entry >> 16), (uint16_t)entry,
+                 flags == HGCAL_DIGI_PASS_THROUGH, flags == HGCAL_DIGI_CHARACTERISATION);
     digis->cm[row] = erx->common_mode;
     digis->flags[row] = flags;
 }
@@ -61,87 +65,76 @@ HR_FUNCTION size_t row_of_lowest(const struct erx *erx, uint64_t channels)
 
 /* Pass-through: a full entry for each channel -------------------------------------------------- */
 
-#if HR_ON_CPU
-/* The halves of each word are swapped in memory, so an entry lies before or after its place. */
-HR_FUNCTION void store_lane(const hgcal_digis_out *digis, const struct erx *erx, const char *place,
-                            uint32_t parity, size_t channel)
-{
-    uint32_t before, after;
-    __builtin_memcpy(&before, place + 4 * channel - 4, sizeof before);
-    __builtin_memcpy(&after, place + 4 * channel + 4, sizeof after);
-    const uint32_t entry = ((uint32_t)channel ^ parity) & 1 ? before : after;
-    store_digi(digis, erx->first_row + channel, entry, erx, false, HGCAL_DIGI_PASS_THROUGH);
-}
-
-/* The usual case, as two runs of whole vectors that overlap. */
-HR_FUNCTION void store_all_channels(const struct payload *payload, const hgcal_digis_out *digis,
-                                    const struct erx *erx)
-{
-    const char *place = (const char *)payload->words + payload->at / 8;
-    const uint32_t parity = payload->at / 32;
-    HR_INDEPENDENT_ HR_VECTOR (lane, 32) store_lane(digis, erx, place, parity, lane);
-    HR_INDEPENDENT_ HR_VECTOR (lane, 16)
-        store_lane(digis, erx, place, parity, (size_t)lane + HGCAL_CHANNELS_PER_ERX - 16);
-}
-#endif
-
 HR_FUNCTION bool decode_full_entries(struct payload *payload, const hgcal_digis_out *digis,
                                      const struct erx *erx)
 {
-#if HR_ON_CPU
-    const uint32_t all_bits = 32 * HGCAL_CHANNELS_PER_ERX;
-    if (erx->channels == ALL_CHANNELS && !erx->is_characterised &&
-        payload->at + all_bits <= payload->end) {
-        store_all_channels(payload, digis, erx);
-        return advance(payload, all_bits);
-    }
-#endif
     const uint16_t flags =
         erx->is_characterised ? HGCAL_DIGI_CHARACTERISATION : HGCAL_DIGI_PASS_THROUGH;
     for (uint64_t rest = erx->channels; rest != 0; rest &= rest - 1) {
         const uint32_t entry = (uint32_t)(peek(payload) >> 32);
         if (!advance(payload, 32))
             return false;
-        store_digi(digis, row_of_lowest(erx, rest), entry, erx, erx->is_characterised, flags);
+        store_digi(digis, row_of_lowest(erx, rest), entry, erx, flags);
     }
     return true;
 }
 
 /* Zero suppression: entries of 16, 24 or 32 bits ----------------------------------------------- */
 
-/* How the top of the stream becomes a full entry: shift, keep some fields, and set the state. */
+/* How the top of the stream becomes a full entry: shift them, keep some fields, and add the state.
+ */
 struct entry_form {
-    uint8_t bits, shift, tctp, flags;
-    uint32_t fields;
+    uint32_t fields, state;
+    uint16_t bytes, shift, flags;
 };
 
 enum { TOA_BITS = 0x3ff, SECOND_BITS = TOA_BITS << 10, FIRST_BITS = TOA_BITS << 20 };
+enum { ALL_FIELDS = FIRST_BITS | SECOND_BITS | TOA_BITS };
 
-/* By prefix: 0000 to 0011, and then 01, 10 and 11. */
+// clang-format off
+#define FORM_01 {ALL_FIELDS, 0, 4, 32, HGCAL_DIGI_FULL}
+#define FORM_10 {ALL_FIELDS, 2U << 30, 4, 32, HGCAL_DIGI_INVALID}
+#define FORM_11 {ALL_FIELDS, 3U << 30, 4, 32, HGCAL_DIGI_FULL}
+
+/* By the first four bits. Of those, a full entry's prefix has only two. */
 HR_CONSTANT struct entry_form entry_forms[] = {
-    {24, 30, 0, HGCAL_DIGI_NO_TOA, FIRST_BITS | SECOND_BITS},
-    {16, 40, 0, HGCAL_DIGI_NO_TOA_OR_PREVIOUS_ADC, SECOND_BITS},
-    {24, 30, 1, HGCAL_DIGI_NO_TOA, FIRST_BITS | SECOND_BITS},
-    {24, 40, 0, HGCAL_DIGI_NO_PREVIOUS_ADC, SECOND_BITS | TOA_BITS},
-    {32, 32, 0, HGCAL_DIGI_FULL, FIRST_BITS | SECOND_BITS | TOA_BITS},
-    {32, 32, 2, HGCAL_DIGI_INVALID, FIRST_BITS | SECOND_BITS | TOA_BITS},
-    {32, 32, 3, HGCAL_DIGI_FULL, FIRST_BITS | SECOND_BITS | TOA_BITS},
+    {FIRST_BITS | SECOND_BITS, 0, 3, 30, HGCAL_DIGI_NO_TOA},
+    {SECOND_BITS, 0, 2, 40, HGCAL_DIGI_NO_TOA_OR_PREVIOUS_ADC},
+    {FIRST_BITS | SECOND_BITS, 1U << 30, 3, 30, HGCAL_DIGI_NO_TOA},
+    {SECOND_BITS | TOA_BITS, 0, 3, 40, HGCAL_DIGI_NO_PREVIOUS_ADC},
+    FORM_01, FORM_01, FORM_01, FORM_01,
+    FORM_10, FORM_10, FORM_10, FORM_10,
+    FORM_11, FORM_11, FORM_11, FORM_11,
 };
+// clang-format on
+
+HR_FUNCTION uint32_t full_entry(uint64_t top, const struct entry_form *form)
+{
+    return ((uint32_t)(top >> form->shift) & form->fields) | form->state;
+}
 
 HR_FUNCTION bool decode_suppressed_entries(struct payload *payload, const hgcal_digis_out *digis,
                                            const struct erx *erx)
 {
     for (uint64_t rest = erx->channels; rest != 0; rest &= rest - 1) {
         const uint64_t top = peek(payload);
-        const uint32_t prefix = (uint32_t)(top >> 60);
-        const struct entry_form form = entry_forms[hr_min(prefix, 3 + prefix / 4)];
-        if (!advance(payload, form.bits))
+        const struct entry_form *form = &entry_forms[top >> 60];
+        if (!advance(payload, 8U * form->bytes))
             return false;
-        const uint64_t entry = (top >> form.shift & form.fields) | as_field(form.tctp, ENTRY_TCTP);
-        store_digi(digis, row_of_lowest(erx, rest), (uint32_t)entry, erx, false,
-                   payload->flags_suppression ? form.flags : 0);
+        store_digi(digis, row_of_lowest(erx, rest), full_entry(top, form), erx,
+                   payload->flags_suppression ? form->flags : 0);
     }
     return advance(payload, -payload->at % 32);
+}
+
+/* Keeps the two common modes of a sub-packet's header, and returns their sum. */
+HR_FUNCTION uint16_t take_common_modes(uint64_t header, uint16_t *common_modes)
+{
+    const uint16_t first = (uint16_t)field_of(header, ERX_COMMON_MODE_0);
+    const uint16_t second = (uint16_t)field_of(header, ERX_COMMON_MODE_1);
+    common_modes[0] = first;
+    common_modes[1] = second;
+    return (uint16_t)(first + second);
 }
 
 /* Returns false if the payload ends first. What lies within it is kept. */
@@ -152,11 +145,7 @@ HR_FUNCTION bool decode_sub_packet(struct payload *payload, const hgcal_digis_ou
     const bool is_empty = field_of(header, ERX_IS_EMPTY);
     if (!advance(payload, is_empty ? 32 : 64))
         return false;
-    const uint16_t first_mode = (uint16_t)field_of(header, ERX_COMMON_MODE_0);
-    const uint16_t second_mode = (uint16_t)field_of(header, ERX_COMMON_MODE_1);
-    common_modes[0] = first_mode;
-    common_modes[1] = second_mode;
-    erx.common_mode = (uint16_t)(first_mode + second_mode);
+    erx.common_mode = take_common_modes(header, common_modes);
     erx.channels = is_empty ? 0 : field_of(header, ERX_CHANNELS);
     if (payload->passes_through)
         return decode_full_entries(payload, digis, &erx);

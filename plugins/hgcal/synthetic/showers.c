@@ -58,7 +58,7 @@ static uint16_t tot_for_charge(const hgcal_calibration *k, size_t c, float charg
     const float rise = charge - k->tot_p0[c], p1 = k->tot_p1[c];
     const float on_parabola = 2 * rise / (p1 + hr_sqrt(p1 * p1 + 4 * k->tot_p2[c] * rise));
     const float tot = on_line > k->tot_linear_above[c] ? on_line : on_parabola;
-    return (uint16_t)expand_tot(compress_tot(digitise(tot, LARGEST_TOT)));
+    return expand_tot(compress_tot(digitise(tot, LARGEST_TOT)));
 }
 
 static void make_digi(struct showers *s, size_t c, float mip, float time_ns, float common_mode)
