@@ -6,7 +6,8 @@ pkginclude_HEADERS = \
     core/include/hetreco/mask.h \
     core/include/hetreco/math.h \
     core/include/hetreco/module.h \
-    core/include/hetreco/product.h
+    core/include/hetreco/product.h \
+    core/include/hetreco/sort.h
 targetincludedir = $(pkgincludedir)/target
 targetinclude_HEADERS = \
     core/include/hetreco/target/cpu.h \
@@ -103,6 +104,8 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/retry.c \
     core/run/scan.c \
     core/run/scan.kernel.h \
+    core/run/sort.c \
+    core/run/sort.kernel.h \
     core/run/scheduler.c \
     core/run/step.c \
     core/run/stretch.c \

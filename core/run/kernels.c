@@ -1,2 +1,3 @@
 /* The core's kernel image. */
 #include "scan.kernel.h"
+#include "sort.kernel.h"

@@ -1,4 +1,7 @@
 /* The core's own kernels: prefix sums, and the offsets of an output whose size depends on data. */
+#ifndef CORE_RUN_SCAN_KERNEL_H
+#define CORE_RUN_SCAN_KERNEL_H
+
 #include <hetreco/kernel.h>
 
 enum { SCAN_TILE = 2048 };
@@ -79,3 +82,5 @@ HR_KERNEL(scan_pick_offsets, struct scan, m)
     HR_EACH (event, hr_block_share(m->from.events + 1))
         m->offsets[event] = m->counts[m->from.offsets ? m->from.offsets[event] : event * rows_each];
 }
+
+#endif

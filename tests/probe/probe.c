@@ -167,6 +167,58 @@ static const hr_module functions = {
 };
 
 #undef HR_SELF
+#define HR_SELF struct order
+static const hr_field sort_fields[] = {
+    HR_INPUT(low, probe_numbers, "numbers"),
+    HR_INPUT(high, probe_numbers, "high", .rows_of = "in.low"),
+    HR_OUTPUT(rows, probe_numbers, "sorted", .rows_of = "in.low"),
+};
+
+static void run_sort(hr_batch *batch, void *self)
+{
+    struct order *m = self;
+    const hr_rows rows = m->in.low.rows;
+    m->keys = hr_scratch(batch, rows.count, sizeof *m->keys);
+    order_make_keys(batch, rows.count, m);
+    m->sorted = hr_sort(batch, rows, m->keys);
+    order_list_sorted(batch, rows.count, m);
+}
+
+static const hr_module sort = {
+    .size = sizeof(hr_module),
+    .name = "sort",
+    .fields = HR_FIELDS(sort_fields),
+    .run = run_sort,
+};
+
+static const hr_field bin_fields[] = {
+    HR_PARAM(bins_per_event, NULL),
+    HR_INPUT(low, probe_numbers, "numbers"),
+    HR_OUTPUT(rows, probe_numbers, "binned"),
+};
+
+static void run_bin(hr_batch *batch, void *self)
+{
+    struct order *m = self;
+    const hr_rows rows = m->in.low.rows;
+    const hr_rows bins = {.count = rows.events * m->bins_per_event, .events = rows.events};
+    m->bin_of = hr_scratch(batch, rows.count, sizeof *m->bin_of);
+    m->counts = hr_scratch(batch, bins.count + 1, sizeof *m->counts);
+    order_choose_bins(batch, rows.count, m);
+    m->bins = hr_fill_bins(batch, rows.count, m->bin_of, bins.count);
+    order_measure_bins(batch, bins.count, m);
+    hr_size_output(batch, &m->out.rows.rows, bins, m->counts);
+    order_list_bins(batch, bins.count, m);
+}
+
+static const hr_module bin = {
+    .size = sizeof(hr_module),
+    .name = "bin",
+    .fields = HR_FIELDS(bin_fields),
+    .run = run_bin,
+};
+
+#undef HR_SELF
 #define HR_SELF struct repeat
 static const hr_field stamp_fields[] = {
     HR_INPUT(numbers, probe_numbers, "numbers"),
@@ -277,8 +329,8 @@ static const hr_module fickle_tally = {
 };
 
 static const hr_module *const modules[] = {
-    &counter, &repeat,  &forgetful, &nothing,       &mirror,        &tally,        &functions,
-    &stamp,   &measure, &pairs,     &fickle_repeat, &fickle_mirror, &fickle_tally,
+    &counter, &repeat, &forgetful, &nothing, &mirror,        &tally,         &functions,    &stamp,
+    &measure, &pairs,  &sort,      &bin,     &fickle_repeat, &fickle_mirror, &fickle_tally,
 };
 
 const hr_plugin hetreco_plugin = {

@@ -1,4 +1,5 @@
 #include <hetreco/math.h>
+#include <hetreco/sort.h>
 
 #define PROBE_NUMBERS(X) X(uint32_t, value, , "", "")
 HR_PRODUCT(probe_numbers, "probe.numbers", PROBE_NUMBERS);
@@ -93,6 +94,61 @@ HR_KERNEL(apply_functions, struct functions, m)
         of[3] = hr_cos(x);
         of[4] = hr_round(x);
         of[5] = hr_atan2(y, x);
+    }
+}
+
+/* The key of a row has the number `high` above the number `low`; its bin is `low`. */
+struct order {
+    uint32_t bins_per_event;
+    struct {
+        probe_numbers high, low;
+    } in;
+    struct {
+        probe_numbers_out rows;
+    } out;
+    uint64_t *keys;
+    uint32_t *bin_of, *counts;
+    const uint32_t *sorted;
+    hr_bins bins;
+};
+
+HR_KERNEL(order_make_keys, struct order, m)
+{
+    HR_EACH (i, hr_block_share(m->in.low.rows.count))
+        m->keys[i] = (uint64_t)m->in.high.value[i] << 32 | m->in.low.value[i];
+}
+
+HR_KERNEL(order_list_sorted, struct order, m)
+{
+    HR_EACH_EVENT (span, m->in.low.rows)
+        HR_EACH (i, span)
+            m->out.rows.value[i] = m->sorted[i] - span.first;
+}
+
+HR_KERNEL(order_choose_bins, struct order, m)
+{
+    HR_EACH_EVENT (span, m->in.low.rows) {
+        HR_EACH (i, span) {
+            const uint32_t bin = m->in.low.value[i], first = span.event * m->bins_per_event;
+            m->bin_of[i] = bin < m->bins_per_event ? first + bin : UINT32_MAX;
+        }
+    }
+}
+
+HR_KERNEL(order_measure_bins, struct order, m)
+{
+    HR_EACH (bin, hr_block_share(m->in.low.rows.events * m->bins_per_event))
+        m->counts[bin] = m->bins.starts[bin + 1] - m->bins.starts[bin];
+}
+
+/* A bin's rows, with the bin's number in the high half of each. */
+HR_KERNEL(order_list_bins, struct order, m)
+{
+    HR_EACH (bin, hr_block_share(m->in.low.rows.events * m->bins_per_event)) {
+        const uint32_t first = m->in.low.rows.offsets[bin / m->bins_per_event];
+        const uint32_t number = (uint32_t)bin % m->bins_per_event;
+        for (uint32_t place = m->bins.starts[bin]; place < m->bins.starts[bin + 1]; place++)
+            m->out.rows.value[place] = number << 16 | (m->bins.rows[place] - first);
     }
 }
 

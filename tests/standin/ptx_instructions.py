@@ -50,6 +50,7 @@ ATOMIC = {
     "add": "old + {0}",
     "min": "old < {0} ? old : {0}",
     "max": "old > {0} ? old : {0}",
+    "or": "old | {0}",
     "exch": "{0}",
     "cas": "old == {0} ? {1} : old",
 }
