@@ -4,6 +4,7 @@ dist_man_MANS = docs/man/hetreco.1 docs/man/hetreco-job.5 docs/man/hetreco-plugi
 
 nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     docs/architecture.md \
+    docs/clue.md \
     docs/clusters.md \
     docs/commands.md \
     docs/ecal.md \

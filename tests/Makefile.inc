@@ -13,7 +13,9 @@ kernel_tests = \
     tests/core/test_math.py \
     tests/core/test_reports.py \
     tests/core/test_selection.py \
+    tests/core/test_sort.py \
     tests/core/test_sums.py \
+    tests/plugins/test_clue.py \
     tests/plugins/test_ecal.py \
     tests/plugins/test_hgcal.py \
     tests/plugins/test_lst.py \
@@ -51,6 +53,7 @@ TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
     $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
     tests/support/__init__.py \
+    tests/support/clue.py \
     tests/support/ecal.py \
     tests/support/events.py \
     tests/support/extremes.py \

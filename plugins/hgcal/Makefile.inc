@@ -18,6 +18,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/rechits.c \
     plugins/hgcal/rechits.kernel.h \
     plugins/hgcal/uncalib_generator.c
+include plugins/hgcal/clustering/Makefile.inc
 plugininclude_HEADERS += plugins/hgcal/hgcal.h
 
 KERNEL_FOLDERS += hgcal

@@ -1,3 +1,4 @@
 /* The kernel image of the hgcal plugin. */
+#include "clustering/kernels.h"
 #include "calibrate.kernel.h"
 #include "rechits.kernel.h"

@@ -1,11 +1,21 @@
+#include "clustering/modules.h"
 #include "hgcal.h"
 #include "modules.h"
 
 static const hr_product products[] = {
-    {.type = &hgcal_digis_type},           {.type = &hgcal_channel_hits_type},
-    {.type = &hgcal_uncalib_rechits_type}, {.type = &hgcal_rechits_type},
-    {.type = &hgcal_modules_type},         {.type = &hgcal_cells_type},
-    {.type = &hgcal_calibration_type},     {.type = &hgcal_time_calibration_type},
+    {.type = &hgcal_digis_type},
+    {.type = &hgcal_channel_hits_type},
+    {.type = &hgcal_uncalib_rechits_type},
+    {.type = &hgcal_rechits_type},
+    {.type = &hgcal_modules_type},
+    {.type = &hgcal_cells_type},
+    {.type = &hgcal_calibration_type},
+    {.type = &hgcal_time_calibration_type},
+    {.type = &hgcal_clue_hits_type, .check = hgcal_check_clue_hits, .rule = HGCAL_CLUE_HITS_RULE},
+    {.type = &hgcal_clue_points_type,
+     .check = hgcal_check_clue_points,
+     .rule = HGCAL_CLUE_POINTS_RULE},
+    {.type = &hgcal_layer_clusters_type},
 };
 
 static const hr_module *const modules[] = {
@@ -13,6 +23,8 @@ static const hr_module *const modules[] = {
     &hgcal_calibration_module,
     &hgcal_calibrate_module,
     &hgcal_rechits_module,
+    &hgcal_clue_module,
+    &hgcal_layer_clusters_module,
     &hgcal_generated_conditions_module,
     &hgcal_generator_module,
     &hgcal_uncalib_generator_module,

@@ -1,0 +1,77 @@
+/* hgcal.clue: groups the hits of each layer around the peaks of energy density. */
+#include "clue.kernel.h"
+#include "modules.h"
+
+#include <hetreco/sort.h>
+
+#define HR_SELF struct clue
+static const hr_field fields[] = {
+    HR_PARAM(dc, "1.3", .unit = "cm", .range = "0.001..1000",
+             .help = "radius of the density; a seed has no higher hit within it"),
+    HR_PARAM(kappa, "9", .range = "0..", .help = "a seed's least density, in units of its noise"),
+    HR_PARAM(outlier_factor, "2", .range = "1..1000", .help = "the longest link, in units of dc"),
+    HR_PARAM(max_pairs, "4e9", .help = "the most pairs of hits that an event's search may meet"),
+    HR_INPUT(hits, hgcal_clue_hits, "clue_hits"),
+    HR_OUTPUT(points, hgcal_clue_points, "clue_points", .rows_of = "in.hits"),
+    HR_PROBLEM(unusable_hit, CLUE_UNUSABLE_HIT_HELP),
+    HR_PROBLEM(too_crowded, "the event may have more candidate pairs than max_pairs",
+               .rejects = true),
+};
+
+/* A search around each hit, over n tiles, meets at most n times the pairs that share a tile. */
+static void setup(hr_setup *setup, void *self)
+{
+    struct clue *m = self;
+    (void)setup;
+    m->dc2 = m->dc * m->dc;
+    m->dm = m->outlier_factor * m->dc;
+    m->density_reach = 1.001f * m->dc;
+    m->link_reach = 1.001f * m->dm;
+    const uint32_t tiles_in_reach = (uint32_t)(m->link_reach / CLUE_TILE_CM) + 1;
+    const uint64_t side = hr_min(2 * tiles_in_reach + 1, (uint32_t)CLUE_TILES_A_SIDE);
+    m->max_pairs_in_tiles = m->max_pairs / (side * side);
+}
+
+static void sort_by_id(hr_batch *batch, struct clue *m)
+{
+    const hr_rows rows = m->in.hits.rows;
+    m->keys = hr_scratch(batch, rows.count, sizeof *m->keys);
+    clue_key_by_id(batch, rows.count, m);
+    m->by_id = hr_sort(batch, rows, m->keys);
+}
+
+static void run(hr_batch *batch, void *self)
+{
+    struct clue *m = self;
+    const hr_rows rows = m->in.hits.rows;
+    const size_t hits = rows.count;
+    sort_by_id(batch, m);
+    clue_key_by_tile(batch, hits, m);
+
+    struct clue_search s = {.clue = *m, .rank = hr_sort(batch, rows, m->keys)};
+    s.pairs_in_tiles = hr_scratch_filled(batch, rows.events, sizeof *s.pairs_in_tiles, 0);
+    s.address = hr_scratch(batch, hits, sizeof *s.address);
+    s.det_id = hr_scratch(batch, hits, sizeof *s.det_id);
+    s.x = hr_scratch(batch, hits, sizeof *s.x);
+    s.y = hr_scratch(batch, hits, sizeof *s.y);
+    s.energy = hr_scratch(batch, hits, sizeof *s.energy);
+    s.rho = hr_scratch(batch, hits, sizeof *s.rho);
+    s.leader = hr_scratch(batch, hits, sizeof *s.leader);
+    s.seeds = hr_scratch(batch, hits + 1, sizeof *s.seeds);
+
+    clue_arrange_hits(batch, hits, &s);
+    clue_count_pairs(batch, hits, &s);
+    clue_find_densities(batch, hits, &s);
+    clue_link_hits(batch, hits, &s);
+    hr_scan(batch, s.seeds, hits);
+    clue_assign_hits(batch, hits, &s);
+}
+
+const hr_module hgcal_clue_module = {
+    .size = sizeof(hr_module),
+    .name = "clue",
+    .help = "Groups the hits of each layer around the peaks of energy density",
+    .fields = HR_FIELDS(fields),
+    .setup = setup,
+    .run = run,
+};

@@ -1,0 +1,135 @@
+/* CLUE's arithmetic, for one hit or one pair, whatever the search.
+ *
+ * Floats are summed, and ties broken, in the order in which CMSSW visits hits: by column of tiles,
+ * by tile in the column, and by det_id. A hit's number in that order is its "place". */
+#ifndef PLUGINS_HGCAL_CLUSTERING_CLUE_RULES_KERNEL_H
+#define PLUGINS_HGCAL_CLUSTERING_CLUE_RULES_KERNEL_H
+
+#include "../hgcal.h"
+
+#include <hetreco/math.h>
+
+enum {
+    CLUE_TILE_CM = 5,
+    CLUE_TILES_A_SIDE = 114,
+    CLUE_TILES = CLUE_TILES_A_SIDE * CLUE_TILES_A_SIDE,
+    CLUE_NO_TILE = CLUE_TILES, /* of a hit that cannot be used */
+    CLUE_TILE_BITS = 14,
+};
+
+struct clue {
+    float dc, kappa, outlier_factor;
+    uint64_t max_pairs;
+    struct {
+        hgcal_clue_hits hits;
+    } in;
+    struct {
+        hgcal_clue_points_out points;
+    } out;
+    hr_problem unusable_hit, too_crowded;
+
+    float dc2, dm;
+    float density_reach, link_reach; /* dc and dm, with a margin for rounding */
+    uint64_t max_pairs_in_tiles;
+
+    uint64_t *keys;
+    const uint32_t *by_id; /* each event's rows by layer and det_id; a hit's "rank" is its index */
+};
+
+#define CLUE_UNUSABLE_HIT_HELP \
+    "x, y, energy or sigma_noise is not finite, or one of the last two < 0"
+
+HR_FUNCTION bool clue_is_usable(const hgcal_clue_hits *hits, size_t row)
+{
+    const float energy = hits->energy[row], noise = hits->sigma_noise[row];
+    const int is_finite = (int)hr_is_finite(hits->x[row]) & (int)hr_is_finite(hits->y[row]) &
+                          (int)hr_is_finite(energy) & (int)hr_is_finite(noise);
+    return is_finite & (energy >= 0) & (noise >= 0);
+}
+
+/* The outermost tiles have no outer edge. */
+HR_FUNCTION uint32_t clue_tile_along(float cm)
+{
+    return (uint32_t)(int32_t)hr_clamp((cm + 285) * 0.2f, 0, CLUE_TILES_A_SIDE - 1);
+}
+
+HR_FUNCTION uint32_t clue_tile_of(const hgcal_clue_hits *hits, size_t row)
+{
+    const uint32_t tile =
+        clue_tile_along(hits->x[row]) * CLUE_TILES_A_SIDE + clue_tile_along(hits->y[row]);
+    return clue_is_usable(hits, row) ? tile : (uint32_t)CLUE_NO_TILE;
+}
+
+/* `pairs_in_tiles` adds up the squares of the tiles' numbers of hits. */
+HR_FUNCTION bool clue_is_too_crowded(const struct clue *m, uint64_t hits, uint64_t pairs_in_tiles)
+{
+    return pairs_in_tiles > m->max_pairs_in_tiles && hits * hits > m->max_pairs;
+}
+
+HR_FUNCTION float clue_distance2(float dx, float dy)
+{
+    return hr_fma(dx, dx, dy * dy);
+}
+
+/* What a hit adds to the density at a squared distance `d2`. */
+HR_FUNCTION float clue_density_term(const struct clue *m, float d2, float energy, bool is_own)
+{
+    const float half = 0.5f * energy, term = is_own ? energy : half;
+    return d2 < m->dc2 ? term : 0;
+}
+
+/* Densities are never negative, so their bits are in the same order as they are. */
+HR_FUNCTION int32_t clue_height(float rho)
+{
+    return (int32_t)hr_bits(rho);
+}
+
+/* From one hit to another. */
+struct clue_link {
+    float d2;
+    int32_t height;
+    uint32_t place;
+};
+
+HR_FUNCTION struct clue_link clue_no_link(uint32_t own_place)
+{
+    const struct clue_link link = {__builtin_inff(), INT32_MAX, own_place};
+    return link;
+}
+
+/* A nearer hit must be higher than ours, and one as near as the best must be higher than that.
+ * Either way, an equal height will do if its det_id is larger than ours. */
+HR_FUNCTION bool clue_is_better(struct clue_link link, struct clue_link best, int32_t own_height,
+                                bool has_larger_id)
+{
+    const int32_t to_beat = link.d2 < best.d2 ? own_height : best.height;
+    return (link.d2 <= best.d2) & (link.height + has_larger_id > to_beat);
+}
+
+HR_FUNCTION float clue_delta(const struct clue *m, float d2)
+{
+    const float distance = hr_sqrt(d2);
+    return distance <= m->dm ? distance : __FLT_MAX__;
+}
+
+HR_FUNCTION bool clue_is_seed(const struct clue *m, float rho, float delta, float sigma_noise)
+{
+    return (delta > m->dc) & (rho >= m->kappa * sigma_noise);
+}
+
+HR_FUNCTION void clue_leave_out(const struct clue *m, size_t row)
+{
+    m->out.points.rho[row] = 0;
+    m->out.points.delta[row] = __FLT_MAX__;
+    m->out.points.nearest_higher[row] = -1;
+    m->out.points.is_seed[row] = 0;
+    m->out.points.cluster_index[row] = -1;
+}
+
+HR_KERNEL(clue_key_by_id, struct clue, m)
+{
+    HR_EACH_SIMD (row, hr_block_share(m->in.hits.rows.count))
+        m->keys[row] = (uint64_t)m->in.hits.layer[row] << 32 | m->in.hits.det_id[row];
+}
+
+#endif

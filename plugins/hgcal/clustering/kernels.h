@@ -1,0 +1,3 @@
+/* Layer clustering's part of the kernel image. */
+#include "clue.kernel.h"
+#include "layer_clusters.kernel.h"
