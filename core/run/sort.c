@@ -81,10 +81,11 @@ static void sort_whole_batch(hr_batch *batch, struct sort *sort)
     sort->survey = hr_scratch_filled(batch, 1, sizeof survey, 0);
     launch(batch, "sort_begin", sort->rows.count, sort);
     hr_fetch(batch, &survey, sort->survey, sizeof survey);
-    if (!survey.descents)
+    const uint64_t bits = sort_bits_that_matter(survey);
+    if (!bits)
         return;
     allocate_counts(batch, sort);
-    sort_by_bits(batch, sort, sort_varying_bits(survey));
+    sort_by_bits(batch, sort, bits);
     if (sort->rows.events > 1) {
         launch(batch, "sort_key_by_event", sort->rows.count, sort);
         sort_by_bits(batch, sort, bits_of_numbers_up_to(sort->rows.events - 1));

@@ -18,10 +18,12 @@ struct sort_list {
     uint32_t *rows;
 };
 
+enum { SORT_KEY_DESCENDS = 1, SORT_LOW_HALF_DESCENDS = 2 };
+
 /* Of keys, each held against the one before it in its event. */
 struct sort_survey {
     uint32_t varying_low, varying_high; /* the bits in which any differ */
-    uint32_t descents;                  /* 0 if they are in order */
+    uint32_t descents;
 };
 
 struct sort {
@@ -40,9 +42,11 @@ struct sort {
     hr_bins bins;
 };
 
-HR_FUNCTION uint64_t sort_varying_bits(struct sort_survey survey)
+/* Rows that are in the order of the low half need only the passes that would follow it. */
+HR_FUNCTION uint64_t sort_bits_that_matter(struct sort_survey survey)
 {
-    return (uint64_t)survey.varying_high << 32 | survey.varying_low;
+    const uint32_t low = survey.descents & SORT_LOW_HALF_DESCENDS ? survey.varying_low : 0;
+    return survey.descents & SORT_KEY_DESCENDS ? (uint64_t)survey.varying_high << 32 | low : 0;
 }
 
 HR_FUNCTION uint64_t sort_without_digit(uint64_t bits, uint32_t shift, uint32_t digit_bits)
@@ -56,7 +60,8 @@ HR_FUNCTION struct sort_survey sort_survey_span(const uint64_t *keys, hr_span sp
     uint64_t varying = 0, descents = 0;
     HR_EACH (i, span) {
         varying |= keys[i] ^ keys[i - 1];
-        descents |= keys[i] < keys[i - 1];
+        descents |= keys[i] < keys[i - 1] ? SORT_KEY_DESCENDS : 0;
+        descents |= keys[i] << 32 < keys[i - 1] << 32 ? SORT_LOW_HALF_DESCENDS : 0;
     }
     const struct sort_survey survey = {(uint32_t)varying, (uint32_t)(varying >> 32),
                                        (uint32_t)descents};
@@ -284,8 +289,7 @@ HR_KERNEL(sort_event_by_event, struct sort, m)
             m->from.rows[i] = (uint32_t)i;
         const struct sort_survey survey =
             sort_survey_span(m->keys, hr_range(span.begin + 1, span.end));
-        if (survey.descents)
-            sort_by_digits(m, span, sort_varying_bits(survey));
+        sort_by_digits(m, span, sort_bits_that_matter(survey));
     }
 }
 

@@ -29,8 +29,8 @@ class Sort(VersionsTest):
         self.check([self.keys(size, 0x8000_0000_0000_0103) for size in ALL_SIZES])
 
     def test_every_bit_counts(self):
-        single_bits = self.random.permutation([0, 2**64 - 1, *(1 << bit for bit in range(64))] * 2)
-        self.check([self.keys(300, 2**64 - 1), single_bits.astype("u8")])
+        single_bits = np.array([0, 2**64 - 1, *(1 << bit for bit in range(64))] * 2, "u8")
+        self.check([self.keys(300, 2**64 - 1), self.random.permutation(single_bits)])
 
     def test_many_tiles(self):
         self.check([self.keys(17000, 0xFFF << 28)])
@@ -39,6 +39,7 @@ class Sort(VersionsTest):
         rising = np.arange(300, dtype="u8")
         low_half_rising = self.keys(300, 7 << 32) | rising // 2
         self.check([rising, [7] * 300, rising[::-1], np.roll(rising, -1), low_half_rising])
+        self.check([low_half_rising, low_half_rising[:100]])
 
     def test_order_within_events_suffices(self):
         self.check([np.arange(100) + start for start in (900, 0, 50)])

@@ -127,8 +127,8 @@ def clusters_of(
 
 
 def random_hits(random, count, pitch=0.65, in_order=False):
-    """Cells of a lattice, some of them hit twice, with few energies: ties of every kind. The patches
-    lie across the edges of tiles, and of the whole grid."""
+    """Cells of a lattice, some of them hit twice, with few energies: ties of every kind. The
+    patches lie across the edges of tiles, and of the whole grid."""
     patches = random.choice([-400, -280, 0, 2.5, 100, 280], (3, 2))
     patch = random.integers(0, 3, count)
     half_side = int(np.sqrt(count) / 2) + 1

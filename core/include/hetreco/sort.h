@@ -14,7 +14,7 @@ typedef struct hr_bins {
 #include <hetreco/module.h>
 
 /* Lists each event's rows by rising key, in the places that those rows have. Bits in which no keys
- * differ cost nothing, and rows that are in order very little. Waits. */
+ * differ cost nothing, nor does the low half of the key if it rises already. Waits. */
 HR_API uint32_t *hr_sort(hr_batch *batch, hr_rows rows, const uint64_t *keys);
 
 /* Puts row i into the bin bin_of[i], or into none if that is not below `bin_count`. All events of

@@ -2,6 +2,8 @@ lib_hetreco_hgcal_so_SOURCES += \
     plugins/hgcal/clustering/checks.c \
     plugins/hgcal/clustering/clue.c \
     plugins/hgcal/clustering/clue.kernel.h \
+    plugins/hgcal/clustering/clue_cpu.kernel.h \
+    plugins/hgcal/clustering/clue_lanes.kernel.h \
     plugins/hgcal/clustering/clue_rules.kernel.h \
     plugins/hgcal/clustering/cluster_time.kernel.h \
     plugins/hgcal/clustering/heapsort.kernel.h \

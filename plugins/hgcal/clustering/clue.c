@@ -1,5 +1,6 @@
 /* hgcal.clue: groups the hits of each layer around the peaks of energy density. */
 #include "clue.kernel.h"
+#include "clue_cpu.kernel.h"
 #include "modules.h"
 
 #include <hetreco/sort.h>
@@ -27,8 +28,7 @@ static void setup(hr_setup *setup, void *self)
     m->dm = m->outlier_factor * m->dc;
     m->density_reach = 1.001f * m->dc;
     m->link_reach = 1.001f * m->dm;
-    const uint32_t tiles_in_reach = (uint32_t)(m->link_reach / CLUE_TILE_CM) + 1;
-    const uint64_t side = hr_min(2 * tiles_in_reach + 1, (uint32_t)CLUE_TILES_A_SIDE);
+    const uint64_t side = 2 * clue_tiles_within(m->link_reach) + 1;
     m->max_pairs_in_tiles = m->max_pairs / (side * side);
 }
 
@@ -67,6 +67,36 @@ static void run(hr_batch *batch, void *self)
     clue_assign_hits(batch, hits, &s);
 }
 
+static struct clue_layer allocate_layer(hr_batch *batch, size_t most_hits)
+{
+    const size_t places = most_hits + CLUE_PADDING;
+    struct clue_layer layer = {0};
+    layer.starts = hr_scratch(batch, CLUE_NO_TILE + 2, sizeof *layer.starts);
+    layer.tile_of = hr_scratch(batch, most_hits, sizeof *layer.tile_of);
+    layer.row = hr_scratch(batch, places, sizeof *layer.row);
+    layer.det_id = hr_scratch(batch, places, sizeof *layer.det_id);
+    layer.x = hr_scratch(batch, places, sizeof *layer.x);
+    layer.y = hr_scratch(batch, places, sizeof *layer.y);
+    layer.energy = hr_scratch(batch, places, sizeof *layer.energy);
+    layer.rho = hr_scratch(batch, places, sizeof *layer.rho);
+    layer.delta = hr_scratch(batch, places, sizeof *layer.delta);
+    layer.leader = hr_scratch(batch, places, sizeof *layer.leader);
+    return layer;
+}
+
+static void run_cpu(hr_batch *batch, void *self)
+{
+    struct clue_layers s = {.clue = *(struct clue *)self};
+    struct clue_survey survey;
+    s.survey = hr_scratch_filled(batch, 1, sizeof survey, 0);
+    clue_survey_hits(batch, 1, &s);
+    hr_fetch(batch, &survey, s.survey, sizeof survey);
+    if (survey.needs_sort)
+        sort_by_id(batch, &s.clue);
+    s.layer = allocate_layer(batch, survey.most_hits);
+    clue_layer_by_layer(batch, 1, &s);
+}
+
 const hr_module hgcal_clue_module = {
     .size = sizeof(hr_module),
     .name = "clue",
@@ -74,4 +104,5 @@ const hr_module hgcal_clue_module = {
     .fields = HR_FIELDS(fields),
     .setup = setup,
     .run = run,
+    .run_cpu = run_cpu,
 };

@@ -53,10 +53,20 @@ HR_FUNCTION uint32_t clue_tile_along(float cm)
     return (uint32_t)(int32_t)hr_clamp((cm + 285) * 0.2f, 0, CLUE_TILES_A_SIDE - 1);
 }
 
+/* How many tiles away something within this reach may be. */
+HR_FUNCTION uint32_t clue_tiles_within(float reach)
+{
+    return hr_min((uint32_t)(reach / CLUE_TILE_CM) + 1, (uint32_t)CLUE_TILES_A_SIDE - 1);
+}
+
+HR_FUNCTION uint32_t clue_tile_at(float x, float y)
+{
+    return clue_tile_along(x) * CLUE_TILES_A_SIDE + clue_tile_along(y);
+}
+
 HR_FUNCTION uint32_t clue_tile_of(const hgcal_clue_hits *hits, size_t row)
 {
-    const uint32_t tile =
-        clue_tile_along(hits->x[row]) * CLUE_TILES_A_SIDE + clue_tile_along(hits->y[row]);
+    const uint32_t tile = clue_tile_at(hits->x[row], hits->y[row]);
     return clue_is_usable(hits, row) ? tile : (uint32_t)CLUE_NO_TILE;
 }
 
