@@ -53,6 +53,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/synthetic/showers.h \
     plugins/hgcal/synthetic/uncalib_generator.c \
     plugins/hgcal/typecode.h
+include plugins/hgcal/clustering/Makefile.inc
 plugininclude_HEADERS += plugins/hgcal/hgcal.h
 
 KERNEL_FOLDERS += hgcal

@@ -1,4 +1,5 @@
 /* The kernel image of the hgcal plugin. */
+#include "clustering/kernels.h"
 #include "calibrate.kernel.h"
 #include "hits.kernel.h"
 #include "rechits.kernel.h"

@@ -1,17 +1,33 @@
+#include "clustering/modules.h"
 #include "hgcal.h"
 #include "modules.h"
 
 static const hr_product products[] = {
-    {.type = &hgcal_raw_fragments_type},   {.type = &hgcal_raw_words_type},
-    {.type = &hgcal_trigger_type},         {.type = &hgcal_econd_info_type},
-    {.type = &hgcal_fed_info_type},        {.type = &hgcal_digis_type},
-    {.type = &hgcal_channel_hits_type},    {.type = &hgcal_hits_type},
-    {.type = &hgcal_uncalib_rechits_type}, {.type = &hgcal_rechits_type},
-    {.type = &hgcal_truth_type},           {.type = &hgcal_modules_type},
-    {.type = &hgcal_cells_type},           {.type = &hgcal_feds_type},
-    {.type = &hgcal_econds_type},          {.type = &hgcal_crc_table_type},
-    {.type = &hgcal_calibration_type},     {.type = &hgcal_time_calibration_type},
-    {.type = &hgcal_energy_scales_type},   {.type = &hgcal_planes_type},
+    {.type = &hgcal_raw_fragments_type},
+    {.type = &hgcal_raw_words_type},
+    {.type = &hgcal_trigger_type},
+    {.type = &hgcal_econd_info_type},
+    {.type = &hgcal_fed_info_type},
+    {.type = &hgcal_digis_type},
+    {.type = &hgcal_channel_hits_type},
+    {.type = &hgcal_hits_type},
+    {.type = &hgcal_uncalib_rechits_type},
+    {.type = &hgcal_rechits_type},
+    {.type = &hgcal_clue_hits_type, .check = hgcal_check_clue_hits, .rule = HGCAL_CLUE_HITS_RULE},
+    {.type = &hgcal_clue_points_type,
+     .check = hgcal_check_clue_points,
+     .rule = HGCAL_CLUE_POINTS_RULE},
+    {.type = &hgcal_layer_clusters_type},
+    {.type = &hgcal_truth_type},
+    {.type = &hgcal_modules_type},
+    {.type = &hgcal_cells_type},
+    {.type = &hgcal_feds_type},
+    {.type = &hgcal_econds_type},
+    {.type = &hgcal_crc_table_type},
+    {.type = &hgcal_calibration_type},
+    {.type = &hgcal_time_calibration_type},
+    {.type = &hgcal_energy_scales_type},
+    {.type = &hgcal_planes_type},
 };
 
 static const hr_module *const modules[] = {
@@ -27,6 +43,8 @@ static const hr_module *const modules[] = {
     &hgcal_rechits_module,
     &hgcal_place_hits_module,
     &hgcal_place_rechits_module,
+    &hgcal_clue_module,
+    &hgcal_layer_clusters_module,
     &hgcal_pedestals_module,
     &hgcal_generated_conditions_module,
     &hgcal_generator_module,
