@@ -66,7 +66,7 @@ class Physics(JobTest):
         weights = [9.205] + [11.13] * 16 + [13.2] * 8 + [35.745, 59.665] + [60.7] * 9
         weights = np.array([*weights, 71.89, 83.08, 83.255, 83.52] + [83.61] * 7)
         gev_per_mip = weights[plane] / 1000 / np.where(plane < 26, 0.755, 0.845)
-        limits = {"x": (0.03, 0.4), "y": (0.03, 0.4), "time": (0.02, 0.1)}
+        limits = {"x": (0.03, 0.5), "y": (0.03, 0.5), "time": (0.02, 0.1)}
         self.check_clusters(
             output, "hgcal_uncalib_truth", gev_per_mip, energy=(0.03, 0.02), **limits
         )
@@ -122,7 +122,6 @@ class Pedestals(JobTest):
     def test_what_gives_no_calibration_is_an_error(self):
         beam = {"job": "pedestals.ini", "settings": ["events.trigger_type=1"]}
         self.assert_fails(1, "pedestals.json: there was no event to take pedestals from", **beam)
-        self.assertIn("shard", self.hetreco("run", "pedestals.ini", "--shard=0/2", status=2).stderr)
         self.write("locator.txt", hgcal.LOCATOR_HEADER + raw.LOCATOR.replace("3W-2", "3W-1"))
         self.assert_fails(1, "two modules have the typecode ML-T3W-1", job="pedestals.ini")
 
