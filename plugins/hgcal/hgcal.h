@@ -22,8 +22,7 @@ enum { HGCAL_RECHIT_GOOD = 1 };
 enum { HGCAL_CHANNELS_PER_ERX = 37, HGCAL_MAX_ERX = 12, HGCAL_TYPECODE_SIZE = 48 };
 enum { HGCAL_MAX_PLANES = 47, HGCAL_EE_PLANES = 26 };
 
-/* Why the decoding of a FED stopped. It is noted at the module where it did, or else at the first.
- */
+/* Why the decoding of a FED stopped: noted at the module where it did, or else at the first. */
 enum {
     HGCAL_EXCEPTION_SLINK_MARKER = 1,
     HGCAL_EXCEPTION_BLOCK_MARKER,

@@ -16,18 +16,34 @@ static const hr_field fields[] = {
     HR_PROBLEM(no_detid, "a hit has the DetId 0, since the layout gives its cell none"),
 };
 
+static void make_room(hr_batch *batch, struct hits *m)
+{
+    m->parts = m->in.digis.rows.events * m->modules.rows.count;
+    m->kept = hr_scratch(batch, m->in.digis.rows.count, sizeof *m->kept);
+    m->starts = hr_scratch(batch, m->parts + 1, sizeof *m->starts);
+}
+
+static void fill_hits(hr_batch *batch, struct hits *m)
+{
+    const hr_rows parts = {.count = m->parts, .events = m->in.digis.rows.events};
+    hr_size_output(batch, &m->out.hits.rows, parts, m->starts);
+    hits_fill(batch, HR_GROUPS(m->parts), m);
+}
+
 static void run(hr_batch *batch, void *self)
 {
     struct hits *m = self;
-    const hr_rows digis = m->in.digis.rows;
-    m->parts = digis.events * m->modules.rows.count;
-    m->verdicts = hr_scratch(batch, digis.count, sizeof *m->verdicts);
-    m->kept = hr_scratch(batch, digis.count, sizeof *m->kept);
-    m->starts = hr_scratch(batch, m->parts + 1, sizeof *m->starts);
+    make_room(batch, m);
     hits_select(batch, HR_GROUPS(m->parts), m);
-    const hr_rows parts = {.count = m->parts, .events = digis.events};
-    hr_size_output(batch, &m->out.hits.rows, parts, m->starts);
-    hits_fill(batch, HR_GROUPS(m->parts), m);
+    fill_hits(batch, m);
+}
+
+static void run_cpu(hr_batch *batch, void *self)
+{
+    struct hits *m = self;
+    make_room(batch, m);
+    hits_select_by_vectors(batch, HR_GROUPS(m->parts), m);
+    fill_hits(batch, m);
 }
 
 const hr_module hgcal_hits_module = {
@@ -36,4 +52,5 @@ const hr_module hgcal_hits_module = {
     .help = "Digis to selected hits in GeV, with calibration cells merged",
     .fields = HR_FIELDS(fields),
     .run = run,
+    .run_cpu = run_cpu,
 };

@@ -19,12 +19,9 @@ struct hits {
     hr_problem no_detid;
 
     uint32_t parts;
-    uint8_t *verdicts; /* by digi */
-    uint32_t *kept;    /* from each part's first digi on: channels */
-    uint32_t *starts;  /* by part: how many it keeps, and then its first hit */
+    uint32_t *kept;   /* from each part's first digi on: channels */
+    uint32_t *starts; /* by part: how many it keeps, and then its first hit */
 };
-
-enum verdict { DROPPED, KEPT, UNDECIDED };
 
 struct hits_part {
     uint32_t event, module;
@@ -120,8 +117,29 @@ HR_FUNCTION bool is_selected(const struct hits *m, struct hit hit, size_t c)
            (hit.energy > m->k_noise * hit.sigma_noise);
 }
 
-/* Right for all but the few in TOT mode or around a calibration cell, and a CPU can vectorise it.
- */
+HR_KERNEL(hits_select, struct hits, m)
+{
+    HR_EACH_GROUP (index, m->parts) {
+        const struct hits_part part = hits_part_of(m, index);
+        const hr_span channels = part.channels;
+        uint32_t *kept = m->kept + part.first_row + channels.begin, count = 0;
+        for (uint32_t first = channels.begin; first < channels.end; first += HR_BLOCK_THREADS) {
+            const uint32_t c = first + hr_thread();
+            const bool is_kept = c < channels.end && is_selected(m, hit_of_cell(m, &part, c), c);
+            const uint32_t place = hr_block_scan(is_kept, &count);
+            if (is_kept)
+                kept[place] = c;
+        }
+        if (hr_thread() == 0)
+            m->starts[index] = count;
+    }
+}
+
+#if HR_ON_CPU
+enum verdict { DROPPED, KEPT, UNDECIDED };
+enum { VERDICT_LANES = 32 }; /* fewer than any module's channels */
+
+/* It decides all but the few in TOT mode or around a calibration cell, and has no branch. */
 HR_FUNCTION uint8_t first_verdict(const struct hits *m, const struct hits_part *part, size_t c)
 {
     const size_t i = part->first_row + c;
@@ -131,34 +149,47 @@ HR_FUNCTION uint8_t first_verdict(const struct hits *m, const struct hits_part *
     return is_rare ? (uint8_t)UNDECIDED : verdict;
 }
 
-HR_FUNCTION uint32_t list_kept_channels(const struct hits *m, const struct hits_part *part)
+/* A bit for each lane that is not dropped. The product gathers the lowest bits of eight bytes. */
+HR_FUNCTION uint32_t candidates_among(const uint8_t *verdicts)
+{
+    uint32_t candidates = 0;
+    HR_UNROLLED (group, VERDICT_LANES / 8) {
+        uint64_t eight;
+        __builtin_memcpy(&eight, verdicts + 8 * (size_t)group, sizeof eight);
+        const uint64_t ones = (eight | eight >> 1) & 0x0101010101010101;
+        candidates |= (uint32_t)(ones * 0x0102040810204080 >> 56) << 8 * group;
+    }
+    return candidates;
+}
+
+/* A module's last vector overlaps the one before it. */
+HR_FUNCTION uint32_t select_by_vectors(const struct hits *m, const struct hits_part *part)
 {
     const hr_span channels = part->channels;
-    const uint8_t *verdicts = m->verdicts + part->first_row;
     uint32_t *kept = m->kept + part->first_row + channels.begin, count = 0;
-    for (uint32_t first = channels.begin; first < channels.end; first += HR_BLOCK_THREADS) {
-        const uint32_t c = first + hr_thread();
-        uint32_t verdict = c < channels.end ? verdicts[c] : (uint8_t)DROPPED;
-        if (verdict == UNDECIDED)
-            verdict = is_selected(m, hit_of_cell(m, part, c), c);
-        const uint32_t place = hr_block_scan(verdict, &count);
-        if (HR_BLOCK_THREADS == 1 || verdict == KEPT) /* alone, it is cheaper to overwrite */
-            kept[place] = c;
+    for (uint32_t done = channels.begin; done < channels.end; done += VERDICT_LANES) {
+        const uint32_t first = hr_min(done, channels.end - VERDICT_LANES);
+        uint8_t verdicts[VERDICT_LANES];
+        HR_VECTOR (lane, VERDICT_LANES)
+            verdicts[lane] = first_verdict(m, part, (size_t)first + lane);
+        uint32_t rest = candidates_among(verdicts) & UINT32_MAX << (done - first);
+        for (; rest != 0; rest &= rest - 1) {
+            const uint32_t lane = (uint32_t)__builtin_ctz(rest), c = first + lane;
+            kept[count] = c;
+            count += verdicts[lane] == KEPT || is_selected(m, hit_of_cell(m, part, c), c);
+        }
     }
     return count;
 }
 
-HR_KERNEL(hits_select, struct hits, m)
+HR_KERNEL(hits_select_by_vectors, struct hits, m)
 {
     HR_EACH_GROUP (index, m->parts) {
         const struct hits_part part = hits_part_of(m, index);
-        HR_EACH_SIMD (c, part.channels)
-            m->verdicts[part.first_row + c] = first_verdict(m, &part, c);
-        const uint32_t count = list_kept_channels(m, &part);
-        if (hr_thread() == 0)
-            m->starts[index] = count;
+        m->starts[index] = select_by_vectors(m, &part);
     }
 }
+#endif
 
 HR_KERNEL(hits_fill, struct hits, m)
 {
