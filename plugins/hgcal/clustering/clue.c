@@ -51,7 +51,6 @@ static void run(hr_batch *batch, void *self)
     struct clue_search s = {.clue = *m, .rank = hr_sort(batch, rows, m->keys)};
     s.pairs_in_tiles = hr_scratch_filled(batch, rows.events, sizeof *s.pairs_in_tiles, 0);
     s.address = hr_scratch(batch, hits, sizeof *s.address);
-    s.det_id = hr_scratch(batch, hits, sizeof *s.det_id);
     s.x = hr_scratch(batch, hits, sizeof *s.x);
     s.y = hr_scratch(batch, hits, sizeof *s.y);
     s.energy = hr_scratch(batch, hits, sizeof *s.energy);
@@ -70,31 +69,72 @@ static void run(hr_batch *batch, void *self)
 static struct clue_layer allocate_layer(hr_batch *batch, size_t most_hits)
 {
     const size_t places = most_hits + CLUE_PADDING;
-    struct clue_layer layer = {0};
-    layer.starts = hr_scratch(batch, CLUE_NO_TILE + 2, sizeof *layer.starts);
-    layer.tile_of = hr_scratch(batch, most_hits, sizeof *layer.tile_of);
-    layer.row = hr_scratch(batch, places, sizeof *layer.row);
-    layer.det_id = hr_scratch(batch, places, sizeof *layer.det_id);
-    layer.x = hr_scratch(batch, places, sizeof *layer.x);
-    layer.y = hr_scratch(batch, places, sizeof *layer.y);
-    layer.energy = hr_scratch(batch, places, sizeof *layer.energy);
-    layer.rho = hr_scratch(batch, places, sizeof *layer.rho);
-    layer.delta = hr_scratch(batch, places, sizeof *layer.delta);
-    layer.leader = hr_scratch(batch, places, sizeof *layer.leader);
-    return layer;
+    return (struct clue_layer){
+        .starts = hr_scratch(batch, CLUE_NO_TILE + 2, sizeof(uint32_t)),
+        .rank = hr_scratch(batch, places, sizeof(uint32_t)),
+        .x = hr_scratch(batch, places, sizeof(float)),
+        .y = hr_scratch(batch, places, sizeof(float)),
+        .energy = hr_scratch(batch, places, sizeof(float)),
+        .rho = hr_scratch(batch, places, sizeof(float)),
+        .delta = hr_scratch(batch, places, sizeof(float)),
+        .higher = hr_scratch(batch, places, sizeof(uint32_t)),
+        .candidates = hr_scratch(batch, CLUE_KEPT_CANDIDATES + 2 * places, sizeof(uint32_t)),
+        .bit_lists = hr_scratch(batch, 1, sizeof(struct clue_bit_lists)),
+    };
+}
+
+static void run_on_layers(hr_batch *batch, const struct clue *m, size_t most_hits)
+{
+    const struct clue_layers s = {
+        .clue = *m,
+        .layer = allocate_layer(batch, most_hits),
+        .place_of = hr_scratch(batch, most_hits, sizeof(uint32_t)),
+        .leader = hr_scratch(batch, most_hits, sizeof(uint32_t)),
+        .pending = hr_scratch(batch, most_hits, sizeof(uint32_t)),
+    };
+    clue_layer_by_layer(batch, most_hits, &s);
+}
+
+static void run_on_sorted_copy(hr_batch *batch, struct clue *m, size_t most_hits)
+{
+    const size_t hits = m->in.hits.rows.count;
+    sort_by_id(batch, m);
+    const struct clue_copy copy = {
+        .clue = *m,
+        .hits.layer = hr_scratch(batch, hits, sizeof(uint16_t)),
+        .hits.x = hr_scratch(batch, hits, sizeof(float)),
+        .hits.y = hr_scratch(batch, hits, sizeof(float)),
+        .hits.energy = hr_scratch(batch, hits, sizeof(float)),
+        .hits.sigma_noise = hr_scratch(batch, hits, sizeof(float)),
+        .points.rho = hr_scratch(batch, hits, sizeof(float)),
+        .points.delta = hr_scratch(batch, hits, sizeof(float)),
+        .points.nearest_higher = hr_scratch(batch, hits, sizeof(int32_t)),
+        .points.is_seed = hr_scratch(batch, hits, sizeof(uint8_t)),
+        .points.cluster_index = hr_scratch(batch, hits, sizeof(int32_t)),
+    };
+    m->in.hits.layer = copy.hits.layer;
+    m->in.hits.x = copy.hits.x;
+    m->in.hits.y = copy.hits.y;
+    m->in.hits.energy = copy.hits.energy;
+    m->in.hits.sigma_noise = copy.hits.sigma_noise;
+    m->out.points = copy.points;
+    clue_copy_hits(batch, hits, &copy);
+    run_on_layers(batch, m, most_hits);
+    clue_copy_points_back(batch, hits, &copy);
 }
 
 static void run_cpu(hr_batch *batch, void *self)
 {
-    struct clue_layers s = {.clue = *(struct clue *)self};
+    struct clue m = *(const struct clue *)self;
     struct clue_survey survey;
-    s.survey = hr_scratch_filled(batch, 1, sizeof survey, 0);
+    const struct clue_layers s = {.clue = m,
+                                  .survey = hr_scratch_filled(batch, 1, sizeof survey, 0)};
     clue_survey_hits(batch, 1, &s);
     hr_fetch(batch, &survey, s.survey, sizeof survey);
     if (survey.needs_sort)
-        sort_by_id(batch, &s.clue);
-    s.layer = allocate_layer(batch, survey.most_hits);
-    clue_layer_by_layer(batch, 1, &s);
+        run_on_sorted_copy(batch, &m, survey.most_hits);
+    else
+        run_on_layers(batch, &m, survey.most_hits);
 }
 
 const hr_module hgcal_clue_module = {

@@ -13,11 +13,11 @@ struct clue_search {
     /* By place: */
     const uint32_t *rank;
     uint32_t *address; /* the layer above the tile */
-    uint32_t *det_id;
     float *x, *y, *energy, *rho;
-    uint32_t *leader; /* the place of a hit further up the chain; at its top, its own */
 
-    uint32_t *seeds; /* by rank: 1 or 0, and then how many come before */
+    /* By rank: */
+    uint32_t *leader; /* a hit further up the chain; at its top, itself */
+    uint32_t *seeds;  /* 1 or 0, and then how many come before */
 };
 
 HR_FUNCTION bool clue_has_tile(uint32_t address)
@@ -41,10 +41,9 @@ HR_KERNEL(clue_arrange_hits, struct clue_search, s)
     const hgcal_clue_hits *hits = &s->clue.in.hits;
     HR_EACH (place, hr_block_share(hits->rows.count)) {
         const uint32_t rank = s->rank[place], row = s->clue.by_id[rank];
-        const uint32_t address = (uint32_t)s->clue.keys[rank], det_id = hits->det_id[row];
+        const uint32_t address = (uint32_t)s->clue.keys[rank];
         const float x = hits->x[row], y = hits->y[row], energy = hits->energy[row];
         s->address[place] = address;
-        s->det_id[place] = det_id;
         s->x[place] = x;
         s->y[place] = y;
         s->energy[place] = energy;
@@ -142,78 +141,74 @@ HR_FUNCTION struct clue_link clue_nearest_higher(const struct clue_search *s, hr
                                                  uint32_t own)
 {
     const struct clue_box box = clue_box_around(s, own, s->clue.link_reach);
-    const uint32_t end = event.first + event.count, det_id = s->det_id[own];
+    const uint32_t end = event.first + event.count, rank = s->rank[own];
     const float x = s->x[own], y = s->y[own];
-    const int32_t height = clue_height(s->rho[own]);
-    struct clue_link best = clue_no_link(own);
+    const int32_t rho = clue_as_integer(s->rho[own]);
+    struct clue_link best = clue_no_link(rank);
     for (uint32_t column = box.first; column <= box.last; column += CLUE_TILES_A_SIDE) {
         uint32_t other = clue_find_address(s, event, own, column);
         for (; other < end && s->address[other] < column + box.height; other++) {
-            const struct clue_link link = {clue_distance2(x - s->x[other], y - s->y[other]),
-                                           clue_height(s->rho[other]), other};
-            if (clue_is_better(link, best, height, s->det_id[other] > det_id))
+            const float d2 = clue_distance2(x - s->x[other], y - s->y[other]);
+            const struct clue_link link = {clue_as_integer(d2), clue_as_integer(s->rho[other]),
+                                           s->rank[other]};
+            if (clue_is_better(link, best, rho, rank))
                 best = link;
         }
     }
     return best;
 }
 
-HR_FUNCTION void clue_link_hit(const struct clue_search *s, hr_span event, uint32_t place)
+HR_FUNCTION void clue_link_hit(const struct clue_search *s, hr_span event, uint32_t place,
+                               bool takes_part)
 {
     const struct clue *m = &s->clue;
-    const struct clue_link link = clue_nearest_higher(s, event, place);
     const uint32_t rank = s->rank[place], row = m->by_id[rank];
-    const uint32_t higher_row = m->by_id[s->rank[link.place]];
-    const float rho = s->rho[place], delta = clue_delta(m, link.d2);
+    const struct clue_link link =
+        takes_part ? clue_nearest_higher(s, event, place) : clue_no_link(rank);
+    const uint32_t higher_row = m->by_id[link.rank] - event.first;
+    const float rho = takes_part ? s->rho[place] : 0, delta = clue_delta(m, link.d2);
     const bool is_linked = delta <= m->dm;
-    const bool is_seed = clue_is_seed(m, rho, delta, m->in.hits.sigma_noise[row]);
+    const bool is_seed = takes_part && clue_is_seed(m, rho, delta, m->in.hits.sigma_noise[row]);
     m->out.points.rho[row] = rho;
     m->out.points.delta[row] = delta;
-    m->out.points.nearest_higher[row] = is_linked ? (int32_t)(higher_row - event.first) : -1;
+    m->out.points.nearest_higher[row] = is_linked ? (int32_t)higher_row : -1;
     m->out.points.is_seed[row] = is_seed;
     s->seeds[rank] = is_seed;
-    s->leader[place] = is_linked && !is_seed ? link.place : place;
+    s->leader[rank] = is_linked && !is_seed ? link.rank : rank;
 }
 
 HR_KERNEL(clue_link_hits, struct clue_search, s)
 {
     HR_EACH_EVENT (span, s->clue.in.hits.rows) {
-        const bool gives_up = clue_gives_up(s, span);
-        HR_EACH (place, span) {
-            if (gives_up || !clue_has_tile(s->address[place])) {
-                clue_leave_out(&s->clue, s->clue.by_id[s->rank[place]]);
-                s->seeds[s->rank[place]] = 0;
-                s->leader[place] = (uint32_t)place;
-            } else {
-                clue_link_hit(s, span, (uint32_t)place);
-            }
-        }
+        const bool goes_on = !clue_gives_up(s, span);
+        HR_EACH (place, span)
+            clue_link_hit(s, span, (uint32_t)place, goes_on && clue_has_tile(s->address[place]));
     }
 }
 
 /* Halves the chain on the way up, or a long one would take quadratic time. Whatever other threads
  * do to it meanwhile, it leads to the same top. */
-HR_FUNCTION uint32_t clue_top_of_chain(uint32_t *leader, uint32_t place)
+HR_FUNCTION uint32_t clue_top_of_chain(uint32_t *leader, uint32_t rank)
 {
     for (;;) {
-        const uint32_t next = hr_atomic_load(&leader[place]);
+        const uint32_t next = hr_atomic_load(&leader[rank]);
         const uint32_t after_next = hr_atomic_load(&leader[next]);
         if (next == after_next)
             return next;
-        hr_atomic_swap(&leader[place], after_next);
-        place = after_next;
+        hr_atomic_swap(&leader[rank], after_next);
+        rank = after_next;
     }
 }
 
 HR_KERNEL(clue_assign_hits, struct clue_search, s)
 {
-    HR_EACH_EVENT (span, s->clue.in.hits.rows) {
-        HR_EACH (place, span) {
-            const uint32_t top = s->rank[clue_top_of_chain(s->leader, (uint32_t)place)];
+    const struct clue *m = &s->clue;
+    HR_EACH_EVENT (span, m->in.hits.rows) {
+        HR_EACH (rank, span) {
+            const uint32_t top = clue_top_of_chain(s->leader, (uint32_t)rank);
             const bool is_seed = s->seeds[top + 1] > s->seeds[top];
             const int32_t cluster = (int32_t)(s->seeds[top] - s->seeds[span.first]);
-            s->clue.out.points.cluster_index[s->clue.by_id[s->rank[place]]] =
-                is_seed ? cluster : -1;
+            m->out.points.cluster_index[m->by_id[rank]] = is_seed ? cluster : -1;
         }
     }
 }

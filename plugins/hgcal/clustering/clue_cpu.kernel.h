@@ -11,11 +11,23 @@ struct clue_survey {
     uint32_t most_hits; /* of any event */
 };
 
-/* If the rows are in order, clue.by_id is NULL. */
+/* For hits in the order of their layers and ids. */
 struct clue_layers {
     struct clue clue;
     struct clue_survey *survey;
     struct clue_layer layer;
+
+    /* By rank in the layer: */
+    uint32_t *place_of; /* at first, the tile */
+    uint32_t *leader;   /* a hit further up the chain; at its top, itself */
+    uint32_t *pending;
+};
+
+/* For other hits: a copy of them in that order, and its points. */
+struct clue_copy {
+    struct clue clue;
+    hgcal_clue_hits_out hits;
+    hgcal_clue_points_out points;
 };
 
 HR_KERNEL(clue_survey_hits, struct clue_layers, s)
@@ -31,19 +43,46 @@ HR_KERNEL(clue_survey_hits, struct clue_layers, s)
     }
 }
 
-HR_FUNCTION size_t clue_row_of(const struct clue *m, size_t rank)
+HR_KERNEL(clue_copy_hits, struct clue_copy, c)
 {
-    return m->by_id ? m->by_id[rank] : rank;
+    const hgcal_clue_hits *hits = &c->clue.in.hits;
+    HR_EACH_LOOK_UP (rank, hr_range(0, hits->rows.count)) {
+        const size_t row = c->clue.by_id[rank];
+        c->hits.layer[rank] = hits->layer[row];
+        c->hits.x[rank] = hits->x[row];
+        c->hits.y[rank] = hits->y[row];
+        c->hits.energy[rank] = hits->energy[row];
+        c->hits.sigma_noise[rank] = hits->sigma_noise[row];
+    }
 }
 
-/* The ranks of the layer that begins at `begin`; none at the event's end. */
-HR_FUNCTION hr_span clue_layer_from(const struct clue *m, hr_span event, uint32_t begin)
+HR_KERNEL(clue_copy_points_back, struct clue_copy, c)
 {
-    const uint16_t *layer = m->in.hits.layer;
+    const hgcal_clue_points_out *points = &c->clue.out.points;
+    HR_EACH_EVENT (event, points->rows) {
+        if (c->clue.too_crowded.counts[event.event])
+            continue;
+        const uint32_t *row_of = c->clue.by_id + event.first;
+        HR_EACH (rank, event) {
+            const size_t row = c->clue.by_id[rank];
+            const int32_t higher = c->points.nearest_higher[rank], no_link = -(higher < 0);
+            points->rho[row] = c->points.rho[rank];
+            points->delta[row] = c->points.delta[rank];
+            points->nearest_higher[row] =
+                (int32_t)(row_of[higher & ~no_link] - event.first) | no_link;
+            points->is_seed[row] = c->points.is_seed[rank];
+            points->cluster_index[row] = c->points.cluster_index[rank];
+        }
+    }
+}
+
+/* The rows of the layer that begins at `begin`; none at the event's end. */
+HR_FUNCTION hr_span clue_layer_from(const uint16_t *layer, hr_span event, uint32_t begin)
+{
     uint32_t low = begin, high = event.end;
     while (low < high) {
         const uint32_t middle = (low + high) / 2;
-        if (layer[clue_row_of(m, middle)] == layer[clue_row_of(m, begin)])
+        if (layer[middle] == layer[begin])
             low = middle + 1;
         else
             high = middle;
@@ -53,142 +92,162 @@ HR_FUNCTION hr_span clue_layer_from(const struct clue *m, hr_span event, uint32_
     return event;
 }
 
-HR_FUNCTION void clue_find_tiles(const struct clue *m, struct clue_layer *layer, hr_span ranks)
+HR_FUNCTION void clue_find_tiles(struct clue_layers *s, hr_span rows)
 {
     uint32_t usable = 0, first = CLUE_NO_TILE, last = 0;
-    HR_EACH_SIMD (rank, ranks) {
-        const uint32_t tile = clue_tile_of(&m->in.hits, clue_row_of(m, rank));
-        layer->tile_of[rank - ranks.begin] = tile;
+    HR_EACH_LANE (row, rank, rows) {
+        const uint32_t tile = clue_tile_of(&s->clue.in.hits, row);
+        s->place_of[rank] = tile;
         usable += tile != CLUE_NO_TILE;
         first = hr_min(first, tile);
         last = hr_max(last, tile);
     }
-    layer->count = usable;
-    layer->first_tile = (int32_t)first;
-    layer->end_tile = (int32_t)last + 1;
-    hr_report(m->unusable_hit, ranks.event, ranks.end - ranks.begin - usable);
+    s->layer.count = usable;
+    s->layer.first_tile = (int32_t)first;
+    s->layer.end_tile = (int32_t)hr_min(last + 1, (uint32_t)CLUE_NO_TILE);
+    hr_report(s->clue.unusable_hit, rows.event, rows.end - rows.begin - usable);
 }
 
 /* A counting sort, which leaves the unusable hits last. Returns the pairs that share a tile. */
-HR_FUNCTION uint64_t clue_sort_by_tile(const struct clue *m, const struct clue_layer *layer,
-                                       hr_span ranks)
+HR_FUNCTION uint64_t clue_sort_by_tile(const struct clue_layers *s, hr_span rows)
 {
-    const hr_span tiles = hr_range((uint32_t)layer->first_tile, (uint32_t)layer->end_tile);
-    uint32_t *next = layer->starts + 1;
-    __builtin_memset(layer->starts + tiles.begin, 0, (tiles.end - tiles.begin + 1) * sizeof *next);
-    HR_EACH (k, hr_range(0, ranks.end - ranks.begin))
-        next[layer->tile_of[k]]++;
+    const hr_span tiles = hr_range((uint32_t)s->layer.first_tile, (uint32_t)s->layer.end_tile);
+    uint32_t *starts = s->layer.starts + tiles.begin, *next = s->layer.starts + 1;
+    __builtin_memset(starts, 0, (tiles.end - tiles.begin + 1) * sizeof *starts);
+    next[CLUE_NO_TILE] = 0;
+    uint64_t earlier = 0;
+    HR_EACH_LOOK_UP (rank, rows)
+        earlier += next[s->place_of[rank]]++;
+    const uint64_t unusable = next[CLUE_NO_TILE];
+    const uint64_t pairs = 2 * earlier + (rows.end - rows.begin) - unusable * unusable;
 
-    uint64_t pairs = 0;
-    HR_EACH_SIMD (tile, hr_range(tiles.begin, hr_min(tiles.end, (uint32_t)CLUE_NO_TILE)))
-        pairs += (uint64_t)next[tile] * next[tile];
-
-    uint32_t place = 0;
+    uint32_t total = 0;
     HR_EACH_LOOK_UP (k, tiles) {
-        const uint32_t count = next[tiles.begin + k];
-        next[tiles.begin + k] = place;
-        place += count;
+        const uint32_t count = starts[k + 1];
+        starts[k + 1] = total;
+        total += count;
     }
-    HR_EACH (rank, ranks)
-        layer->row[next[layer->tile_of[rank - ranks.begin]]++] = (uint32_t)clue_row_of(m, rank);
+    next[CLUE_NO_TILE] = total;
+    HR_EACH_LOOK_UP (rank, rows) {
+        const uint32_t place = next[s->place_of[rank]]++;
+        s->place_of[rank] = place;
+        s->layer.rank[place] = (uint32_t)rank;
+    }
     return pairs;
 }
 
-HR_FUNCTION void clue_gather_layer(const hgcal_clue_hits *hits, const struct clue_layer *layer)
+HR_FUNCTION void clue_gather_layer(const hgcal_clue_hits *hits, const struct clue_layer *layer,
+                                   hr_span rows)
 {
+    const float *x = hits->x + rows.begin, *y = hits->y + rows.begin;
+    const float *energy = hits->energy + rows.begin;
     HR_EACH_LOOK_UP (place, hr_range(0, layer->count)) {
-        const size_t row = layer->row[place];
-        layer->det_id[place] = hits->det_id[row];
-        layer->x[place] = hits->x[row];
-        layer->y[place] = hits->y[row];
-        layer->energy[place] = hits->energy[row];
+        const size_t rank = layer->rank[place];
+        layer->x[place] = x[rank];
+        layer->y[place] = y[rank];
+        layer->energy[place] = energy[rank];
     }
-    const size_t last = layer->row[layer->count - 1];
+    const size_t last = layer->rank[layer->count - 1];
     HR_EACH_SIMD (place, hr_range(layer->count, layer->count + CLUE_PADDING)) {
-        layer->det_id[place] = hits->det_id[last];
-        layer->x[place] = hits->x[last];
-        layer->y[place] = hits->y[last];
+        layer->x[place] = x[last];
+        layer->y[place] = y[last];
     }
 }
 
-/* From here on, a seed or an outlier leads itself. */
-HR_FUNCTION void clue_publish_links(const struct clue *m, const struct clue_layer *layer,
-                                    uint32_t first_row)
+HR_FUNCTION void clue_publish_links(const struct clue_layers *s, hr_span rows)
 {
-    HR_EACH_LOOK_UP (place, hr_range(0, layer->count)) {
-        const uint32_t row = layer->row[place], higher = layer->leader[place];
-        const float rho = layer->rho[place], delta = layer->delta[place];
-        const uint32_t is_seed = clue_is_seed(m, rho, delta, m->in.hits.sigma_noise[row]);
-        const uint32_t no_link = -(uint32_t)(delta > m->dm), is_top = no_link | -is_seed;
-        m->out.points.rho[row] = rho;
-        m->out.points.delta[row] = delta;
-        m->out.points.nearest_higher[row] = (int32_t)((layer->row[higher] - first_row) | no_link);
-        m->out.points.is_seed[row] = (uint8_t)is_seed;
-        layer->leader[place] = (higher & ~is_top) | ((uint32_t)place & is_top);
+    const struct clue *m = &s->clue;
+    const hgcal_clue_points_out *points = &m->out.points;
+    float *rho = points->rho + rows.begin, *delta = points->delta + rows.begin;
+    HR_EACH_LOOK_UP (rank, rows) {
+        const size_t place = s->place_of[rank];
+        rho[rank] = s->layer.rho[place];
+        delta[rank] = s->layer.delta[place];
+        s->leader[rank] = s->layer.higher[place];
     }
+    HR_EACH_LANE (row, rank, rows) {
+        const uint32_t higher = s->leader[rank], higher_row = rows.begin - rows.first + higher;
+        const int is_linked = delta[rank] <= m->dm, is_usable = s->place_of[rank] < s->layer.count;
+        const int is_seed =
+            is_usable & clue_is_seed(m, rho[rank], delta[rank], m->in.hits.sigma_noise[row]);
+        points->nearest_higher[row] = is_linked ? (int32_t)higher_row : -1;
+        points->is_seed[row] = (uint8_t)is_seed;
+        s->leader[rank] = is_linked & ~is_seed ? higher : (uint32_t)rank;
+    }
+}
+
+/* Moves a hit's leader up its chain, and says whether the top may still be further. */
+HR_FUNCTION bool clue_climb(uint32_t *leader, size_t rank)
+{
+    const uint32_t next = leader[leader[rank]], after_next = leader[next];
+    leader[rank] = after_next;
+    return next != after_next;
 }
 
 /* Each round at least halves every chain, and has no branch that is hard to predict. */
-HR_FUNCTION void clue_shorten_chains(const struct clue_layer *layer)
+HR_FUNCTION void clue_climb_to_tops(const struct clue_layers *s, hr_span rows)
 {
-    for (uint32_t changes = 1; changes;) {
-        changes = 0;
-        HR_EACH_LOOK_UP (place, hr_range(0, layer->count)) {
-            const uint32_t next = layer->leader[layer->leader[place]];
-            const uint32_t after_next = layer->leader[next];
-            layer->leader[place] = after_next;
-            changes |= next ^ after_next;
+    uint32_t left = 0;
+    HR_EACH_LOOK_UP (rank, rows) {
+        s->pending[left] = (uint32_t)rank;
+        left += clue_climb(s->leader, rank);
+    }
+    while (left > 0) {
+        const hr_span round = hr_range(0, left);
+        left = 0;
+        HR_EACH (k, round) {
+            s->pending[left] = s->pending[k];
+            left += clue_climb(s->leader, s->pending[k]);
         }
     }
 }
 
-/* Returns the event's number of clusters so far. */
-HR_FUNCTION int32_t clue_number_clusters(const struct clue *m, const struct clue_layer *layer,
-                                         hr_span ranks, int32_t clusters)
+/* Takes and returns the event's number of clusters so far. */
+HR_FUNCTION int32_t clue_number_clusters(const struct clue_layers *s, hr_span rows,
+                                         int32_t clusters)
 {
-    int32_t *cluster_index = m->out.points.cluster_index;
-    HR_EACH_LOOK_UP (k, ranks) {
-        const size_t row = clue_row_of(m, ranks.begin + k);
-        const int32_t is_seed = m->out.points.is_seed[row];
-        cluster_index[row] = clusters | (is_seed - 1);
-        clusters += is_seed;
+    const uint8_t *is_seed = s->clue.out.points.is_seed + rows.begin;
+    int32_t *cluster_index = s->clue.out.points.cluster_index + rows.begin;
+    HR_EACH_LOOK_UP (rank, rows) {
+        const int32_t own = is_seed[rank];
+        cluster_index[rank] = clusters | (own - 1);
+        clusters += own;
     }
-    HR_EACH_LOOK_UP (place, hr_range(0, layer->count))
-        cluster_index[layer->row[place]] = cluster_index[layer->row[layer->leader[place]]];
+    HR_EACH_LOOK_UP (rank, rows)
+        cluster_index[rank] = cluster_index[s->leader[rank]];
     return clusters;
 }
 
-HR_FUNCTION void clue_search_layer(const struct clue *m, const struct clue_layer *layer,
-                                   hr_span ranks)
+HR_FUNCTION void clue_search_layer(const struct clue_layers *s, hr_span rows)
 {
-    HR_EACH (place, hr_range(layer->count, ranks.end - ranks.begin))
-        clue_leave_out(m, layer->row[place]);
-    if (layer->count == 0)
-        return;
-    clue_gather_layer(&m->in.hits, layer);
-    for (uint32_t squad = 0; squad < layer->count; squad += CLUE_LANES)
-        clue_find_squad_densities(m, layer, squad);
-    for (uint32_t squad = 0; squad < layer->count; squad += CLUE_LANES)
-        clue_link_squad(m, layer, squad);
-    clue_publish_links(m, layer, ranks.first);
-    clue_shorten_chains(layer);
+    if (s->layer.count > 0) {
+        clue_gather_layer(&s->clue.in.hits, &s->layer, rows);
+        clue_search_squads(&s->clue, &s->layer);
+    }
+    HR_EACH (unusable, hr_range(s->layer.count, rows.end - rows.begin)) {
+        s->layer.rho[unusable] = 0;
+        s->layer.delta[unusable] = __FLT_MAX__;
+    }
+    clue_publish_links(s, rows);
+    clue_climb_to_tops(s, rows);
 }
 
-HR_KERNEL(clue_layer_by_layer, struct clue_layers, s)
+HR_KERNEL(clue_layer_by_layer, struct clue_layers, self)
 {
-    const struct clue *m = &s->clue;
-    struct clue_layer layer = s->layer;
+    struct clue_layers s = *self;
+    const struct clue *m = &self->clue;
+    clue_list_bits(s.layer.bit_lists);
     HR_EACH_EVENT (event, m->in.hits.rows) {
         uint64_t pairs = 0;
         int32_t clusters = 0;
-        for (hr_span ranks = clue_layer_from(m, event, event.begin); ranks.begin < event.end;
-             ranks = clue_layer_from(m, event, ranks.end)) {
-            clue_find_tiles(m, &layer, ranks);
-            pairs += clue_sort_by_tile(m, &layer, ranks);
+        for (hr_span rows = clue_layer_from(m->in.hits.layer, event, event.begin);
+             rows.begin < event.end; rows = clue_layer_from(m->in.hits.layer, event, rows.end)) {
+            clue_find_tiles(&s, rows);
+            pairs += clue_sort_by_tile(&s, rows);
             if (clue_is_too_crowded(m, event.count, pairs))
                 continue;
-            clue_search_layer(m, &layer, ranks);
-            clusters = clue_number_clusters(m, &layer, ranks, clusters);
+            clue_search_layer(&s, rows);
+            clusters = clue_number_clusters(&s, rows, clusters);
         }
         hr_report(m->too_crowded, event.event, clue_is_too_crowded(m, event.count, pairs));
     }

@@ -21,158 +21,190 @@ enum { CLUE_LANES = 1 }; /* each hr_fma is a call */
 enum {
     CLUE_CHUNK = 32, /* places that are held against a box at once */
     CLUE_PADDING = CLUE_CHUNK,
+    CLUE_KEPT_CANDIDATES = 1 << 17,
+    CLUE_END_OF_LIST = HR_MAX_ROWS,
 };
 
-/* The usable hits of the layer in hand. */
+/* For each byte, the numbers of its set bits. */
+struct clue_bit_lists {
+    uint32_t of[256][8];
+};
+
+/* The usable hits of the layer in hand. Ranks count from its first hit. */
 struct clue_layer {
     uint32_t count;
-    int32_t first_tile, end_tile; /* no others have hits */
+    int32_t first_tile, end_tile; /* no others have usable hits */
     uint32_t *starts;             /* the first place of each tile from first_tile to end_tile */
-    uint32_t *tile_of;            /* by rank in the layer */
 
-    /* By place; the padding repeats the last hit: */
-    uint32_t *row, *det_id;
+    /* By place. In the padding, x and y repeat. */
+    uint32_t *rank;
     float *x, *y, *energy, *rho, *delta;
-    uint32_t *leader;
+    uint32_t *higher; /* the rank of the nearest higher hit that the search met */
+
+    uint32_t *candidates; /* room for CLUE_KEPT_CANDIDATES, and for two lists of all places */
+    struct clue_bit_lists *bit_lists;
 };
 
-HR_FUNCTION uint32_t clue_start_of(const struct clue_layer *layer, int32_t tile)
+HR_FUNCTION void clue_list_bits(struct clue_bit_lists *lists)
 {
-    return layer->starts[hr_min(hr_max(tile, layer->first_tile), layer->end_tile)];
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        uint32_t bits = byte;
+        HR_UNROLLED (k, 8) {
+            lists->of[byte][k] = (uint32_t)__builtin_ctz(bits | 256);
+            bits &= bits - 1;
+        }
+    }
 }
 
 struct clue_interval {
     float low, high;
 };
 
+/* Turns the bits of a float into an integer of the same order, and back. Compilers vectorise the
+ * minimum of integers, but not that of floats. */
+HR_FUNCTION uint32_t clue_flip_negative(uint32_t bits)
+{
+    return bits ^ -(bits >> 31) >> 1;
+}
+
 HR_FUNCTION struct clue_interval clue_interval_around(const float *values, float reach)
 {
-    float low = values[0], high = values[0];
-    HR_UNROLLED (lane, CLUE_LANES) {
-        low = hr_min(low, values[lane]);
-        high = hr_max(high, values[lane]);
+    int32_t low = INT32_MAX, high = INT32_MIN;
+    HR_VECTOR (lane, CLUE_LANES) {
+        const int32_t value = (int32_t)clue_flip_negative(hr_bits(values[lane]));
+        low = hr_min(low, value);
+        high = hr_max(high, value);
     }
-    return (struct clue_interval){low - reach, high + reach};
+    return (struct clue_interval){hr_from_bits(clue_flip_negative((uint32_t)low)) - reach,
+                                  hr_from_bits(clue_flip_negative((uint32_t)high)) + reach};
 }
 
-/* Goes through the candidates of a squad: the run of tiles that it spans, made longer at both ends
- * and shifted to each column within reach, and of their hits those in the box around the squad. */
-struct clue_walk {
-    struct clue_interval x, y;
-    int32_t tile, last_tile, length; /* of the next run */
-    uint32_t next, end;              /* the places that remain of this run */
-    uint32_t first, chosen;          /* the chunk in hand, and a bit for each candidate in it */
-};
-
-HR_FUNCTION struct clue_walk clue_walk_around(const struct clue_layer *layer, uint32_t squad,
-                                              float reach)
+/* A bit for each place of a chunk. */
+HR_FUNCTION uint32_t clue_choose_in_box(const float *x, const float *y, struct clue_interval across,
+                                        struct clue_interval up)
 {
-    const float *x = layer->x + squad, *y = layer->y + squad;
-    const int32_t first = (int32_t)clue_tile_at(x[0], y[0]);
-    const int32_t last = (int32_t)clue_tile_at(x[CLUE_LANES - 1], y[CLUE_LANES - 1]);
-    const int32_t tiles = (int32_t)clue_tiles_within(reach);
-    return (struct clue_walk){
-        .x = clue_interval_around(x, reach),
-        .y = clue_interval_around(y, reach),
-        .tile = first - tiles - tiles * CLUE_TILES_A_SIDE,
-        .last_tile = first - tiles + tiles * CLUE_TILES_A_SIDE,
-        .length = last - first + 1 + 2 * tiles,
-    };
-}
-
-HR_FUNCTION uint32_t clue_choose_in_box(const struct clue_layer *layer,
-                                        const struct clue_walk *walk)
-{
-    const float *x = layer->x + walk->first, *y = layer->y + walk->first;
     uint32_t chosen = 0;
     HR_VECTOR (k, CLUE_CHUNK) {
-        const uint32_t is_inside = (x[k] >= walk->x.low) & (x[k] <= walk->x.high) &
-                                   (y[k] >= walk->y.low) & (y[k] <= walk->y.high);
+        const uint32_t is_inside =
+            (x[k] >= across.low) & (x[k] <= across.high) & (y[k] >= up.low) & (y[k] <= up.high);
         chosen |= is_inside << k;
     }
     return chosen;
 }
 
-/* Runs may overlap, and a chunk may reach into the next run, but no place comes twice. */
-HR_FUNCTION bool clue_next_chunk(const struct clue_layer *layer, struct clue_walk *walk)
+/* Writes up to 8 places past the end that it returns. */
+HR_FUNCTION uint32_t *clue_append_chosen(uint32_t *__restrict__ end, uint32_t first,
+                                         uint32_t chosen, const struct clue_bit_lists *lists)
 {
-    while (walk->next >= walk->end) {
-        if (walk->tile > walk->last_tile)
-            return false;
-        walk->next = hr_max(walk->next, clue_start_of(layer, walk->tile));
-        walk->end = clue_start_of(layer, walk->tile + walk->length);
-        walk->tile += CLUE_TILES_A_SIDE;
+    HR_UNROLLED (part, CLUE_CHUNK / 8) {
+        const uint32_t byte = chosen >> 8 * part & 0xff;
+        HR_VECTOR (k, 8)
+            end[k] = first + 8 * (uint32_t)part + lists->of[byte][k];
+        end += __builtin_popcount(byte);
     }
-    const uint32_t count = hr_min(walk->end - walk->next, (uint32_t)CLUE_CHUNK);
-    walk->first = walk->next;
-    walk->next += count;
-    walk->chosen = clue_choose_in_box(layer, walk) & UINT32_MAX >> (CLUE_CHUNK - count);
-    return true;
+    return end;
 }
 
-HR_FUNCTION size_t clue_take_candidate(struct clue_walk *walk)
+HR_FUNCTION uint32_t clue_start_of(const struct clue_layer *layer, int32_t tile)
 {
-    const uint32_t place = walk->first + (uint32_t)__builtin_ctz(walk->chosen);
-    walk->chosen &= walk->chosen - 1;
-    return place;
+    return layer->starts[hr_min(hr_max(tile, layer->first_tile), layer->end_tile)];
+}
+
+/* Takes the run of tiles that the squad spans, longer at both ends and shifted to each column
+ * within reach, and lists those of their hits that are in a box around it. Runs may overlap. */
+HR_FUNCTION uint32_t *clue_list_candidates(const struct clue_layer *layer, uint32_t squad,
+                                           float reach, uint32_t *end)
+{
+    const float *x = layer->x + squad, *y = layer->y + squad;
+    const struct clue_interval across = clue_interval_around(x, reach);
+    const struct clue_interval up = clue_interval_around(y, reach);
+    const int32_t tiles = (int32_t)clue_tiles_within(reach);
+    const int32_t first = (int32_t)clue_tile_at(x[0], y[0]) - tiles;
+    const int32_t last = (int32_t)clue_tile_at(x[CLUE_LANES - 1], y[CLUE_LANES - 1]) + tiles;
+    uint32_t run_end = 0;
+    for (int32_t column = -tiles; column <= tiles; column++) {
+        uint32_t place = hr_max(run_end, clue_start_of(layer, first + column * CLUE_TILES_A_SIDE));
+        run_end = clue_start_of(layer, last + 1 + column * CLUE_TILES_A_SIDE);
+        do {
+            const uint64_t in_run =
+                ((uint64_t)1 << hr_min(run_end - place, (uint32_t)CLUE_CHUNK)) - 1;
+            const uint32_t in_box =
+                clue_choose_in_box(layer->x + place, layer->y + place, across, up);
+            end = clue_append_chosen(end, place, in_box & (uint32_t)in_run, layer->bit_lists);
+            place += CLUE_CHUNK;
+        } while (place < run_end);
+    }
+    *end = CLUE_END_OF_LIST;
+    return end + 1;
 }
 
 HR_FUNCTION void clue_find_squad_densities(const struct clue *m, const struct clue_layer *layer,
-                                           uint32_t squad)
+                                           uint32_t squad, const uint32_t *list)
 {
     const float *x = layer->x + squad, *y = layer->y + squad;
     float rho[CLUE_LANES] = {0};
-    struct clue_walk walk = clue_walk_around(layer, squad, m->density_reach);
-    while (clue_next_chunk(layer, &walk)) {
-        while (walk.chosen) {
-            const size_t other = clue_take_candidate(&walk);
-            const uint32_t its_lane = (uint32_t)other - squad;
-            HR_VECTOR (lane, CLUE_LANES) {
-                const float d2 =
-                    clue_distance2(x[lane] - layer->x[other], y[lane] - layer->y[other]);
-                rho[lane] += clue_density_term(m, d2, layer->energy[other], lane == its_lane);
-            }
+    for (; *list != CLUE_END_OF_LIST; list++) {
+        const uint32_t other = *list;
+        HR_VECTOR (lane, CLUE_LANES) {
+            const float d2 = clue_distance2(x[lane] - layer->x[other], y[lane] - layer->y[other]);
+            rho[lane] += clue_density_term(m, d2, layer->energy[other], squad + lane == other);
         }
     }
     __builtin_memcpy(layer->rho + squad, rho, sizeof rho);
 }
 
-/* Gives each hit its delta, and as its leader the nearest higher hit that the search met. */
-HR_FUNCTION void clue_link_squad(const struct clue *m, const struct clue_layer *layer,
-                                 uint32_t squad)
+/* Returns what follows the list. */
+HR_FUNCTION uint32_t *clue_link_squad(const struct clue *m, const struct clue_layer *layer,
+                                      uint32_t squad, uint32_t *list)
 {
     const float *x = layer->x + squad, *y = layer->y + squad, *rho = layer->rho + squad;
-    const uint32_t *det_id = layer->det_id + squad;
-    float best_d2[CLUE_LANES];
-    int32_t best_height[CLUE_LANES];
-    uint32_t best_place[CLUE_LANES];
+    const uint32_t *rank = layer->rank + squad;
+    int32_t best_d2[CLUE_LANES], best_rho[CLUE_LANES];
+    uint32_t best_rank[CLUE_LANES];
     HR_VECTOR (lane, CLUE_LANES) {
-        const struct clue_link none = clue_no_link(squad + lane);
+        const struct clue_link none = clue_no_link(rank[lane]);
         best_d2[lane] = none.d2;
-        best_height[lane] = none.height;
-        best_place[lane] = none.place;
+        best_rho[lane] = none.rho;
+        best_rank[lane] = none.rank;
     }
-    struct clue_walk walk = clue_walk_around(layer, squad, m->link_reach);
-    while (clue_next_chunk(layer, &walk)) {
-        while (walk.chosen) {
-            const size_t other = clue_take_candidate(&walk);
-            HR_VECTOR (lane, CLUE_LANES) {
-                const float d2 =
-                    clue_distance2(x[lane] - layer->x[other], y[lane] - layer->y[other]);
-                const struct clue_link link = {d2, clue_height(layer->rho[other]), (uint32_t)other};
-                const struct clue_link best = {best_d2[lane], best_height[lane], best_place[lane]};
-                const bool is_better = clue_is_better(link, best, clue_height(rho[lane]),
-                                                      layer->det_id[other] > det_id[lane]);
-                best_d2[lane] = is_better ? link.d2 : best.d2;
-                best_height[lane] = is_better ? link.height : best.height;
-                best_place[lane] = is_better ? link.place : best.place;
-            }
+    for (; *list != CLUE_END_OF_LIST; list++) {
+        const uint32_t other = *list;
+        HR_VECTOR (lane, CLUE_LANES) {
+            const float d2 = clue_distance2(x[lane] - layer->x[other], y[lane] - layer->y[other]);
+            const struct clue_link link = {clue_as_integer(d2), clue_as_integer(layer->rho[other]),
+                                           layer->rank[other]};
+            const struct clue_link best = {best_d2[lane], best_rho[lane], best_rank[lane]};
+            const bool is_better =
+                clue_is_better(link, best, clue_as_integer(rho[lane]), rank[lane]);
+            best_d2[lane] = is_better ? link.d2 : best.d2;
+            best_rho[lane] = is_better ? link.rho : best.rho;
+            best_rank[lane] = is_better ? link.rank : best.rank;
         }
     }
+    float *delta = layer->delta + squad;
     HR_VECTOR (lane, CLUE_LANES)
-        best_d2[lane] = clue_delta(m, best_d2[lane]);
-    __builtin_memcpy(layer->delta + squad, best_d2, sizeof best_d2);
-    __builtin_memcpy(layer->leader + squad, best_place, sizeof best_place);
+        delta[lane] = clue_delta(m, best_d2[lane]);
+    __builtin_memcpy(layer->higher + squad, best_rank, sizeof best_rank);
+    return list + 1;
+}
+
+/* Both searches take the same candidates. Lists that there is no room to keep are made again. */
+HR_FUNCTION void clue_search_squads(const struct clue *m, const struct clue_layer *layer)
+{
+    const uint32_t *const full = layer->candidates + CLUE_KEPT_CANDIDATES;
+    uint32_t *list = layer->candidates;
+    for (uint32_t squad = 0; squad < layer->count; squad += CLUE_LANES) {
+        uint32_t *next = clue_list_candidates(layer, squad, m->link_reach, list);
+        clue_find_squad_densities(m, layer, squad, list);
+        list = list < full ? next : list;
+    }
+    list = layer->candidates;
+    for (uint32_t squad = 0; squad < layer->count; squad += CLUE_LANES) {
+        if (list >= full)
+            clue_list_candidates(layer, squad, m->link_reach, list);
+        uint32_t *next = clue_link_squad(m, layer, squad, list);
+        list = list < full ? next : list;
+    }
 }
 
 #endif

@@ -1,7 +1,8 @@
 /* CLUE's arithmetic, for one hit or one pair, whatever the search.
  *
  * Floats are summed, and ties broken, in the order in which CMSSW visits hits: by column of tiles,
- * by tile in the column, and by det_id. A hit's number in that order is its "place". */
+ * by tile in the column, and by det_id. A hit's number in that order is its "place". Its "rank" is
+ * its number in the order of layer and det_id, which also numbers the clusters. */
 #ifndef PLUGINS_HGCAL_CLUSTERING_CLUE_RULES_KERNEL_H
 #define PLUGINS_HGCAL_CLUSTERING_CLUE_RULES_KERNEL_H
 
@@ -33,7 +34,7 @@ struct clue {
     uint64_t max_pairs_in_tiles;
 
     uint64_t *keys;
-    const uint32_t *by_id; /* each event's rows by layer and det_id; a hit's "rank" is its index */
+    const uint32_t *by_id; /* the row of each rank */
 };
 
 #define CLUE_UNUSABLE_HIT_HELP \
@@ -84,56 +85,54 @@ HR_FUNCTION float clue_distance2(float dx, float dy)
 /* What a hit adds to the density at a squared distance `d2`. */
 HR_FUNCTION float clue_density_term(const struct clue *m, float d2, float energy, bool is_own)
 {
-    const float half = 0.5f * energy, term = is_own ? energy : half;
+    const float share = is_own ? 1 : 0.5f, term = share * energy;
     return d2 < m->dc2 ? term : 0;
 }
 
-/* Densities are never negative, so their bits are in the same order as they are. */
-HR_FUNCTION int32_t clue_height(float rho)
+/* Densities and squared distances are never negative, so their bits are in the same order. */
+HR_FUNCTION int32_t clue_as_integer(float value)
 {
-    return (int32_t)hr_bits(rho);
+    return (int32_t)hr_bits(value);
 }
 
-/* From one hit to another. */
+/* To another hit. */
 struct clue_link {
-    float d2;
-    int32_t height;
-    uint32_t place;
+    int32_t d2, rho;
+    uint32_t rank;
 };
 
-HR_FUNCTION struct clue_link clue_no_link(uint32_t own_place)
+HR_FUNCTION struct clue_link clue_no_link(uint32_t own_rank)
 {
-    const struct clue_link link = {__builtin_inff(), INT32_MAX, own_place};
+    const struct clue_link link = {clue_as_integer(__builtin_inff()), 0, own_rank};
     return link;
 }
 
-/* A nearer hit must be higher than ours, and one as near as the best must be higher than that.
- * Either way, an equal height will do if its det_id is larger than ours. */
-HR_FUNCTION bool clue_is_better(struct clue_link link, struct clue_link best, int32_t own_height,
-                                bool has_larger_id)
+/* 1 if a > b, for numbers below 2^31. In a vector, this is ready sooner than a comparison. */
+HR_FUNCTION int32_t clue_exceeds(uint32_t a, uint32_t b)
 {
-    const int32_t to_beat = link.d2 < best.d2 ? own_height : best.height;
-    return (link.d2 <= best.d2) & (link.height + has_larger_id > to_beat);
+    return (int32_t)((b - a) >> 31);
 }
 
-HR_FUNCTION float clue_delta(const struct clue *m, float d2)
+/* The other hit must be higher than ours, and either nearer than the best so far, or as near and
+ * higher than that. Both times an equal density will do if its det_id is larger than ours. Adding
+ * or taking away one is what turns a strict comparison into one that lets a tie pass. */
+HR_FUNCTION bool clue_is_better(struct clue_link link, struct clue_link best, int32_t own_rho,
+                                uint32_t own_rank)
 {
-    const float distance = hr_sqrt(d2);
+    const int32_t height = link.rho + clue_exceeds(link.rank, own_rank);
+    const bool is_nearer = link.d2 - clue_exceeds((uint32_t)height, (uint32_t)best.rho) < best.d2;
+    return is_nearer & (height > own_rho);
+}
+
+HR_FUNCTION float clue_delta(const struct clue *m, int32_t d2)
+{
+    const float distance = hr_sqrt(hr_from_bits((uint32_t)d2));
     return distance <= m->dm ? distance : __FLT_MAX__;
 }
 
 HR_FUNCTION bool clue_is_seed(const struct clue *m, float rho, float delta, float sigma_noise)
 {
     return (delta > m->dc) & (rho >= m->kappa * sigma_noise);
-}
-
-HR_FUNCTION void clue_leave_out(const struct clue *m, size_t row)
-{
-    m->out.points.rho[row] = 0;
-    m->out.points.delta[row] = __FLT_MAX__;
-    m->out.points.nearest_higher[row] = -1;
-    m->out.points.is_seed[row] = 0;
-    m->out.points.cluster_index[row] = -1;
 }
 
 HR_KERNEL(clue_key_by_id, struct clue, m)

@@ -34,6 +34,9 @@ static void run(hr_batch *batch, void *self)
     m->members = hr_fill_bins(batch, hits, m->cluster_of, clusters);
     m->keys = hr_scratch(batch, hits, sizeof *m->keys);
     layer_clusters_describe(batch, clusters, m);
+    m->weights = hr_scratch(batch, hits, sizeof *m->weights);
+    layer_clusters_weigh_hits(batch, clusters > 0 ? hits : 0, m);
+    layer_clusters_locate(batch, clusters, m);
 }
 
 const hr_module hgcal_layer_clusters_module = {

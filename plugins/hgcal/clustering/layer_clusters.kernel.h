@@ -24,6 +24,7 @@ struct layer_clusters {
     uint32_t *cluster_of;  /* by hit, counted in the batch */
     hr_bins members;
     uint64_t *keys; /* room for each cluster to sort its members */
+    float *weights; /* by hit, in its cluster's position */
 };
 
 struct cluster_members {
@@ -31,6 +32,14 @@ struct cluster_members {
     uint64_t *keys;
     uint32_t count;
 };
+
+HR_FUNCTION struct cluster_members members_of_cluster(const struct layer_clusters *m,
+                                                      size_t cluster)
+{
+    const uint32_t first = m->members.starts[cluster], end = m->members.starts[cluster + 1];
+    const struct cluster_members members = {m->members.rows + first, m->keys + first, end - first};
+    return members;
+}
 
 HR_KERNEL(layer_clusters_count_seeds, struct layer_clusters, m)
 {
@@ -101,35 +110,6 @@ HR_FUNCTION struct cluster_summary summarise_members(const struct layer_clusters
     return summary;
 }
 
-/* The share is NaN in a cluster with no energy. */
-HR_FUNCTION float position_weight(const struct layer_clusters *m, float share)
-{
-    return share > 0 ? (float)hr_max(m->threshold_w0 + (double)hr_log(share), 0.0) : 0;
-}
-
-HR_FUNCTION void locate_cluster(const struct layer_clusters *m, size_t cluster,
-                                struct cluster_members members, struct cluster_summary summary)
-{
-    const hgcal_clue_hits *hits = &m->in.hits;
-    const float peak_x = hits->x[summary.peak], peak_y = hits->y[summary.peak];
-    float sum_x = 0, sum_y = 0, weights = 0;
-    for (uint32_t k = 0; k < members.count; k++) {
-        const uint32_t row = members.rows[k];
-        const float x = hits->x[row], y = hits->y[row], dx = x - peak_x, dy = y - peak_y;
-        if ((double)(dx * dx + dy * dy) > m->position_delta_rho2)
-            continue;
-        const float weight = position_weight(m, hits->energy[row] / summary.energy);
-        sum_x += x * weight;
-        sum_y += y * weight;
-        weights += weight;
-    }
-    const float x = sum_x * (1 / weights), y = sum_y * (1 / weights);
-    const bool has_mean = hr_is_finite(x) && hr_is_finite(y);
-    m->out.clusters.x[cluster] = has_mean ? x : peak_x;
-    m->out.clusters.y[cluster] = has_mean ? y : peak_y;
-    m->out.clusters.z[cluster] = hits->z[summary.peak];
-}
-
 HR_FUNCTION void time_cluster(const struct layer_clusters *m, uint32_t event, size_t cluster,
                               struct cluster_members members)
 {
@@ -151,26 +131,71 @@ HR_FUNCTION void time_cluster(const struct layer_clusters *m, uint32_t event, si
     m->out.clusters.time_error[cluster] = mean.error;
 }
 
+/* For now, a cluster is where its peak is. */
 HR_KERNEL(layer_clusters_describe, struct layer_clusters, m)
 {
+    const hgcal_clue_hits *hits = &m->in.hits;
     const hgcal_layer_clusters_out *out = &m->out.clusters;
     HR_EACH_EVENT (span, out->rows) {
         HR_EACH (cluster, span) {
-            const uint32_t first = m->members.starts[cluster], end = m->members.starts[cluster + 1];
-            const struct cluster_members members = {m->members.rows + first, m->keys + first,
-                                                    end - first};
-            order_members_by_id(&m->in.hits, members);
+            const struct cluster_members members = members_of_cluster(m, cluster);
+            order_members_by_id(hits, members);
             const struct cluster_summary summary = summarise_members(m, members);
-            if (summary.seeds != 1) {
-                hr_report(m->no_seed, span.event, 1);
-                continue;
-            }
-            out->seed_det_id[cluster] = m->in.hits.det_id[summary.seed];
-            out->layer[cluster] = m->in.hits.layer[summary.seed];
+            hr_report(m->no_seed, span.event, summary.seeds != 1);
+            out->seed_det_id[cluster] = hits->det_id[summary.seed];
+            out->layer[cluster] = hits->layer[summary.seed];
             out->n_hits[cluster] = members.count;
             out->energy[cluster] = summary.energy;
-            locate_cluster(m, cluster, members, summary);
+            out->x[cluster] = hits->x[summary.peak];
+            out->y[cluster] = hits->y[summary.peak];
+            out->z[cluster] = hits->z[summary.peak];
             time_cluster(m, span.event, cluster, members);
+        }
+    }
+}
+
+/* The share is NaN in a cluster with no energy. */
+HR_FUNCTION float position_weight(const struct layer_clusters *m, float share, float dx, float dy)
+{
+    const float weight = (float)(m->threshold_w0 + (double)hr_log(share));
+    const int is_near = (double)(dx * dx + dy * dy) <= m->position_delta_rho2;
+    return is_near & (share > 0) & (weight > 0) ? weight : 0;
+}
+
+/* A hit in no cluster is weighed against the last, and nothing reads the result. */
+HR_KERNEL(layer_clusters_weigh_hits, struct layer_clusters, m)
+{
+    const hgcal_clue_hits *hits = &m->in.hits;
+    const hgcal_layer_clusters_out *out = &m->out.clusters;
+    HR_EACH_TILE (tile, hr_block_share(hits->rows.count)) {
+        float energy[HR_TILE], x[HR_TILE], y[HR_TILE];
+        HR_EACH_LOOK_UP (k, tile) {
+            const uint32_t cluster = hr_min(m->cluster_of[tile.begin + k], out->rows.count - 1);
+            energy[k] = out->energy[cluster];
+            x[k] = out->x[cluster];
+            y[k] = out->y[cluster];
+        }
+        HR_EACH_LANE (row, k, tile)
+            m->weights[row] = position_weight(m, hits->energy[row] / energy[k], hits->x[row] - x[k],
+                                              hits->y[row] - y[k]);
+    }
+}
+
+HR_KERNEL(layer_clusters_locate, struct layer_clusters, m)
+{
+    HR_EACH (cluster, hr_block_share(m->out.clusters.rows.count)) {
+        const struct cluster_members members = members_of_cluster(m, cluster);
+        float sum_x = 0, sum_y = 0, weights = 0;
+        for (uint32_t k = 0; k < members.count; k++) {
+            const uint32_t row = members.rows[k];
+            sum_x += m->in.hits.x[row] * m->weights[row];
+            sum_y += m->in.hits.y[row] * m->weights[row];
+            weights += m->weights[row];
+        }
+        const float x = sum_x * (1 / weights), y = sum_y * (1 / weights);
+        if (hr_is_finite(x) && hr_is_finite(y)) {
+            m->out.clusters.x[cluster] = x;
+            m->out.clusters.y[cluster] = y;
         }
     }
 }
