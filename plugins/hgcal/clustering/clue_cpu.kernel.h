@@ -172,7 +172,7 @@ HR_FUNCTION void clue_publish_links(const struct clue_layers *s, hr_span rows)
             is_usable & clue_is_seed(m, rho[rank], delta[rank], m->in.hits.sigma_noise[row]);
         points->nearest_higher[row] = is_linked ? (int32_t)higher_row : -1;
         points->is_seed[row] = (uint8_t)is_seed;
-        s->leader[rank] = is_linked & ~is_seed ? higher : (uint32_t)rank;
+        s->leader[rank] = (is_linked & ~is_seed) ? higher : (uint32_t)rank;
     }
 }
 

@@ -63,7 +63,7 @@ HR_KERNEL(layer_clusters_admit_hits, struct layer_clusters, m)
         HR_EACH_SIMD (row, span) {
             const uint32_t cluster = (uint32_t)m->in.points.cluster_index[row];
             const uint32_t is_member = cluster < clusters, is_usable = clue_is_usable(hits, row);
-            m->cluster_of[row] = is_member & is_usable ? first + cluster : UINT32_MAX;
+            m->cluster_of[row] = (is_member & is_usable) ? first + cluster : UINT32_MAX;
             unusable += is_member & ~is_usable;
             strays += cluster + 1 > clusters;
         }
@@ -159,7 +159,7 @@ HR_FUNCTION float position_weight(const struct layer_clusters *m, float share, f
 {
     const float weight = (float)(m->threshold_w0 + (double)hr_log(share));
     const int is_near = (double)(dx * dx + dy * dy) <= m->position_delta_rho2;
-    return is_near & (share > 0) & (weight > 0) ? weight : 0;
+    return (is_near & (share > 0) & (weight > 0)) ? weight : 0;
 }
 
 /* A hit in no cluster is weighed against the last, and nothing reads the result. */
