@@ -46,7 +46,7 @@ STREAMS = [
     Stream("HGCal rec hits", "hgcal/selftest/rechits.ini", "ee", "hgcal_ee_rechits", 25, 13),
     Stream(
         "pixel calibration",
-        "pixel/selftest/clusters.ini",
+        "pixel/selftest/hits.ini",
         "calibrate",
         "pixel_digis_calibrated",
         12,
@@ -103,11 +103,12 @@ def measure(card: Card) -> Iterator[Figure]:
             busy = max(job["uploaded_bytes"] / up, job["downloaded_bytes"] / down)
             yield Figure(f"{stream.name}, job", busy / job["seconds"], LEAST_SHARE, "of the link")
 
-    for name, job_file, target in [
-        ("pixel raw data to clusters", "pixel/selftest/clusters.ini", 15000),
-        ("LST duplicate removal", "lst/selftest/dedup.ini", 5000),
+    clusters = "out.keep=pixel_digis,pixel_clusters,pixel_digi_errors"
+    for name, job_file, settings, target in [
+        ("pixel raw data to clusters", "pixel/selftest/hits.ini", [clusters], 15000),
+        ("LST duplicate removal", "lst/selftest/dedup.ini", [], 5000),
     ]:
-        job = card.bench(job_file)
+        job = card.bench(job_file, *settings)
         yield Figure(name, job["events"] / job["seconds"], target, "events/s")
 
 

@@ -18,6 +18,7 @@ kernel_tests = \
     tests/plugins/test_hgcal.py \
     tests/plugins/test_lst.py \
     tests/plugins/test_pixel_clusters.py \
+    tests/plugins/test_pixel_hits.py \
     tests/plugins/test_pixel_raw.py
 # These build plugins of their own, and run them on that backend too.
 sdk_tests = \

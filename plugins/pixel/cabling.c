@@ -2,6 +2,7 @@
 #include "dump.h"
 #include "modules.h"
 #include "raw_format.h"
+#include "readers.h"
 
 /* The file's arrays have PIXEL_SLOTS entries, but count chips from 1: its slot 0 is unused. */
 enum {
@@ -55,16 +56,26 @@ static void read_slot(hr_batch *batch, const struct dump *map, const pixel_cabli
         (skip < map->size && map->bytes[skip] ? PIXEL_CHIP_SKIPPED : 0);
 }
 
-static void read_fed_list(hr_batch *batch, struct cabling *m)
+void pixel_read_cabling(hr_batch *batch, const char *path, pixel_cabling_out *slots)
+{
+    struct dump map;
+    if (!dump_read(&map, batch, path, "a cabling map", SKIP_COUNT_OFFSET, 1) ||
+        !hr_add_rows(batch, &slots->rows, 0, PIXEL_SLOTS))
+        return;
+    for (size_t slot = 0; slot < PIXEL_SLOTS; slot++)
+        read_slot(batch, &map, slots, slot);
+}
+
+void pixel_read_fed_list(hr_batch *batch, const char *path, pixel_fed_list_out *listed)
 {
     struct dump list;
-    if (!dump_read(&list, batch, m->fed_ids, "a list of FEDs", 0, sizeof(uint32_t)))
+    if (!dump_read(&list, batch, path, "a list of FEDs", 0, sizeof(uint32_t)))
         return;
     const uint32_t count = dump_u32(&list, 0);
     if (count == 0)
         hr_fail(batch, "%s: the list of FEDs is empty", list.path);
     bool is_listed[PIXEL_FEDS] = {false};
-    for (size_t i = 0; i < count && hr_add_rows(batch, &m->out.listed.rows, 0, 1); i++) {
+    for (size_t i = 0; i < count && hr_add_rows(batch, &listed->rows, 0, 1); i++) {
         const uint32_t fed_id = dump_u32(&list, 4 + 4 * i), fed = fed_id - PIXEL_FIRST_FED;
         if (fed >= PIXEL_FEDS || is_listed[fed]) {
             hr_fail(batch, "%s: FED %u is %s", list.path, fed_id,
@@ -72,20 +83,15 @@ static void read_fed_list(hr_batch *batch, struct cabling *m)
             return;
         }
         is_listed[fed] = true;
-        m->out.listed.fed_id[i] = (uint16_t)fed_id;
+        listed->fed_id[i] = (uint16_t)fed_id;
     }
 }
 
 static void run(hr_batch *batch, void *self)
 {
     struct cabling *m = self;
-    struct dump map;
-    if (!dump_read(&map, batch, m->file, "a cabling map", SKIP_COUNT_OFFSET, 1) ||
-        !hr_add_rows(batch, &m->out.slots.rows, 0, PIXEL_SLOTS))
-        return;
-    for (size_t slot = 0; slot < PIXEL_SLOTS; slot++)
-        read_slot(batch, &map, &m->out.slots, slot);
-    read_fed_list(batch, m);
+    pixel_read_cabling(batch, m->file, &m->out.slots);
+    pixel_read_fed_list(batch, m->fed_ids, &m->out.listed);
 }
 
 const hr_module pixel_cabling_module = {

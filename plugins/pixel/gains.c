@@ -1,6 +1,7 @@
 /* pixel.gains: a gain and a pedestal for each half column, from gain.bin. */
 #include "dump.h"
 #include "modules.h"
+#include "readers.h"
 #include "topology.h"
 
 #include <hetreco/math.h>
@@ -37,7 +38,7 @@ static const hr_field fields[] = {
 
 static float read_finite(hr_batch *batch, const struct dump *file, size_t offset, const char *what)
 {
-    const float value = hr_from_bits(dump_u32(file, offset));
+    const float value = dump_f32(file, offset);
     if (!hr_is_finite(value))
         hr_fail(batch, "%s: the %s is not a finite number", file->path, what);
     return value;
@@ -70,17 +71,23 @@ static void read_module(hr_batch *batch, const struct dump *file, size_t module,
                 file->path, module, columns, begin, end, file->size - PAYLOAD_OFFSET);
 }
 
+void pixel_read_gains(hr_batch *batch, const char *path, pixel_gains_out *gains,
+                      pixel_gain_scale_out *scale)
+{
+    struct dump file;
+    if (!dump_read(&file, batch, path, "a gain file", PAYLOAD_SIZE_OFFSET, 1) ||
+        !hr_add_rows(batch, &scale->rows, 0, 1) ||
+        !hr_add_rows(batch, &gains->rows, 0, PIXEL_GAIN_BLOCKS))
+        return;
+    read_scale(batch, &file, scale);
+    for (uint32_t module = 0; module < PIXEL_MODULES; module++)
+        read_module(batch, &file, module, &gains->codes[gain_block(module, 0, 0)]);
+}
+
 static void run(hr_batch *batch, void *self)
 {
     struct gains *m = self;
-    struct dump file;
-    if (!dump_read(&file, batch, m->file, "a gain file", PAYLOAD_SIZE_OFFSET, 1) ||
-        !hr_add_rows(batch, &m->out.scale.rows, 0, 1) ||
-        !hr_add_rows(batch, &m->out.gains.rows, 0, PIXEL_GAIN_BLOCKS))
-        return;
-    read_scale(batch, &file, &m->out.scale);
-    for (uint32_t module = 0; module < PIXEL_MODULES; module++)
-        read_module(batch, &file, module, &m->out.gains.codes[gain_block(module, 0, 0)]);
+    pixel_read_gains(batch, m->file, &m->out.gains, &m->out.scale);
 }
 
 const hr_module pixel_gains_module = {

@@ -1,16 +1,20 @@
-/* pixel.generator: synthetic Phase-1 raw data, for whatever cabling and gains the job has. */
+/* pixel.generator: synthetic Phase-1 raw data and its truth, for whatever conditions the job has.
+ */
 #include "modules.h"
+#include "particles.h"
 #include "raw_format.h"
 #include "topology.h"
 
-#include <hetreco/generator.h>
-
+#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CHIP_HITS = 256, LONGEST_CLUSTER = 8, LAYER2_END = 320 };
+/* In electrons. */
+static const float NOISE = 300, THRESHOLD = 1500;
 
-/* pixel.calibrate's defaults outside layer 1; they are near enough inside it. */
-static const float ELECTRONS_PER_VCAL = 47, MIP_ELECTRONS = 21000;
+/* pixel.calibrate's defaults. */
+static const struct vcal {
+    float gain, offset;
+} layer1_vcal = {50, -670}, outer_vcal = {47, -60};
 
 struct generator {
     hr_generator generator;
@@ -19,168 +23,177 @@ struct generator {
     pixel_fed_list listed;
     pixel_gains gains;
     pixel_gain_scale scale;
+    pixel_geometry geometry;
     struct {
         pixel_feds_out feds;
         pixel_fed_words_out words;
+        pixel_true_hits_out truth;
     } out;
 };
 
 #define HR_SELF struct generator
 static const hr_field fields[] = {
     HR_GENERATOR_FIELDS,
-    HR_PARAM(clusters, "12000", .range = "0..1e6", .help = "the mean of an event"),
+    HR_PARAM(clusters, "12000", .range = "0..1e6", .help = "the mean number of true hits an event"),
     HR_CONDITIONS(cabling, pixel_cabling),
     HR_CONDITIONS(listed, pixel_fed_list),
     HR_CONDITIONS(gains, pixel_gains),
     HR_CONDITIONS(scale, pixel_gain_scale),
+    HR_CONDITIONS(geometry, pixel_geometry),
     HR_OUTPUT(feds, pixel_feds, "pixel_feds"),
     HR_OUTPUT(words, pixel_fed_words, "pixel_fed_words"),
-};
-
-/* The pixels of one chip, by column and then row. */
-struct chip_hits {
-    size_t count;
-    struct hit {
-        struct pixel_place place;
-        float electrons;
-    } hits[MAX_CHIP_HITS];
+    HR_OUTPUT(truth, pixel_true_hits, "pixel_true_hits"),
 };
 
 /* One event on its way. */
 struct drawing {
-    hr_random random;
-    float clusters_per_weight;
-    float until_next_cluster; /* in expected clusters: a Poisson process runs along the chips */
-    uint32_t *payload;        /* of the FED in hand */
-    size_t payload_words;
+    hr_batch *batch;
+    uint32_t event;
+    uint64_t seed; /* of its modules' showers */
+    hr_random noise;
+    float hits_per_exposure;
+
+    struct charges *charges;
+    uint32_t charged_module;
+    uint32_t payload_words; /* of the fragment in hand */
 };
 
-static float weight_of(uint32_t chip)
+/* Each module has its own random numbers, so its shower can be drawn again, and in any order. */
+static struct shower shower_on(const struct generator *m, const struct drawing *d, uint32_t module)
 {
-    const uint32_t module = chip & 0xffff;
-    if (chip & PIXEL_CHIP_SKIPPED)
-        return 0;
-    if (module < PIXEL_LAYER1_MODULES)
-        return 12;
-    return module < LAYER2_END ? 3 : 1;
+    return (struct shower){
+        .geometry = &m->geometry,
+        .module = module,
+        .random = hr_random_stream(d->seed, module),
+        .expected = d->hits_per_exposure * pixel_exposure(&m->geometry, module),
+    };
 }
 
-static void deposit(struct chip_hits *chip, struct pixel_place place, float electrons)
+static void add_truth(struct generator *m, const struct drawing *d, uint32_t module)
 {
-    if (place.row >= PIXEL_CHIP_ROWS || place.col >= PIXEL_CHIP_COLUMNS)
-        return;
-    const uint32_t order = place.col * PIXEL_CHIP_ROWS + place.row;
-    struct hit *hit = chip->hits, *end = chip->hits + chip->count;
-    while (hit < end && hit->place.col * PIXEL_CHIP_ROWS + hit->place.row < order)
-        hit++;
-    if (hit < end && hit->place.col == place.col && hit->place.row == place.row) {
-        hit->electrons += electrons;
-    } else if (chip->count < MAX_CHIP_HITS) {
-        memmove(hit + 1, hit, (size_t)(end - hit) * sizeof *hit);
-        *hit = (struct hit){place, electrons};
-        chip->count++;
+    pixel_true_hits_out *truth = &m->out.truth;
+    struct shower shower = shower_on(m, d, module);
+    struct particle particle;
+    while (pixel_next_particle(&shower, &particle) &&
+           hr_add_rows(d->batch, &truth->rows, d->event, 1)) {
+        const uint32_t row = truth->rows.count - 1;
+        truth->module_id[row] = (uint16_t)module;
+        truth->x_local[row] = particle.crossing[PIXEL_X];
+        truth->y_local[row] = particle.crossing[PIXEL_Y];
+        truth->charge[row] = particle.electrons;
     }
 }
 
-/* A track crosses some columns and drifts over the rows; a few deposits are too small to keep. */
-static void draw_cluster(hr_random *random, struct chip_hits *chip)
+static uint32_t adc_of(const struct generator *m, uint32_t module, struct lit_pixel pixel,
+                       float electrons)
 {
-    const uint32_t length = hr_min(1 + (uint32_t)hr_random_exponential(random, 2), LONGEST_CLUSTER);
-    const uint32_t first_column = hr_random_below(random, PIXEL_CHIP_COLUMNS);
-    const float drift = hr_random_between(random, -0.5f, 0.5f);
-    float row = hr_random_between(random, 4, PIXEL_CHIP_ROWS);
-    float electrons = MIP_ELECTRONS * (0.8f + hr_random_exponential(random, 0.3f));
-    electrons *= hr_random_chance(random, 0.01f) ? 0.1f : 0.5f + 0.5f / (float)length;
-    for (uint32_t step = 0; step < length; step++) {
-        const struct pixel_place near = {(uint32_t)row, first_column + step};
-        const struct pixel_place far = {near.row + 1, near.col};
-        const float shared = hr_clamp(row - (float)near.row - 0.4f, 0, 1);
-        deposit(chip, near, electrons * (1 - shared));
-        if (shared > 0.1f)
-            deposit(chip, far, electrons * shared);
-        row += drift;
-    }
-}
-
-static uint32_t adc_of(const struct generator *m, uint32_t chip, struct hit hit)
-{
-    const struct pixel_place place = place_in_module(chip, hit.place);
-    const uint32_t codes = m->gains.codes[gain_block(chip & 0xffff, place.row, place.col)];
+    const struct vcal vcal = module < PIXEL_LAYER1_MODULES ? layer1_vcal : outer_vcal;
+    const uint32_t codes = m->gains.codes[gain_block(module, pixel.row, pixel.col)];
     const float gain = (float)(codes & 0xff) * *m->scale.gain_step + *m->scale.least_gain;
     const float pedestal = (float)(codes >> 8) * *m->scale.pedestal_step + *m->scale.least_pedestal;
-    return (uint32_t)hr_clamp(hit.electrons / (ELECTRONS_PER_VCAL * gain) + pedestal, 1, 255);
+    const float counts = (electrons - vcal.offset) / (vcal.gain * gain) + pedestal;
+    return (uint32_t)hr_clamp(counts + 0.5f, 1, 255);
 }
 
-static void draw_chip(const struct generator *m, struct drawing *drawing, uint32_t chip,
-                      uint32_t slot)
+static void add_word(struct generator *m, struct drawing *d, uint64_t word)
 {
-    struct chip_hits drawn;
-    drawn.count = 0;
-    drawing->until_next_cluster -= weight_of(chip) * drawing->clusters_per_weight;
-    while (drawing->until_next_cluster < 0) {
-        draw_cluster(&drawing->random, &drawn);
-        drawing->until_next_cluster += hr_random_exponential(&drawing->random, 1);
+    if (hr_add_rows(d->batch, &m->out.words.rows, d->event, 1))
+        m->out.words.word[m->out.words.rows.count - 1] = word;
+}
+
+static void add_payload(struct generator *m, struct drawing *d, uint32_t word)
+{
+    if (d->payload_words++ % 2 == 0)
+        add_word(m, d, word);
+    else if (!hr_failed(d->batch))
+        m->out.words.word[m->out.words.rows.count - 1] |= (uint64_t)word << 32;
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* A chip sends its pixels by rising address. */
+static void read_out_chip(struct generator *m, struct drawing *d, uint32_t chip, uint32_t source)
+{
+    const uint32_t module = chip & 0xffff;
+    if (module != d->charged_module)
+        pixel_collect_charges(d->charges, shower_on(m, d, module));
+    d->charged_module = module;
+
+    const struct pixel_place corner = place_in_module(chip, (struct pixel_place){0, 0});
+    const struct lit_pixels *lit = &d->charges->lit[chip_of_pixel(corner.row, corner.col)];
+    uint32_t words[HR_COUNT(lit->pixels)], count = 0;
+    for (const struct lit_pixel *pixel = lit->pixels; pixel < lit->pixels + lit->count; pixel++) {
+        const float electrons =
+            d->charges->electrons[pixel->col][pixel->row] + hr_random_bell(&d->noise, NOISE);
+        const struct pixel_place in_chip = {
+            (uint32_t)abs(pixel->row - (int)corner.row),
+            (uint32_t)abs(pixel->col - (int)corner.col),
+        };
+        if (electrons > THRESHOLD)
+            words[count++] = source | encode_address(in_chip, chip & PIXEL_CHIP_IN_LAYER1) |
+                             adc_of(m, module, *pixel, electrons);
     }
-    const uint32_t source =
-        (slot / PIXEL_LINK_CHIPS + 1) << LINK_SHIFT | (slot % PIXEL_LINK_CHIPS + 1) << CHIP_SHIFT;
-    for (size_t i = 0; i < drawn.count; i++)
-        drawing->payload[drawing->payload_words++] =
-            source | encode_address(drawn.hits[i].place, chip & PIXEL_CHIP_IN_LAYER1) |
-            adc_of(m, chip, drawn.hits[i]);
+    qsort(words, count, sizeof *words, compare_words);
+    for (uint32_t i = 0; i < count; i++)
+        add_payload(m, d, words[i]);
 }
 
-static void add_fragment(hr_batch *batch, struct generator *m, uint32_t event, uint16_t fed_id,
-                         const struct drawing *drawing)
+static void add_fragment(struct generator *m, struct drawing *d, uint16_t fed_id)
 {
-    const uint32_t length = (uint32_t)(drawing->payload_words + 1) / 2 + 2;
-    const uint32_t row = m->out.feds.rows.count, first = m->out.words.rows.count;
-    if (!hr_add_rows(batch, &m->out.feds.rows, event, 1) ||
-        !hr_add_rows(batch, &m->out.words.rows, event, length))
-        return;
-    m->out.feds.fed_id[row] = fed_id;
-    m->out.feds.n_words[row] = length;
-    uint64_t *words = &m->out.words.word[first];
-    words[0] = (uint64_t)HEADER_MARKER << MARKER_SHIFT | (uint64_t)fed_id << HEADER_FED_SHIFT;
-    memcpy(&words[1], drawing->payload, drawing->payload_words * sizeof *drawing->payload);
-    words[length - 1] = (uint64_t)TRAILER_MARKER << MARKER_SHIFT | (uint64_t)length
-                                                                       << TRAILER_LENGTH_SHIFT;
+    const size_t first_slot = (size_t)(fed_id - PIXEL_FIRST_FED) * PIXEL_FED_SLOTS;
+    d->payload_words = 0;
+    add_word(m, d, (uint64_t)HEADER_MARKER << MARKER_SHIFT | (uint64_t)fed_id << HEADER_FED_SHIFT);
+    for (uint32_t slot = 0; slot < PIXEL_FED_SLOTS; slot++) {
+        const uint32_t chip = m->cabling.slot[first_slot + slot][PIXEL_SLOT_CHIP];
+        const uint32_t link = slot / PIXEL_LINK_CHIPS + 1, on_link = slot % PIXEL_LINK_CHIPS + 1;
+        if (!(chip & PIXEL_CHIP_SKIPPED))
+            read_out_chip(m, d, chip, link << LINK_SHIFT | on_link << CHIP_SHIFT);
+    }
+    const uint64_t length = (d->payload_words + 1) / 2 + 2;
+    add_word(m, d, (uint64_t)TRAILER_MARKER << MARKER_SHIFT | length << TRAILER_LENGTH_SHIFT);
+
+    pixel_feds_out *feds = &m->out.feds;
+    if (hr_add_rows(d->batch, &feds->rows, d->event, 1)) {
+        feds->fed_id[feds->rows.count - 1] = fed_id;
+        feds->n_words[feds->rows.count - 1] = (uint32_t)length;
+    }
 }
 
-static uint32_t chip_at(const struct generator *m, size_t listed, uint32_t slot)
+static void add_event(struct generator *m, struct drawing *d)
 {
-    const size_t fed = (size_t)m->listed.fed_id[listed] - PIXEL_FIRST_FED;
-    return m->cabling.slot[fed * PIXEL_FED_SLOTS + slot][PIXEL_SLOT_CHIP];
+    d->noise = hr_generator_stream(&m->generator, d->batch, d->event);
+    d->seed = hr_random_bits(&d->noise);
+    d->charged_module = PIXEL_INVALID;
+    for (uint32_t module = 0; module < PIXEL_MODULES; module++)
+        add_truth(m, d, module);
+    for (size_t fed = 0; fed < m->listed.rows.count; fed++)
+        add_fragment(m, d, m->listed.fed_id[fed]);
 }
 
 static void run(hr_batch *batch, void *self)
 {
     struct generator *m = self;
-    float total_weight = 0;
-    for (size_t fed = 0; fed < m->listed.rows.count; fed++)
-        for (uint32_t slot = 0; slot < PIXEL_FED_SLOTS; slot++)
-            total_weight += weight_of(chip_at(m, fed, slot));
-    struct drawing drawing = {
-        .clusters_per_weight = total_weight > 0 ? m->clusters / total_weight : 0,
-        .payload = hr_scratch(batch, (size_t)PIXEL_FED_SLOTS * MAX_CHIP_HITS, sizeof(uint32_t)),
+    float exposure = 0;
+    for (uint32_t module = 0; module < PIXEL_MODULES; module++)
+        exposure += pixel_exposure(&m->geometry, module);
+    struct drawing d = {
+        .batch = batch,
+        .hits_per_exposure = m->clusters / exposure,
+        .charges = hr_scratch_filled(batch, 1, sizeof *d.charges, 0),
     };
-
-    for (uint32_t event = 0; drawing.payload && event < hr_batch_events(batch).count; event++) {
-        drawing.random = hr_generator_stream(&m->generator, batch, event);
-        drawing.until_next_cluster = hr_random_exponential(&drawing.random, 1);
-        for (size_t fed = 0; fed < m->listed.rows.count; fed++) {
-            drawing.payload_words = 0;
-            for (uint32_t slot = 0; slot < PIXEL_FED_SLOTS; slot++)
-                draw_chip(m, &drawing, chip_at(m, fed, slot), slot);
-            add_fragment(batch, m, event, m->listed.fed_id[fed], &drawing);
-        }
-    }
+    for (; d.event < hr_batch_events(batch).count && !hr_failed(batch); d.event++)
+        add_event(m, &d);
 }
 
 const hr_module pixel_generator_module = {
     .size = sizeof(hr_module),
     .kind = HR_KIND_SOURCE,
     .name = "generator",
-    .help = "Synthetic raw data with clusters",
+    .help = "Synthetic raw data, and the true hits that it comes from",
     .fields = HR_FIELDS(fields),
     .next = hr_generator_next,
     .run = run,

@@ -5,4 +5,6 @@
 #include "cluster.kernel.h"
 #include "cluster_grid.kernel.h"
 #include "cluster_sweep.kernel.h"
+#include "rec_hits.kernel.h"
+#include "rec_hits_cpu.kernel.h"
 #include "unpack.kernel.h"

@@ -21,17 +21,30 @@ static const hr_product products[] = {
     {.type = &pixel_module_clusters_type,
      .check = has_possible_counts,
      .rule = "an event may have at most 16777216 clusters"},
+    {.type = &pixel_rec_hits_type},
+    {.type = &pixel_true_hits_type},
     {.type = &pixel_cabling_type},
     {.type = &pixel_fed_list_type},
     {.type = &pixel_gains_type},
     {.type = &pixel_gain_scale_type},
+    {.type = &pixel_geometry_type},
+    {.type = &pixel_beam_spot_type},
 };
 
 static const hr_module *const modules[] = {
-    &pixel_raw_file_module,   &pixel_cabling_module,
-    &pixel_gains_module,      &pixel_unpack_module,
-    &pixel_calibrate_module,  &pixel_cluster_module,
-    &pixel_charge_cut_module, &pixel_generated_conditions_module,
+    &pixel_raw_file_module,
+    &pixel_cabling_module,
+    &pixel_gains_module,
+    &pixel_geometry_module,
+    &pixel_beam_spot_module,
+    &pixel_data_folder_module,
+    &pixel_unpack_module,
+    &pixel_calibrate_module,
+    &pixel_cluster_module,
+    &pixel_charge_cut_module,
+    &pixel_rec_hits_module,
+    &pixel_check_counts_module,
+    &pixel_generated_conditions_module,
     &pixel_generator_module,
 };
 
@@ -40,7 +53,7 @@ const hr_plugin hetreco_plugin = {
     .size = sizeof(hr_plugin),
     .name = "pixel",
     .version = PACKAGE_VERSION,
-    .help = "The pixel detector, from raw data to clusters",
+    .help = "The pixel detector, from raw data to hits",
     .products = HR_PRODUCTS(products),
     .modules = HR_MODULES(modules),
 };

@@ -64,7 +64,9 @@ class Limits(JobTest):
             self.assert_refused(2, "x:1: not valid JSON: nesting too deep")
         self.write_sparse("x", 2**30 + 1)
         self.assert_refused(2, "x: larger than 1 GiB")
-        self.prepare(pixel.CABLING + section("source", "pixel.generator") + pixel.GAINS, "*")
+        conditions = pixel.CABLING + pixel.GAINS + pixel.GEOMETRY
+        self.prepare(conditions + section("source", "pixel.generator"), "*")
+        self.write("cpefast.bin", pixel.geometry_file(pixel.random_modules(self.random)))
         self.write("cabling.bin", pixel.cabling_file())
         self.write("feds.bin", struct.pack("<2I", 2**32 - 1, 1200))
         self.write_sparse("gain.bin", 2**40)

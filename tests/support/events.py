@@ -27,6 +27,8 @@ SCHEMAS = {
     "pixel.digis": "module_id u2, row u2, col u2, adc u2, raw_id u4, packed u4, cluster_id i4",
     "pixel.digi_errors": "raw_id u4, word u4, error_type u1, fed_id u2",
     "pixel.module_clusters": "module_id u2, first_digi u4, n_clusters u4",
+    "pixel.rec_hits": "module_id u2, x_local f4, y_local f4, x_local_var f4, y_local_var f4, "
+    "x_global f4, y_global f4, z_global f4, r_global f4, iphi i2, charge i4, size_x i2, size_y i2",
 }
 
 

@@ -12,6 +12,22 @@ SLOTS, MODULES = 57600, 1856
 FEDS = [1202, 1200, 1349]
 CABLING = "[conditions cabling]\ntype = pixel.cabling\nfile = cabling.bin\nfed_ids = feds.bin\n"
 GAINS = "[conditions gains]\ntype = pixel.gains\nfile = gain.bin\n"
+GEOMETRY = "[conditions geometry]\ntype = pixel.geometry\nfile = cpefast.bin\n"
+BEAM_SPOT = "[conditions beam_spot]\ntype = pixel.beam_spot\nfile = beamspot.bin\n"
+MODULE_RECORD = np.dtype(
+    [
+        ("is_barrel", "u1"),
+        ("side_and_layer", "3u1"),
+        ("module_id", "u2"),
+        ("padding_and_raw_id", "6u1"),
+        ("shift", "2f4"),
+        ("width", "2f4"),
+        ("origin", "3f4"),
+        ("errors", "(2,3)f4"),
+        ("centre", "3f4"),
+        ("rotation", "(3,3)f4"),
+    ]
+)
 
 # Layer 1; another barrel layer on each side of ring 5; a disk.
 RAW_IDS = [0x12101004, 0x12201010, 0x12201014, 0x14040404]
@@ -51,6 +67,27 @@ def gain_file(codes, least_pedestal=-10.0, least_gain=0.5, pedestal_step=0.5, ga
 
 def random_codes(random):
     return integers(random, (MODULES, 416, 2, 2), 256, [254]).astype("u1")
+
+
+def random_modules(random):
+    """Anywhere, and turned any way."""
+    modules = np.frombuffer(random.bytes(MODULES * MODULE_RECORD.itemsize), MODULE_RECORD).copy()
+    modules["is_barrel"] = np.arange(MODULES) < 1184
+    modules["module_id"] = np.arange(MODULES)
+    for name, reach in {"shift": 0.005, "width": 0.01, "origin": 4, "centre": 20}.items():
+        modules[name] = random.uniform(-reach, reach, modules[name].shape)
+    modules["origin"][:, 2] += 7 * np.sign(modules["origin"][:, 2])
+    modules["errors"] = random.uniform(0, 0.01, (MODULES, 2, 3))
+    modules["rotation"] = np.linalg.qr(random.normal(size=(MODULES, 3, 3)))[0]
+    return modules
+
+
+def geometry_file(modules, thickness=(0.0285, 0.029), pitch=(0.01, 0.015), count=MODULES):
+    return struct.pack("<4fI", *thickness, *pitch, count) + modules.tobytes() + bytes(3720)
+
+
+def beam_spot_file(position):
+    return struct.pack("<11f", *position, *[0.5] * 8)
 
 
 def write_cabling(test):
