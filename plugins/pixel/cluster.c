@@ -90,11 +90,16 @@ static bool remove_duplicates(hr_batch *batch, struct runs *runs, struct cluster
 
 static bool sweep(hr_batch *batch, struct runs *runs, struct cluster_survey survey)
 {
+    if (survey.rows > SWEEP_ROWS)
+        return false;
     begin_pass(batch, runs);
+    const size_t digis = runs->cluster.in.digis.rows.count;
     const struct sweep s = {
         .runs = *runs,
-        .marks = hr_scratch(batch, survey.rows + 2, sizeof *s.marks),
-        .bridges = hr_scratch(batch, LONGEST_RUN, sizeof *s.bridges),
+        .margins[0] = hr_scratch(batch, FARTHEST_BACK + digis, 1),
+        .margins[1] = hr_scratch(batch, FARTHEST_BACK + digis, 1),
+        .back = hr_scratch(batch, digis, 1),
+        .touched = hr_scratch(batch, digis, 1),
         .merged = hr_scratch(batch, LONGEST_RUN, sizeof *s.merged),
     };
     cluster_sweep_columns(batch, 1, &s);

@@ -1,104 +1,202 @@
-/* Clustering for one thread, with a module's digis sorted by column, as in simulation. All that a
- * sweep along the columns must remember is the latest digi of each row. Gives up on any other
- * order. */
+/* Clustering for one thread, with a module's digis sorted by column, as in simulation. A digi's
+ * earlier neighbours then stand just before it, and a vector of digis finds them by comparing
+ * itself with shifted copies, a byte for each digi. Gives up on any other order. */
 #include "cluster_runs.kernel.h"
 
 #if HR_ON_CPU
 
+enum {
+    BACK_AT_ONCE = 4,
+    FARTHEST_BACK = 252,
+    SWEEP_ROWS = 253,
+    NO_ROW = 254, /* of an invalid digi: next to no other, even where a byte wraps */
+};
+
+/* From one valid digi to the next. Digis may touch if the steps between add up to NEXT_COLUMN. */
+enum { SAME_COLUMN = 0, NEXT_COLUMN = 2, FAR_COLUMN, NEW_MODULE, EARLIER_COLUMN };
+
+/* A neighbour's row. Together, above and below make a value that no set with level gives. */
+enum { ROW_ABOVE = 4, ROW_LEVEL = 3, ROW_BELOW = 2, ABOVE_AND_BELOW = ROW_ABOVE | ROW_BELOW };
+
 struct sweep {
     struct runs runs;
-    /* By row, from -1. A mark has a digi's column plus 2 in its high half, and its label below. */
-    uint32_t *marks;
-    uint32_t (*bridges)[2]; /* marks whose labels turned out to be one cluster */
-    uint32_t *merged;       /* a union-find over the labels; in the end, their clusters */
+    uint8_t *margins[2]; /* FARTHEST_BACK bytes, and then `rows` and `steps` */
+
+    /* By digi. */
+    uint8_t *rows, *steps;
+    uint8_t *back;    /* how far it is to an earlier neighbour, or 0 */
+    uint8_t *touched; /* the ROW_ values of all earlier neighbours */
+
+    uint32_t *merged; /* a union-find over a module's labels; in the end, their clusters */
 };
 
-struct swept_run {
-    uint32_t end, labels, bridges;
-};
-
-/* A digi takes the label of any neighbour, or a new one. Its neighbours touch each other, and so
- * are joined already, unless they lie only above and below. */
-HR_FUNCTION struct swept_run sweep_run(const struct sweep *s, uint32_t begin, uint32_t limit)
+/* The first digi from `begin` on that has this value, or `end`. */
+HR_FUNCTION uint32_t find_byte(const uint8_t *bytes, uint32_t begin, uint32_t end, uint8_t value)
 {
-    const pixel_digis *digis = &s->runs.cluster.in.digis;
-    const uint16_t *module_id = s->runs.module_id, module = module_id[begin];
-    int32_t *label_of = s->runs.cluster.out.digis.cluster_id;
-    uint32_t labels = 0, bridges = 0, near = 0;
-    size_t i = begin;
-    __builtin_memset(s->marks, 0, (s->runs.survey->rows + 2) * sizeof *s->marks);
-    for (; i < limit; i++) {
-        if (__builtin_expect(module_id[i] != module, 0)) {
-            if (module_id[i] != PIXEL_INVALID)
-                break;
-            label_of[i] = PIXEL_NO_CLUSTER;
-            continue;
-        }
-        const uint32_t was_near = near;
-        near = (digis->col[i] + 1U) << 16; /* marks from here on are in this column or the last */
-        if (__builtin_expect(near < was_near, 0)) {
-            s->runs.survey->gave_up = true;
-            break;
-        }
-        uint32_t *marks = s->marks + digis->row[i];
-        const uint32_t above = marks[0], level = marks[1], below = marks[2];
-        /* A difference is negative for a mark that is not near. Testing the three signs at once
-         * makes one rare branch of three that are hard to predict. */
-        const uint32_t signs = ~(above - near) & ~(below - near) & (level - near);
-        if (__builtin_expect(signs >> 31, 0)) {
-            s->bridges[bridges][0] = above;
-            s->bridges[bridges++][1] = below;
-        }
-        const uint32_t latest = hr_max(hr_max(above, below), level);
-        const uint32_t label = latest < near ? labels : latest & 0xffff;
-        labels += latest < near;
-        marks[1] = near + 0x10000 + label;
-        label_of[i] = (int32_t)label;
+    const uint8_t *found = __builtin_memchr(bytes + begin, value, end - begin);
+    return found ? (uint32_t)(found - bytes) : end;
+}
+
+HR_FUNCTION uint8_t step_between(const struct sweep *s, size_t earlier, size_t i)
+{
+    const uint16_t *module_id = s->runs.module_id, *col = s->runs.cluster.in.digis.col;
+    const int16_t columns = (int16_t)(col[i] - col[earlier]);
+    const uint8_t forward = columns > 1 ? FAR_COLUMN : columns > 0 ? NEXT_COLUMN : SAME_COLUMN;
+    const uint8_t in_module = columns < 0 ? EARLIER_COLUMN : forward;
+    return module_id[i] == module_id[earlier] ? in_module : NEW_MODULE;
+}
+
+HR_FUNCTION void measure_steps(const struct sweep *s, hr_span event)
+{
+    const uint16_t *row = s->runs.cluster.in.digis.row;
+    HR_EACH_SIMD (i, event) {
+        const uint8_t own = (uint8_t)row[i];
+        s->rows[i] = s->runs.module_id[i] == PIXEL_INVALID ? NO_ROW : own;
     }
-    return (struct swept_run){(uint32_t)i, labels, bridges};
+    s->steps[event.begin] = NEW_MODULE;
+    HR_EACH_SIMD (i, hr_range(event.begin + 1, event.end))
+        s->steps[i] = step_between(s, i - 1, i);
+
+    /* Invalid digis are few, so the steps over them are mended afterwards. */
+    for (uint32_t i = event.begin; (i = find_byte(s->rows, i, event.end, NO_ROW)) < event.end;) {
+        const uint32_t gap = i;
+        while (i < event.end && s->rows[i] == NO_ROW)
+            s->steps[i++] = SAME_COLUMN;
+        if (i < event.end)
+            s->steps[i] = gap > event.begin ? step_between(s, gap - 1, i) : NEW_MODULE;
+    }
+}
+
+/* Compares a tile with the next few digis beyond those that it has `seen`. `apart` is the sum of
+ * the steps so far. Returns whether a neighbour may lie still farther back. */
+HR_FUNCTION bool look_back(const struct sweep *s, hr_span tile, uint8_t *apart, uint8_t seen)
+{
+    const uint8_t *rows = s->rows - seen, *steps = s->steps - seen;
+    uint8_t nearest = FAR_COLUMN;
+    HR_EACH_LANE (i, k, tile) {
+        const bool is_invalid = s->rows[i] == NO_ROW;
+        uint8_t columns = seen ? apart[k] : is_invalid ? FAR_COLUMN : SAME_COLUMN;
+        uint8_t back = seen ? s->back[i] : is_invalid, touched = seen ? s->touched[i] : 0;
+        HR_UNROLLED (n, BACK_AT_ONCE) {
+            columns += (steps - n)[i];
+            const uint8_t row = (uint8_t)(s->rows[i] + 1 - (rows - n - 1)[i]);
+            const bool touches = (columns > row ? columns : row) <= 2;
+            back = touches ? (uint8_t)(seen + n + 1) : back;
+            touched |= touches ? (uint8_t)(row + ROW_BELOW) : 0;
+        }
+        apart[k] = columns < FAR_COLUMN ? columns : FAR_COLUMN;
+        s->back[i] = back;
+        s->touched[i] = touched;
+        nearest = columns < nearest ? columns : nearest;
+    }
+    return nearest < FAR_COLUMN;
+}
+
+HR_FUNCTION bool find_neighbours(const struct sweep *s, hr_span event)
+{
+    uint8_t apart[HR_TILE];
+    HR_EACH_TILE (tile, event) {
+        bool is_open = look_back(s, tile, apart, 0);
+        for (uint8_t seen = BACK_AT_ONCE; is_open; seen += BACK_AT_ONCE) {
+            if (seen == FARTHEST_BACK)
+                return false;
+            is_open = look_back(s, tile, apart, seen);
+        }
+    }
+    return true;
+}
+
+/* A digi takes its neighbour's label. One with none reads back the new label that was just stored,
+ * which spares an unpredictable branch. Returns the number of labels. */
+HR_FUNCTION uint32_t label_run(const struct sweep *s, hr_span run)
+{
+    int32_t *label_of = s->runs.cluster.out.digis.cluster_id, labels = 0;
+    HR_EACH (i, run) {
+        const size_t back = s->back[i];
+        label_of[i] = labels;
+        label_of[i] = label_of[i - back];
+        labels += back == 0;
+    }
+    return (uint32_t)labels;
+}
+
+/* A digi's earlier neighbours touch each other, and so are joined already, unless they lie only
+ * above and below. Then it is a bridge. */
+HR_FUNCTION uint32_t find_bridge(const struct sweep *s, uint32_t begin, uint32_t end)
+{
+    return find_byte(s->touched, begin, end, ABOVE_AND_BELOW);
+}
+
+HR_FUNCTION void cross_bridge(const struct sweep *s, uint32_t bridge)
+{
+    const int32_t *label_of = s->runs.cluster.out.digis.cluster_id;
+    for (uint32_t i = bridge - s->back[bridge]; i < bridge; i++)
+        if ((uint8_t)(s->rows[bridge] + 1 - s->rows[i]) <= 2)
+            unite(s->merged, (uint32_t)label_of[bridge], (uint32_t)label_of[i]);
 }
 
 /* Labels rise with their first digi and a root is the lowest of its set, so numbering the roots in
  * order numbers the clusters by their first digi. */
-HR_FUNCTION uint32_t merge_labels(const struct sweep *s, uint32_t begin, struct swept_run run)
+HR_FUNCTION uint32_t merge_labels(const struct sweep *s, hr_span run, uint32_t labels,
+                                  uint32_t bridge)
 {
     uint32_t *merged = s->merged, clusters = 0;
-    for (uint32_t label = 0; label < run.labels; label++)
+    for (uint32_t label = 0; label < labels; label++)
         merged[label] = label;
-    for (uint32_t k = 0; k < run.bridges; k++)
-        unite(merged, s->bridges[k][0] & 0xffff, s->bridges[k][1] & 0xffff);
-    for (uint32_t label = 0; label < run.labels; label++) {
+    for (; bridge < run.end; bridge = find_bridge(s, bridge + 1, run.end))
+        cross_bridge(s, bridge);
+    for (uint32_t label = 0; label < labels; label++) {
         const uint32_t parent = merged[label];
         merged[label] = clusters;
         merged[label] = merged[parent];
         clusters += parent == label;
     }
     int32_t *label_of = s->runs.cluster.out.digis.cluster_id;
-    for (size_t i = begin; i < run.end && clusters < run.labels; i++)
-        if (label_of[i] >= 0)
-            label_of[i] = (int32_t)merged[label_of[i]];
+    for (size_t i = run.begin; i < run.end && clusters < labels; i++)
+        label_of[i] = (int32_t)merged[label_of[i]];
     return clusters;
 }
 
-HR_KERNEL(cluster_sweep_columns, struct sweep, s)
+/* Fills rows of modules from `row` on. */
+HR_FUNCTION void number_clusters(const struct sweep *s, hr_span event, struct module_row *row)
 {
     const struct runs *r = &s->runs;
-    struct module_row *row = r->modules;
-    HR_EACH_EVENT (span, r->cluster.in.digis.rows) {
-        for (uint32_t i = span.begin; i < span.end;) {
-            if (r->module_id[i] == PIXEL_INVALID) {
-                r->cluster.out.digis.cluster_id[i++] = PIXEL_NO_CLUSTER;
-                continue;
-            }
-            const struct swept_run run = sweep_run(s, i, hr_min(span.end, i + LONGEST_RUN));
-            note_run(r, span.event, r->module_id[i]);
-            if (r->survey->gave_up)
-                return;
-            const uint32_t clusters = run.bridges > 0 ? merge_labels(s, i, run) : run.labels;
-            *row++ = (struct module_row){r->module_id[i], i - span.first, clusters};
-            r->module_counts[span.event]++;
-            i = run.end;
+    uint32_t bridge = find_bridge(s, event.begin, event.end);
+    hr_span run = hr_range(0, find_byte(s->steps, event.begin, event.end, NEW_MODULE));
+    while (run.end < event.end) {
+        run = hr_range(run.end, find_byte(s->steps, run.end + 1, event.end, NEW_MODULE));
+        uint32_t clusters = label_run(s, run);
+        note_run(r, event.event, r->module_id[run.begin]);
+        r->survey->gave_up |= clusters > LONGEST_RUN;
+        if (r->survey->gave_up)
+            return;
+        if (bridge < run.end) {
+            clusters = merge_labels(s, run, clusters, bridge);
+            bridge = find_bridge(s, run.end, event.end);
         }
+        *row++ = (struct module_row){r->module_id[run.begin], run.begin - event.first, clusters};
+        r->module_counts[event.event]++;
+    }
+    for (uint32_t i = event.begin; (i = find_byte(s->rows, i, event.end, NO_ROW)) < event.end; i++)
+        r->cluster.out.digis.cluster_id[i] = PIXEL_NO_CLUSTER;
+}
+
+HR_KERNEL(cluster_sweep_columns, struct sweep, given)
+{
+    struct sweep s = *given;
+    s.rows = (uint8_t *)__builtin_memset(s.margins[0], NO_ROW, FARTHEST_BACK) + FARTHEST_BACK;
+    s.steps = (uint8_t *)__builtin_memset(s.margins[1], SAME_COLUMN, FARTHEST_BACK) + FARTHEST_BACK;
+    struct module_row *row = s.runs.modules;
+    HR_EACH_EVENT (event, s.runs.cluster.in.digis.rows) {
+        measure_steps(&s, event);
+        s.runs.survey->gave_up =
+            find_byte(s.steps, event.begin, event.end, EARLIER_COLUMN) < event.end ||
+            !find_neighbours(&s, event);
+        if (!s.runs.survey->gave_up)
+            number_clusters(&s, event, row);
+        if (s.runs.survey->gave_up)
+            return;
+        row += s.runs.module_counts[event.event];
     }
 }
 

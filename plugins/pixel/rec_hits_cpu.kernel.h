@@ -26,7 +26,7 @@ HR_FUNCTION void extend_sides(uint32_t *__restrict__ sides, const uint32_t *__re
 {
     HR_VECTOR (side, SIDES) {
         const uint32_t farthest = hr_max(sides[side], reaches[side]);
-        sides[side] = farthest + (farthest - reaches[side] <= CHARGE_MASK ? adc : 0);
+        sides[side] = farthest + ((farthest & ~(uint32_t)CHARGE_MASK) == reaches[side] ? adc : 0);
     }
 }
 
@@ -103,34 +103,36 @@ HR_FUNCTION struct shape get_shape(const struct shapes *shapes, size_t k)
     return (struct shape){shapes->middle[k], shapes->lean[k], shapes->traits[k], 0};
 }
 
-/* Whole vectors spill into the next modules' hits, which have yet to be written. */
-HR_FUNCTION void position_module(const struct rec_hits *m, uint32_t module, hr_span own,
-                                 const struct shapes shapes[2], size_t k)
+HR_FUNCTION void position_hits(const struct rec_hits *m, uint32_t module, size_t first,
+                               uint32_t count, const struct shapes shapes[2], size_t k)
 {
     const pixel_rec_hits_out *hits = &m->out.hits;
     const struct sensor sensor = sensor_of(&m->geometry, &m->beam_spot, module);
-    for (size_t hit = own.begin; hit < own.end; hit += HITS_AT_ONCE, k += HITS_AT_ONCE) {
-        const uint32_t lanes = hr_min(hits->rows.count - (uint32_t)hit, (uint32_t)HITS_AT_ONCE);
-        HR_EACH_SIMD (lane, hr_range(0, lanes))
-            store_position(hits, hit + lane, &sensor, get_shape(&shapes[PIXEL_X], k + lane),
-                           get_shape(&shapes[PIXEL_Y], k + lane));
-        HR_EACH_SIMD (lane, hr_range(0, lanes))
-            hits->module_id[hit + lane] = (uint16_t)module;
-    }
+    HR_EACH_SIMD (lane, hr_range(0, count))
+        store_position(hits, first + lane, &sensor, get_shape(&shapes[PIXEL_X], k + lane),
+                       get_shape(&shapes[PIXEL_Y], k + lane));
+    HR_EACH_SIMD (lane, hr_range(0, count))
+        hits->module_id[first + lane] = (uint16_t)module;
 }
 
-/* Starts with `module`, and returns the one that has the tile's last hit. */
+/* A whole vector spills into the next modules' hits, which have yet to be written. Looks for the
+ * tile's modules from `module` on, and returns where to look next. */
 HR_FUNCTION uint32_t position_tile(const struct rec_hits *m, hr_span tile,
                                    const struct shapes shapes[2], uint32_t module)
 {
-    const uint32_t *first_hit = m->first_hit + (size_t)tile.event * PIXEL_MODULES;
-    for (;; module++) {
-        const hr_span own = hr_range(hr_max(first_hit[module], tile.begin),
-                                     hr_min(first_hit[module + 1], tile.end));
-        position_module(m, module, own, shapes, own.begin - tile.begin);
-        if (own.end == tile.end)
-            return module;
+    const uint32_t *ends = m->first_hit + (size_t)tile.event * PIXEL_MODULES + 1;
+    for (uint32_t hit = tile.begin; hit < tile.end;) {
+        while (ends[module] <= hit)
+            module++;
+        const uint32_t end = ends[module], room = m->out.hits.rows.count - hit;
+        if (__builtin_expect(room >= HITS_AT_ONCE, 1))
+            position_hits(m, module, hit, HITS_AT_ONCE, shapes, hit - tile.begin);
+        else
+            position_hits(m, module, hit, room, shapes, hit - tile.begin);
+        hit = hr_min(hr_min(hit + HITS_AT_ONCE, end), tile.end);
+        module += hit == end;
     }
+    return module;
 }
 
 HR_KERNEL(hits_estimate_packed, struct packed_hits, p)
