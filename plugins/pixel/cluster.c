@@ -96,8 +96,8 @@ static bool sweep(hr_batch *batch, struct runs *runs, struct cluster_survey surv
     const size_t digis = runs->cluster.in.digis.rows.count;
     const struct sweep s = {
         .runs = *runs,
-        .margins[0] = hr_scratch(batch, FARTHEST_BACK + digis, 1),
-        .margins[1] = hr_scratch(batch, FARTHEST_BACK + digis, 1),
+        .rows = hr_scratch(batch, FARTHEST_BACK + digis, 1),
+        .steps = hr_scratch(batch, FARTHEST_BACK + digis, 1),
         .back = hr_scratch(batch, digis, 1),
         .touched = hr_scratch(batch, digis, 1),
         .merged = hr_scratch(batch, LONGEST_RUN, sizeof *s.merged),

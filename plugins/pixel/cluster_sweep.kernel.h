@@ -12,17 +12,19 @@ enum {
     NO_ROW = 254, /* of an invalid digi: next to no other, even where a byte wraps */
 };
 
-/* From one valid digi to the next. Digis may touch if the steps between add up to NEXT_COLUMN. */
-enum { SAME_COLUMN = 0, NEXT_COLUMN = 2, FAR_COLUMN, NEW_MODULE, EARLIER_COLUMN };
+/* From one valid digi to the next. Two digis touch if neither the sum of the steps between them
+ * nor their row_distance exceeds TOUCHING. */
+enum { TOUCHING = 2 };
+enum { SAME_COLUMN = 0, NEXT_COLUMN = TOUCHING, FAR_COLUMN, NEW_MODULE, EARLIER_COLUMN };
 
-/* A neighbour's row. Together, above and below make a value that no set with level gives. */
-enum { ROW_ABOVE = 4, ROW_LEVEL = 3, ROW_BELOW = 2, ABOVE_AND_BELOW = ROW_ABOVE | ROW_BELOW };
+/* A neighbour's row: below, level or above. Only level is odd, so the bits of a set tell whether it
+ * has both of the others without it. */
+enum { ROW_BELOW = 2, ROW_ABOVE = 4, ABOVE_AND_BELOW = ROW_ABOVE | ROW_BELOW };
 
 struct sweep {
     struct runs runs;
-    uint8_t *margins[2]; /* FARTHEST_BACK bytes, and then `rows` and `steps` */
 
-    /* By digi. */
+    /* By digi. The first two are given with a margin of FARTHEST_BACK in front. */
     uint8_t *rows, *steps;
     uint8_t *back;    /* how far it is to an earlier neighbour, or 0 */
     uint8_t *touched; /* the ROW_ values of all earlier neighbours */
@@ -67,6 +69,12 @@ HR_FUNCTION void measure_steps(const struct sweep *s, hr_span event)
     }
 }
 
+/* 0 for a row just below, 1 for the same, and 2 for one just above. */
+HR_FUNCTION uint8_t row_distance(uint8_t own, uint8_t other)
+{
+    return (uint8_t)(own + 1 - other);
+}
+
 /* Compares a tile with the next few digis beyond those that it has `seen`. `apart` is the sum of
  * the steps so far. Returns whether a neighbour may lie still farther back. */
 HR_FUNCTION bool look_back(const struct sweep *s, hr_span tile, uint8_t *apart, uint8_t seen)
@@ -79,8 +87,8 @@ HR_FUNCTION bool look_back(const struct sweep *s, hr_span tile, uint8_t *apart, 
         uint8_t back = seen ? s->back[i] : is_invalid, touched = seen ? s->touched[i] : 0;
         HR_UNROLLED (n, BACK_AT_ONCE) {
             columns += (steps - n)[i];
-            const uint8_t row = (uint8_t)(s->rows[i] + 1 - (rows - n - 1)[i]);
-            const bool touches = (columns > row ? columns : row) <= 2;
+            const uint8_t row = row_distance(s->rows[i], (rows - n - 1)[i]);
+            const bool touches = (columns > row ? columns : row) <= TOUCHING;
             back = touches ? (uint8_t)(seen + n + 1) : back;
             touched |= touches ? (uint8_t)(row + ROW_BELOW) : 0;
         }
@@ -131,7 +139,7 @@ HR_FUNCTION void cross_bridge(const struct sweep *s, uint32_t bridge)
 {
     const int32_t *label_of = s->runs.cluster.out.digis.cluster_id;
     for (uint32_t i = bridge - s->back[bridge]; i < bridge; i++)
-        if ((uint8_t)(s->rows[bridge] + 1 - s->rows[i]) <= 2)
+        if (row_distance(s->rows[bridge], s->rows[i]) <= TOUCHING)
             unite(s->merged, (uint32_t)label_of[bridge], (uint32_t)label_of[i]);
 }
 
@@ -181,11 +189,17 @@ HR_FUNCTION void number_clusters(const struct sweep *s, hr_span event, struct mo
         r->cluster.out.digis.cluster_id[i] = PIXEL_NO_CLUSTER;
 }
 
+HR_FUNCTION uint8_t *past_margin(uint8_t *bytes)
+{
+    __builtin_memset(bytes, 0, FARTHEST_BACK);
+    return bytes + FARTHEST_BACK;
+}
+
 HR_KERNEL(cluster_sweep_columns, struct sweep, given)
 {
     struct sweep s = *given;
-    s.rows = (uint8_t *)__builtin_memset(s.margins[0], NO_ROW, FARTHEST_BACK) + FARTHEST_BACK;
-    s.steps = (uint8_t *)__builtin_memset(s.margins[1], SAME_COLUMN, FARTHEST_BACK) + FARTHEST_BACK;
+    s.rows = past_margin(s.rows);
+    s.steps = past_margin(s.steps);
     struct module_row *row = s.runs.modules;
     HR_EACH_EVENT (event, s.runs.cluster.in.digis.rows) {
         measure_steps(&s, event);

@@ -7,77 +7,87 @@
 
 #if HR_ON_CPU
 
-enum { CHARGE_BITS = 23, CHARGE_MASK = (1 << CHARGE_BITS) - 1, HITS_AT_ONCE = 8 };
+enum { CHARGE_BITS = 23, CHARGE_MASK = (1 << CHARGE_BITS) - 1, HITS_AT_ONCE = 8, TURNS = 4 };
 
-/* There must be at least one hit. */
 struct packed_hits {
     struct rec_hits hits;
-    uint32_t (*sides)[SIDES]; /* by hit */
+    /* By hit, and one more for the invalid digis. */
+    uint32_t (*sides)[SIDES];
+    uint64_t *charge;
     bool *gave_up;
 };
 
-struct digi_totals {
-    uint64_t charge;
-    uint32_t strays; /* not 0 if a valid digi has no hit */
+/* A tile of digis, ready to be added. */
+struct additions {
+    uint32_t hit[HR_TILE], adc[HR_TILE], reaches[HR_TILE][SIDES];
 };
 
-HR_FUNCTION void extend_sides(uint32_t *__restrict__ sides, const uint32_t *__restrict__ reaches,
-                              uint32_t adc)
+/* Returns false if a valid digi has no hit. */
+HR_FUNCTION bool prepare_additions(const struct rec_hits *m, hr_span tile, struct additions *to)
 {
+    const pixel_digis *digis = &m->in.digis;
+    uint32_t modules[HR_TILE], bounds[HR_TILE][2];
+    uint16_t strays = 0;
+    HR_EACH_LANE (i, k, tile)
+        modules[k] = tile.event * PIXEL_MODULES + hr_min(digis->module_id[i], PIXEL_MODULES - 1U);
+    HR_EACH_LOOK_UP (k, tile)
+        __builtin_memcpy(bounds[k], &m->first_hit[modules[k]], sizeof bounds[k]);
+    HR_EACH_LANE (i, k, tile) {
+        const uint32_t id = (uint32_t)digis->cluster_id[i], first = bounds[k][0];
+        const bool has_hit = is_on_sensor(digis, i) & (id < bounds[k][1] - first);
+        const uint16_t unless_invalid = digis->module_id[i] ^ PIXEL_INVALID;
+        strays |= has_hit ? 0 : unless_invalid;
+        to->hit[k] = has_hit ? first + id : m->out.hits.rows.count;
+        to->adc[k] = digis->adc[i];
+        HR_UNROLLED (side, SIDES)
+            to->reaches[k][side] = reach_of(digis, i, side) << CHARGE_BITS;
+    }
+    return strays == 0;
+}
+
+HR_FUNCTION void add_digi(const struct packed_hits *p, const struct additions *from, size_t k)
+{
+    const size_t hit = from->hit[k];
+    const uint32_t adc = from->adc[k], *__restrict__ reaches = from->reaches[k];
+    uint32_t *__restrict__ sides = p->sides[hit];
     HR_VECTOR (side, SIDES) {
         const uint32_t farthest = hr_max(sides[side], reaches[side]);
         sides[side] = farthest + ((farthest & ~(uint32_t)CHARGE_MASK) == reaches[side] ? adc : 0);
     }
+    p->charge[hit] += adc;
 }
 
-/* An invalid digi adds nothing, to the first hit. */
-HR_FUNCTION void add_digis(const struct packed_hits *p, hr_span tile, struct digi_totals *totals)
+/* A digi must wait for the previous one of its cluster, so distant parts of the tile take turns. */
+HR_FUNCTION void add_digis(const struct packed_hits *p, const struct additions *from, size_t count)
 {
-    const pixel_digis *digis = &p->hits.in.digis;
-    const uint32_t *first_hit = p->hits.first_hit + (size_t)tile.event * PIXEL_MODULES;
-    uint32_t modules[HR_TILE], bounds[HR_TILE][2];
-    uint32_t hits[HR_TILE], adcs[HR_TILE], reaches[HR_TILE][SIDES], charge = 0, strays = 0;
-    HR_EACH_LANE (i, k, tile)
-        modules[k] = hr_min(digis->module_id[i], PIXEL_MODULES - 1U);
-    HR_EACH_LOOK_UP (k, tile)
-        __builtin_memcpy(bounds[k], &first_hit[modules[k]], sizeof bounds[k]);
-    HR_EACH_LANE (i, k, tile) {
-        const uint32_t id = (uint32_t)digis->cluster_id[i], first = bounds[k][0];
-        const uint32_t keep = is_on_sensor(digis, i) & (id < bounds[k][1] - first) ? ~0U : 0;
-        strays |= ~keep & (digis->module_id[i] ^ PIXEL_INVALID);
-        hits[k] = (first + id) & keep;
-        adcs[k] = digis->adc[i] & keep;
-        charge += adcs[k];
-        HR_UNROLLED (side, SIDES)
-            reaches[k][side] = reach_of(digis, i, side) << CHARGE_BITS & keep;
+    if (count < HR_TILE) {
+        for (size_t k = 0; k < count; k++)
+            add_digi(p, from, k);
+        return;
     }
-    uint32_t *charges = (uint32_t *)p->hits.out.hits.charge;
-    HR_EACH_LOOK_UP (k, tile) {
-        extend_sides(p->sides[hits[k]], reaches[k], adcs[k]);
-        charges[hits[k]] += adcs[k];
-    }
-    totals->charge += charge;
-    totals->strays |= strays;
+    for (size_t k = 0; k < HR_TILE / TURNS; k++)
+        HR_UNROLLED (part, TURNS)
+            add_digi(p, from, k + (size_t)part * (HR_TILE / TURNS));
 }
 
 HR_KERNEL(hits_pack_outlines, struct packed_hits, p)
 {
     const pixel_rec_hits_out *hits = &p->hits.out.hits;
-    struct digi_totals totals = {0, 0};
-    __builtin_memset(hits->charge, 0, hits->rows.count * sizeof *hits->charge);
-    HR_EACH_EVENT (span, p->hits.in.digis.rows)
-        HR_EACH_TILE (tile, span)
-            add_digis(p, tile, &totals);
-
-    /* A charge of 0 may be a cluster with no digi, and one that has wrapped shows in the total. */
-    uint64_t total = 0;
-    uint32_t all_bits = 0;
-    HR_EACH_SIMD (hit, hr_range(0, hits->rows.count)) {
-        const uint32_t charge = (uint32_t)hits->charge[hit];
-        all_bits |= charge | (charge - 1);
-        total += charge;
+    bool all_have_hits = true;
+    struct additions additions;
+    HR_EACH_EVENT (span, p->hits.in.digis.rows) {
+        HR_EACH_TILE (tile, span) {
+            all_have_hits &= prepare_additions(&p->hits, tile, &additions);
+            add_digis(p, &additions, hr_tile_length(tile));
+        }
     }
-    *p->gave_up = totals.strays || all_bits > CHARGE_MASK || total != totals.charge;
+    /* A charge of 0, which may be a cluster with no digi, sets the high bits too. */
+    uint64_t bits = 0;
+    HR_EACH_SIMD (hit, hr_range(0, hits->rows.count)) {
+        bits |= p->charge[hit] | (p->charge[hit] - 1);
+        hits->charge[hit] = (int32_t)p->charge[hit];
+    }
+    *p->gave_up = !all_have_hits || bits > CHARGE_MASK;
 }
 
 /* The shapes of a tile of hits along one axis, with room for a last whole vector. */
@@ -115,21 +125,19 @@ HR_FUNCTION void position_hits(const struct rec_hits *m, uint32_t module, size_t
         hits->module_id[first + lane] = (uint16_t)module;
 }
 
-/* A whole vector spills into the next modules' hits, which have yet to be written. Looks for the
- * tile's modules from `module` on, and returns where to look next. */
+/* A whole vector spills into the next modules' hits, which have yet to be written; so the last tile
+ * of a batch goes one by one. Looks for the tile's modules from `module` on, and returns where to
+ * look next. */
 HR_FUNCTION uint32_t position_tile(const struct rec_hits *m, hr_span tile,
-                                   const struct shapes shapes[2], uint32_t module)
+                                   const struct shapes shapes[2], uint32_t module, uint32_t at_once)
 {
     const uint32_t *ends = m->first_hit + (size_t)tile.event * PIXEL_MODULES + 1;
     for (uint32_t hit = tile.begin; hit < tile.end;) {
         while (ends[module] <= hit)
             module++;
-        const uint32_t end = ends[module], room = m->out.hits.rows.count - hit;
-        if (__builtin_expect(room >= HITS_AT_ONCE, 1))
-            position_hits(m, module, hit, HITS_AT_ONCE, shapes, hit - tile.begin);
-        else
-            position_hits(m, module, hit, room, shapes, hit - tile.begin);
-        hit = hr_min(hr_min(hit + HITS_AT_ONCE, end), tile.end);
+        const uint32_t end = ends[module];
+        position_hits(m, module, hit, at_once, shapes, hit - tile.begin);
+        hit = hr_min(hr_min(hit + at_once, end), tile.end);
         module += hit == end;
     }
     return module;
@@ -149,7 +157,10 @@ HR_KERNEL(hits_estimate_packed, struct packed_hits, p)
                 hits->size_y[hit] =
                     put_shape(&shapes[PIXEL_Y], k, PIXEL_Y, sides[LOW_COLUMN], sides[HIGH_COLUMN]);
             }
-            module = position_tile(&p->hits, tile, shapes, module);
+            if (tile.end + HITS_AT_ONCE <= hits->rows.count)
+                module = position_tile(&p->hits, tile, shapes, module, HITS_AT_ONCE);
+            else
+                module = position_tile(&p->hits, tile, shapes, module, 1);
             HR_EACH_SIMD (hit, tile)
                 store_polar_position(hits, hit);
         }

@@ -86,6 +86,22 @@ class Clusters(JobTest):
         ids, _ = flood_fill(event, remove_duplicates=False)
         self.assertEqual(self.chain([event])["pixel_digis_clustered"]["cluster_id"].tolist(), ids)
 
+    def test_neighbours_with_many_invalid_digis_between(self):
+        for gap in (3, 4, 130, 250, 251, 252, 300):
+            between = lattice(INVALID, gap, 1)
+            digis = np.array([[5, 5, 5, 6], [7, 9, 8, 8], [3, 3, 4, 4]])
+            event = event_of(between, digis[:, :2], between, digis[:, 2:], between)
+            ids, _ = flood_fill(event, remove_duplicates=False)
+            self.assertEqual(
+                self.chain([event])["pixel_digis_clustered"].lists("cluster_id"), [ids]
+            )
+
+    def test_rows_that_differ_by_about_a_byte_do_not_touch(self):
+        events = [event_of(np.array([[5, 5], [0, row], [3, 3]])) for row in range(250, 259)]
+        settings = "cluster.topology=phase2", "cut.topology=phase2", "job.batch_events=1"
+        output = self.chain(events, *settings)
+        self.assertEqual(output["pixel_digis"].lists("cluster_id"), [[0, 1]] * len(events))
+
     def test_an_empty_event_after_a_full_one(self):
         full = event_of(lattice(5, 1000, 2))
         output = self.chain([{}, full, {}, full], "job.batch_events=1", "job.threads=1")
