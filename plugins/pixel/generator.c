@@ -101,12 +101,15 @@ static void add_word(struct generator *m, struct drawing *d, uint64_t word)
         m->out.words.word[m->out.words.rows.count - 1] = word;
 }
 
-static void add_payload(struct generator *m, struct drawing *d, uint32_t word)
+/* The words go in pairs, so the first may fill the upper half of the last row. */
+static void add_payload(struct generator *m, struct drawing *d, const uint32_t *words,
+                        uint32_t count)
 {
-    if (d->payload_words++ % 2 == 0)
-        add_word(m, d, word);
-    else if (!hr_failed(d->batch))
-        m->out.words.word[m->out.words.rows.count - 1] |= (uint64_t)word << 32;
+    const uint32_t spare = d->payload_words % 2, end = m->out.words.rows.count;
+    if (hr_add_rows(d->batch, &m->out.words.rows, d->event, (count + 1 - spare) / 2))
+        memcpy((char *)&m->out.words.word[end] - spare * sizeof *words, words,
+               count * sizeof *words);
+    d->payload_words += count;
 }
 
 static int compare_words(const void *left, const void *right)
@@ -137,9 +140,10 @@ static void read_out_chip(struct generator *m, struct drawing *d, uint32_t chip,
             words[count++] = source | encode_address(in_chip, chip & PIXEL_CHIP_IN_LAYER1) |
                              adc_of(m, module, *pixel, electrons);
     }
+    if (count == 0)
+        return;
     qsort(words, count, sizeof *words, compare_words);
-    for (uint32_t i = 0; i < count; i++)
-        add_payload(m, d, words[i]);
+    add_payload(m, d, words, count);
 }
 
 static void add_fragment(struct generator *m, struct drawing *d, uint16_t fed_id)
