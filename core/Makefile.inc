@@ -1,4 +1,5 @@
 pkginclude_HEADERS = \
+    core/include/hetreco/array.h \
     core/include/hetreco/generator.h \
     core/include/hetreco/io.h \
     core/include/hetreco/job.h \
@@ -78,6 +79,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/plugin/params.c \
     core/plugin/params.h \
     core/plugin/registry.c \
+    core/run/array.c \
     core/run/audience.c \
     core/run/batch.c \
     core/run/batch.h \

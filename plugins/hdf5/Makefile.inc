@@ -2,6 +2,8 @@ pluginexec_PROGRAMS += lib/hetreco/hdf5.so
 lib_hetreco_hdf5_so_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS:-I%=-isystem %)
 lib_hetreco_hdf5_so_LDADD = $(LDADD) $(HDF5_LIBS)
 lib_hetreco_hdf5_so_SOURCES = \
+    plugins/hdf5/array.c \
+    plugins/hdf5/array.h \
     plugins/hdf5/attribute.c \
     plugins/hdf5/attribute.h \
     plugins/hdf5/catalogue.c \

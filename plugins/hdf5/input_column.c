@@ -11,7 +11,7 @@ static const double MAX_COMPRESSION = 2000, ALWAYS_PLAUSIBLE_BYTES = 64 << 20;
 
 static const size_t MAX_CACHE_BYTES = (size_t)1 << 30;
 
-static bool element_of(hid_t type, hr_element *element)
+bool input_element_of(hid_t type, hr_element *element)
 {
     static const hr_element integers[2][9] = {
         {[1] = HR_U8, [2] = HR_U16, [4] = HR_U32, [8] = HR_U64},
@@ -37,7 +37,7 @@ static bool describe(hid_t dataset, hr_column *column, uint64_t *rows)
     hsize_t shape[2] = {0, 1};
     const bool is_table = (rank == 1 || rank == 2) &&
                           H5Sget_simple_extent_dims(space, shape, NULL) >= 0 && shape[1] > 0 &&
-                          shape[1] <= MAX_WIDTH && element_of(type, &column->element);
+                          shape[1] <= MAX_WIDTH && input_element_of(type, &column->element);
     *rows = shape[0];
     column->width = (uint32_t)shape[1];
     hdf5_close(&space);
@@ -90,22 +90,31 @@ static bool is_float(hr_element element)
     return element == HR_F32 || element == HR_F64;
 }
 
+hid_t input_exact_transfer(hr_element from, hr_element to, bool *has_changed)
+{
+    if (from == to || (is_float(from) && is_float(to)))
+        return H5P_DEFAULT;
+    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_type_conv_cb(transfer, refuse_change, has_changed);
+    return transfer;
+}
+
 /* Data in other files could be missing unnoticed, or be replaced by the job's output. */
-static bool check_storage(const struct input_column *column, struct fault *fault, hid_t file,
-                          hid_t creation)
+bool input_check_storage(struct fault *fault, hid_t file, hid_t dataset, const char *path,
+                         hid_t creation)
 {
     char ours[PATH_MAX] = "", theirs[PATH_MAX] = "", filter[NAME_SIZE] = "";
     H5Fget_name(file, ours, sizeof ours);
-    H5Fget_name(column->dataset, theirs, sizeof theirs);
+    H5Fget_name(dataset, theirs, sizeof theirs);
     if (strcmp(ours, theirs) != 0 || H5Pget_layout(creation) == H5D_VIRTUAL ||
         H5Pget_external_count(creation) > 0)
-        fault_set(fault, "%s is virtual or in another file; copy it into this one", column->path);
+        fault_set(fault, "%s is virtual or in another file; copy it into this one", path);
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         const H5Z_filter_t id =
             H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof filter, filter, NULL);
         if (H5Zfilter_avail(id) <= 0)
-            fault_set(fault, "%s needs the filter %s, which this HDF5 lacks; use gzip",
-                      column->path, filter);
+            fault_set(fault, "%s needs the filter %s, which this HDF5 lacks; use gzip", path,
+                      filter);
     }
     return !fault->is_set;
 }
@@ -146,7 +155,8 @@ bool input_column_open(struct input_column *column, struct fault *fault, hid_t f
     const double bytes = (double)column->rows * (double)hr_row_bytes(&stored);
     hid_t creation = H5Dget_create_plist(column->dataset);
     const size_t cache = cache_bytes(creation, &stored);
-    const bool is_stored_here = check_storage(column, fault, file, creation);
+    const bool is_stored_here =
+        input_check_storage(fault, file, column->dataset, column->path, creation);
     hdf5_close(&creation);
     if (!is_stored_here || !input_check_claim(fault, column->dataset, column->path, bytes))
         return false;
@@ -163,12 +173,7 @@ bool input_column_open(struct input_column *column, struct fault *fault, hid_t f
                            hr_row_bytes(&stored) == hr_row_bytes(wanted);
     column->read_as = column->changes_sign ? stored.element : wanted->element;
     column->is_rounded = stored.element == HR_F64 && wanted->element == HR_F32;
-    column->transfer = H5P_DEFAULT;
-    if (stored.element != wanted->element &&
-        (!is_float(stored.element) || !is_float(wanted->element))) {
-        column->transfer = H5Pcreate(H5P_DATASET_XFER);
-        H5Pset_type_conv_cb(column->transfer, refuse_change, &column->has_changed);
-    }
+    column->transfer = input_exact_transfer(stored.element, wanted->element, &column->has_changed);
     return true;
 }
 

@@ -21,6 +21,16 @@ struct input_column {
 /* The element and width that a dataset has, and its rows. False if it is no table of numbers. */
 bool input_column_describe(hid_t group, const char *name, hr_column *column, uint64_t *rows);
 
+/* The element that holds any value of a type in a file. False if those are no numbers. */
+bool input_element_of(hid_t type, hr_element *element);
+
+/* Transfer properties that give up a conversion which changes a value, unless both are floats. */
+hid_t input_exact_transfer(hr_element from, hr_element to, bool *has_changed);
+
+/* Refuses a dataset whose values are in another file, or need a filter that is missing. */
+bool input_check_storage(struct fault *fault, hid_t file, hid_t dataset, const char *path,
+                         hid_t creation);
+
 /* Refuses a dataset of that size if its file is far too small: HDF5 would read zeros for hours. */
 bool input_check_claim(struct fault *fault, hid_t dataset, const char *path, double bytes);
 

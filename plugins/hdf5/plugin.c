@@ -1,3 +1,4 @@
+#include "array.h"
 #include "library.h"
 
 static const hr_module *const modules[] = {&hdf5_reader_module, &hdf5_writer_module};
@@ -9,4 +10,5 @@ const hr_plugin hetreco_plugin = {
     .version = PACKAGE_VERSION,
     .help = "Event files",
     .modules = HR_MODULES(modules),
+    .read_arrays = hdf5_read_arrays,
 };
