@@ -15,6 +15,8 @@ kernel_tests = \
     tests/core/test_selection.py \
     tests/core/test_sums.py \
     tests/plugins/test_ecal.py \
+    tests/plugins/test_ecal_multifit.py \
+    tests/plugins/test_ecal_rechits.py \
     tests/plugins/test_hgcal.py \
     tests/plugins/test_lst.py \
     tests/plugins/test_pixel_clusters.py \
@@ -28,6 +30,7 @@ sdk_tests = \
     tests/sdk/test_tutorial.py
 python_tests = $(kernel_tests) $(sdk_tests) \
     tests/abi/test_exports.py \
+    tests/core/test_arrays.py \
     tests/core/test_bad_files.py \
     tests/core/test_command.py \
     tests/core/test_explain.py \
@@ -71,7 +74,8 @@ tests_core_units_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_core_units_LDFLAGS =
 tests_core_units_LDADD = -lm
 
-tests_lib_plugins_probe_so_SOURCES = tests/probe/probe.c tests/probe/probe.kernel.h
+tests_lib_plugins_probe_so_SOURCES = tests/probe/probe.c tests/probe/probe.kernel.h \
+    tests/probe/table.c
 tests_lib_plugins_future_so_SOURCES = tests/probe/future.c
 tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c core/plugin/library.c
 tests_lib_backends_backend_distant_so_CPPFLAGS = $(INTERNAL_CPPFLAGS)

@@ -25,6 +25,10 @@ static const hr_plugin *find_reader(hr_batch *batch, const char *format)
 bool hr_read_arrays(hr_batch *batch, const char *format, const char *path, const char *group,
                     hr_array *arrays, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        if (arrays[i].rows == HR_ANY_ROWS && arrays[i].values)
+            hr_fail(batch, "%s asks for any number of rows of %s, in memory of its own",
+                    batch->call.node->type, arrays[i].name);
     const hr_plugin *reader = hr_failed(batch) ? NULL : find_reader(batch, format);
     if (reader)
         reader->read_arrays(batch, path, group, arrays, count);

@@ -2,11 +2,17 @@
 #include "modules.h"
 
 static const hr_product products[] = {
-    {.type = &ecal_digis_type},
-    {.type = &ecal_uncalib_rechits_type},
+    {.type = &ecal_digis_type},       {.type = &ecal_uncalib_rechits_type},
+    {.type = &ecal_rechits_type},     {.type = &ecal_multifit_rechits_type},
+    {.type = &ecal_truth_type},       {.type = &ecal_calibration_type},
+    {.type = &ecal_pulse_model_type},
 };
 
-static const hr_module *const modules[] = {&ecal_generator_module, &ecal_weights_module};
+static const hr_module *const modules[] = {
+    &ecal_calibration_module, &ecal_pulse_model_module, &ecal_weights_module,
+    &ecal_rechits_module,     &ecal_multifit_module,    &ecal_generated_conditions_module,
+    &ecal_generator_module,
+};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,

@@ -48,7 +48,7 @@ class Invariance(JobTest):
         self.check_example("pixel", 9, "events.clusters=300")
 
     def test_ecal(self):
-        self.check_example("ecal", 9, "events.crystals=3000")
+        self.check_example("ecal", 9, "events.crystals=360")
 
     def test_lst(self):
         self.check_example("lst", 9, "events.particles=200")

@@ -28,6 +28,18 @@ class Weights(JobTest):
                 output = self.process(module("ecal.weights", **keys), "ecal_uncalib", products)
                 self.assert_same_product(output["ecal_uncalib"], wanted, name)
 
+    def test_each_partial_sum_is_rounded_to_a_float_with_ties_to_even(self):
+        frames = self.random.integers(0, 4096, (2000, 16))
+        frames[::2] %= 3
+        frames[:100] |= self.random.integers(0, 2, (100, 16)) << 12
+        beside_powers_of_two = [1, 2.0**-40, 1 - 2.0**-40, -(2.0**-52), *[2.0**-25] * 12]
+        for weights in (2.0 ** self.random.integers(-26, 0, 16), beside_powers_of_two):
+            wanted = np.zeros(len(frames), "f4")
+            for samples, weight in zip(frames.T, weights, strict=True):
+                wanted = (wanted + samples % 4096 * (1 + 2 * (samples >> 12)) * weight).astype("f4")
+            hits = self.hits(frames, weights=", ".join(map(str, weights)), gain_factors="1, 3")
+            self.assert_same_bits(hits["amplitude"], wanted)
+
     def test_gain_flag_looks_at_the_last_sample_or_at_any(self):
         frames = np.vstack([np.eye(16, dtype=int) << 12, np.full(16, 0xEFFF)])
         self.assertEqual(self.hits(frames)["flags"].tolist(), [0] * 15 + [32, 0])

@@ -276,9 +276,24 @@ static const hr_module fickle_tally = {
     .run_cpu = run_tally_wrongly,
 };
 
+extern const hr_module probe_table_module, probe_show_table_module;
+
 static const hr_module *const modules[] = {
-    &counter, &repeat,  &forgetful, &nothing,       &mirror,        &tally,        &functions,
-    &stamp,   &measure, &pairs,     &fickle_repeat, &fickle_mirror, &fickle_tally,
+    &counter,
+    &repeat,
+    &forgetful,
+    &nothing,
+    &mirror,
+    &tally,
+    &functions,
+    &stamp,
+    &measure,
+    &pairs,
+    &fickle_repeat,
+    &fickle_mirror,
+    &fickle_tally,
+    &probe_table_module,
+    &probe_show_table_module,
 };
 
 const hr_plugin hetreco_plugin = {
