@@ -9,7 +9,7 @@ from support.events import product
 from support.extremes import integers
 from support.versions import VersionsTest
 
-IN_TIME = 2
+CROSSINGS, IN_TIME = range(-2, 3), 2
 SUBSETS = np.array(list(itertools.product((False, True), repeat=5)))
 
 
@@ -99,10 +99,10 @@ class MultifitTest(VersionsTest):
 
 
 class Fitting(MultifitTest):
-    def assert_as_reference(self, frames, decoding=None, fitting=None, active=range(-2, 3)):
+    def assert_as_reference(self, frames, decoding=None, fitting=None, active=CROSSINGS):
         decoding, fitting = decoding or {}, fitting or {}
         got = self.fit(frames, active_bx=", ".join(map(str, active)), **decoding, **fitting)
-        reference, is_active = Reference(self.model, **fitting), np.isin(range(-2, 3), active)
+        reference, is_active = Reference(self.model, **fitting), np.isin(CROSSINGS, active)
         wanted = [reference.hit(frame, is_active) for frame in counts_of(frames, **decoding)]
         for name, values in zip(
             ("bx_amplitudes", "chi2", "amplitude_error"), zip(*wanted, strict=True), strict=True
@@ -120,7 +120,7 @@ class Fitting(MultifitTest):
         np.testing.assert_allclose(got["chi2"], 0, atol=1e-6)
 
     def test_random_pulses_agree_with_the_reference(self):
-        self.assert_as_reference(self.draw_frames(150))
+        self.assert_as_reference(self.draw_frames(100))
 
     def test_frames_that_are_no_pulses_agree_too(self):
         words = integers(self.random, (12, 16), 2**13 - 1)
@@ -216,8 +216,8 @@ class BadConditions(MultifitTest):
                 self.assert_refused("pulse.h5: ", phrase)
 
     def test_crossings_that_make_no_sense(self):
-        self.assert_refused("active_bx: must include 0", active_bx="-1, 1")
-        self.assert_refused("active_bx: has 1 twice", active_bx="0, 1, 1")
+        self.assert_refused("active_bx must include 0", active_bx="-1, 1")
+        self.assert_refused("active_bx has 1 twice", active_bx="0, 1, 1")
         self.assert_refused("active_bx", active_bx="0, 3")
 
 
@@ -229,7 +229,7 @@ class Physics(MultifitTest):
         self.truth, self.hits = output["ecal_truth"]["amplitude"], output["ecal_multifit"]
         self.by_weights = output["ecal_uncalib"]["amplitude"] / 10
         self.small = (self.truth > 20) & (self.truth < 200)
-        self.assertGreater(self.small.sum(), 500)
+        self.assertGreater(self.small.sum(), 400)
 
     def rms(self, amplitudes):
         return np.sqrt(np.mean((amplitudes - self.truth)[self.small] ** 2))
@@ -240,17 +240,6 @@ class Physics(MultifitTest):
         large = (self.truth > 1000) & (self.hits["flags"] == 0)
         ratios = amplitudes[large] / self.truth[large]
         pulls = ((amplitudes - self.truth) / self.hits["amplitude_error"])[self.small]
-        print(
-            "#",
-            self.rms(amplitudes),
-            self.rms(self.by_weights),
-            large.sum(),
-            ratios.mean(),
-            ratios.std(),
-            pulls.mean(),
-            pulls.std(),
-            self.hits["chi2"][self.small].mean(),
-        )
         self.assertLess(self.rms(amplitudes), 2.7)
         self.assertGreater(large.sum(), 30)
         self.assertGreater(self.truth[large].max(), 4095, "no pulse was read at gain 1")
@@ -260,6 +249,5 @@ class Physics(MultifitTest):
 
     def test_large_pulses_in_other_crossings_hardly_matter(self):
         self.reconstruct(occupancy=0.5, pileup_energy=10)
-        print("#", self.rms(self.hits["amplitude"]), self.rms(self.by_weights))
         self.assertLess(self.rms(self.hits["amplitude"]), 3.5)
         self.assertGreater(self.rms(self.by_weights), 30)

@@ -48,6 +48,7 @@ ACCESSES = [
 ANY_ACCESS = re.compile(r"^  (%\S+ = )?(load|store|atomicrmw|cmpxchg) |call .*@llvm\.mem")
 # The argument, constants, and each thread's own variables.
 UNCHECKED_SPACES = ("addrspace(4) ", "addrspace(5) ")
+CLEARS_OWN_VARIABLE = "@llvm.memset.p5."
 
 
 def size_of(kind):
@@ -77,6 +78,8 @@ class Twin:
         return self.strings.setdefault(text, f"@where.{len(self.strings)}")
 
     def check_access(self, line):
+        if CLEARS_OWN_VARIABLE in line:
+            return line
         matches = ((pattern.search(line), access) for pattern, access in ACCESSES)
         found, access = next((pair for pair in matches if pair[0]), (None, None))
         if not found:

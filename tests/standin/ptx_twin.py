@@ -16,7 +16,7 @@ KERNEL = re.compile(
     r"^\.visible \.entry (\w+)\(\s*\.param [^\n]* (\w+)\[(\d+)\]\s*\).*?^\{$(.*?)^\}$",
     re.MULTILINE | re.DOTALL,
 )
-VARIABLE = r"\.align \d+ \.(\w+) (\w+)(?:\[(\d+)\])?;"
+VARIABLE = r"\.align \d+ \.(\w+)\s+(\w+)(?:\[(\d+)\])?;"
 CONSTANT_TABLE = re.compile(r"^\.const \.align \d+ \.b8 (\w+)\[(\d+)\](?: = (.*))?;", re.MULTILINE)
 
 
