@@ -49,7 +49,7 @@ class Example:
 ALL = [
     Example("pixel", "pixel_fed*", 1000),
     Example("hgcal", "hgcal_digis, hgcal_*_uncalib_rechits", 200),
-    Example("ecal", "ecal_digis", 1000),
+    Example("ecal", "ecal_digis, ecal_truth", 1000),
     Example("lst", "lst_t5, lst_pls, lst_pt3, lst_pt5", 160),
 ]
 

@@ -38,7 +38,7 @@ class Catalogue(JobTest):
             "hgcal.calibrate": ["in.digis", "hgcal_digis", "hgcal.digis"],
             "probe.repeat": ["rejected", "is bad", "has the rejected value"],
             "hgcal.rechits": ["energy", "float", "GeV"],
-            "ecal.digis": ["Read by ecal.weights, ecal.multifit."],
+            "ecal.digis": ["Read by ecal.multifit, ecal.weights."],
             "ecal": ["samples", "uint16_t[16]"],
             "job": ["on_bad_event", "flag", "flag, skip, stop"],
             "cpu": ["kernels", "tuned", "tuned, portable"],
