@@ -28,8 +28,11 @@ static void setup(hr_setup *setup, void *self)
     struct rechits *m = self;
     if (m->laser_min > m->laser_max)
         hr_refuse(setup, "laser_min", "laser_min is above laser_max");
+    m->included_codes = UINT32_MAX;
     for (uint32_t i = 0; i < m->excluded_status_count; i++)
-        m->excluded_codes |= 1u << m->excluded_status[i];
+        m->included_codes &= ~(1u << m->excluded_status[i]);
+    const uint32_t dead_codes = DEAD_CRYSTAL_CODES | DEAD_TOWER_CODES | NO_DATA_CODES;
+    m->living_codes = m->included_codes & ~(m->kill_dead_channels ? dead_codes : 0);
 }
 
 static void run(hr_batch *batch, void *self)

@@ -5,13 +5,21 @@
 enum rechits_time { TIME_FROM_JITTER, TIME_FROM_RATIO };
 enum { STATUS_CODES = 32, ERROR_DECADES = 9 };
 
+/* Sets of status codes, with a bit for each. */
+enum {
+    NOISY_CODES = 1 << 4 | 1 << 8 | 1 << 9,
+    DEAD_CRYSTAL_CODES = 1 << 10 | 1 << 11 | 1 << 12,
+    DEAD_TOWER_CODES = 1 << 13,
+    NO_DATA_CODES = 1 << 14,
+};
+
 struct rechits {
     float adc_to_gev, time_offset, laser_min, laser_max;
     uint32_t excluded_status[STATUS_CODES], excluded_status_count;
     bool kill_dead_channels;
     enum rechits_time time_from;
 
-    uint32_t excluded_codes; /* a bit for each */
+    uint32_t included_codes, living_codes; /* sets, like those above */
 
     ecal_calibration constants;
     hr_problem unknown_crystal, not_finite;
@@ -39,16 +47,17 @@ HR_FUNCTION void look_up_crystal(const ecal_calibration *constants, struct cryst
     crystals->time[k] = constants->time_calib[index];
 }
 
-HR_FUNCTION uint32_t flag_if(bool condition, uint32_t flag)
+HR_FUNCTION uint32_t flag_if(uint32_t condition, uint32_t flag)
 {
-    return condition ? flag : 0;
+    return condition != 0 ? flag : 0;
 }
 
-HR_FUNCTION uint32_t flags_of_status(uint32_t code)
+HR_FUNCTION uint32_t flags_of_status(uint32_t codes)
 {
-    return flag_if((code == 4) | (code == 8) | (code == 9), ECAL_HIT_NOISY) |
-           flag_if((code >= 10) & (code <= 12), ECAL_HIT_FROM_NEIGHBOURS) |
-           flag_if(code == 13, ECAL_HIT_FROM_TOWER) | flag_if(code == 14, ECAL_HIT_DEAD);
+    return flag_if(codes & NOISY_CODES, ECAL_HIT_NOISY) |
+           flag_if(codes & DEAD_CRYSTAL_CODES, ECAL_HIT_FROM_NEIGHBOURS) |
+           flag_if(codes & DEAD_TOWER_CODES, ECAL_HIT_FROM_TOWER) |
+           flag_if(codes & NO_DATA_CODES, ECAL_HIT_DEAD);
 }
 
 HR_FUNCTION uint32_t flags_of_hit(uint32_t uncalibrated)
@@ -98,13 +107,10 @@ HR_FUNCTION bool calibrate_hit(const struct rechits *m, size_t i, const struct c
     const bool is_poor = (laser < m->laser_min) | (laser > m->laser_max);
     const uint32_t flags = flags_of_hit(in->flags[i]) | flag_if(is_poor, ECAL_HIT_POOR_CALIBRATION);
 
-    const uint32_t code = crystals->status[k] % STATUS_CODES;
-    const bool is_included =
-        (crystals->index[k] < ECAL_CRYSTALS) & !(m->excluded_codes >> code & 1);
-    const uint32_t status_flags = flag_if(is_included, flags_of_status(code));
-    const uint32_t fatal_flags = flag_if(
-        m->kill_dead_channels, ECAL_HIT_FROM_NEIGHBOURS | ECAL_HIT_FROM_TOWER | ECAL_HIT_DEAD);
-    const bool is_alive = is_included & !(status_flags & fatal_flags);
+    const uint32_t known_code = 1u << crystals->status[k] % STATUS_CODES;
+    const uint32_t code = flag_if(crystals->index[k] < ECAL_CRYSTALS, known_code);
+    const uint32_t status_flags = flags_of_status(code & m->included_codes);
+    const bool is_alive = (code & m->living_codes) != 0;
     const bool has_energy = hr_is_finite(energy), has_time = hr_is_finite(time);
     const bool is_kept = is_alive & has_energy & has_time;
 
