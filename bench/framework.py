@@ -41,14 +41,10 @@ class Example:
     def job(self) -> Path:
         return EXAMPLES / f"{self.name}.ini"
 
-    def sized(self, events: int) -> list[str]:
-        sources = ["events", "simulation"] if self.name == "hgcal" else ["events"]
-        return [f"{source}.events={events}" for source in sources]
-
 
 ALL = [
-    Example("pixel", "pixel_fed*", 1000),
-    Example("hgcal", "hgcal_digis, hgcal_*_uncalib_rechits", 200),
+    Example("pixel", "pixel_fed*, pixel_true_hits", 500),
+    Example("hgcal", "hgcal_raw_*, hgcal_truth", 4000),
     Example("ecal", "ecal_digis, ecal_truth", 1000),
     Example("lst", "lst_t5, lst_pls, lst_pt3, lst_pt5", 160),
 ]
@@ -110,7 +106,7 @@ class Lab:
 
     def from_file(self, example: Example) -> Path:
         """Stores the example's input, and returns a job that reads it."""
-        self.run(example.job, f"out.keep={example.inputs}", *example.sized(example.events))
+        self.run(example.job, f"out.keep={example.inputs}", f"events.events={example.events}")
         (self.folder / "out.h5").rename(self.folder / "in.h5")
         sections = [f"[{text}" for text in example.job.read_text().split("\n[")[1:]]
         return self.write_job("\n".join([READER, *(s for s in sections if "[source" not in s)]))

@@ -17,6 +17,7 @@ from typing import Any
 
 PLUGINS = Path(__file__).resolve().parent.parent / "plugins"
 LEAST_SHARE = 0.7
+CLUE_POINT_BYTES = 17
 
 
 @dataclass
@@ -43,7 +44,7 @@ STREAMS = [
         23,
         10,
     ),
-    Stream("HGCal rec hits", "hgcal/selftest/rechits.ini", "ee", "hgcal_ee_rechits", 25, 13),
+    Stream("HGCal rec hits", "../examples/hgcal_simulation.ini", "ee", "hgcal_ee_rechits", 25, 13),
     Stream(
         "pixel calibration",
         "pixel/selftest/hits.ini",
@@ -106,10 +107,16 @@ def measure(card: Card) -> Iterator[Figure]:
     clusters = "out.keep=pixel_digis,pixel_clusters,pixel_digi_errors"
     for name, job_file, settings, target in [
         ("pixel raw data to clusters", "pixel/selftest/hits.ini", [clusters], 15000),
+        ("pixel raw data to hits", "pixel/selftest/hits.ini", ["out.keep=pixel_rec_hits"], 10000),
         ("LST duplicate removal", "lst/selftest/dedup.ini", [], 5000),
     ]:
         job = card.bench(job_file, *settings)
         yield Figure(name, job["events"] / job["seconds"], target, "events/s")
+
+    large = ["out.keep=clue_points", "events.showers=1000", f"{card.backend}.queues=1"]
+    job = card.bench("hgcal/selftest/simulation.ini", *large)
+    hits = job["downloaded_bytes"] / CLUE_POINT_BYTES
+    yield Figure("CLUE, kernels", hits / job["steps"]["clue"]["seconds"] / 1e6, 652, "hits/us")
 
 
 def main() -> int:

@@ -65,6 +65,7 @@ PLUGIN_JOBS += \
     hgcal/digis.ini \
     hgcal/endcap.ini \
     hgcal/pedestals.ini \
+    hgcal/selftest/calibrate.ini \
     hgcal/selftest/detector.ini \
     hgcal/selftest/simulation.ini \
     hgcal/simulation.ini \

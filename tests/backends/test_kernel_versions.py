@@ -76,7 +76,7 @@ class Versions(VersionsTest):
             self.compare(sections, keep, products, timed=order == "sorted")
 
     def test_generated_events_of_full_size(self):
-        for name in ("pixel", "hgcal", "ecal", "lst"):
+        for name in ("pixel", "hgcal", "hgcal_simulation", "ecal", "lst"):
             text = (SOURCE / f"examples/{name}.ini").read_text()
             sections, output = text.split("[output out]")
             self.compare(

@@ -47,6 +47,9 @@ class Invariance(JobTest):
     def test_pixel(self):
         self.check_example("pixel", 9, "events.clusters=300")
 
+    def test_hgcal(self):
+        self.check_example("hgcal", 9, "events.zs_threshold=2")
+
     def test_ecal(self):
         self.check_example("ecal", 9, "events.crystals=360")
 
