@@ -7,8 +7,8 @@ import struct
 import subprocess
 
 import numpy as np
-from support import BUILD, SOURCE, WRITER, JobTest, hgcal, hgcal_raw, module, pixel, section
-from support.events import write_events
+from support import BUILD, READER, SOURCE, WRITER, JobTest, hgcal, hgcal_raw, module, pixel, section
+from support.events import product, write_events
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
 SEPARATOR = b"\n--next file--\n"
@@ -113,6 +113,21 @@ class Fuzz(JobTest):
         ranges = np.tile(np.array([0, 416 * 4, 416], "u4"), 2000).tobytes()
         seed = whole[:8] + ranges + whole[8 + len(ranges) :]
         self.fuzz(sections + module("pixel.calibrate"), "*_calibrated", [seed], runs=300)
+
+    def test_pixel_geometry_and_beam_spot(self):
+        digis = {"module_id": 0, "row": [0, 1, 80], "col": [5, 5, 52], "cluster_id": [0, 0, 1]}
+        products = {
+            "pixel_digis": product("pixel.digis", [digis | {"adc": 900}]),
+            "pixel_clusters": product("pixel.module_clusters", [{"n_clusters": [2]}]),
+        }
+        write_events(self.folder / "in.h5", products)
+        sections = section("conditions", "pixel.beam_spot", file=0)
+        sections += section("conditions", "pixel.geometry", file=1)
+        seed = [
+            pixel.beam_spot_file([0] * 3),
+            pixel.geometry_file(pixel.random_modules(self.random)),
+        ]
+        self.fuzz(READER + sections + module("pixel.rec_hits"), "*_hits", seed, runs=300)
 
     def test_job_files(self):
         examples = [[path.read_text()] for path in sorted(SOURCE.glob("examples/*.ini"))]
