@@ -1,8 +1,10 @@
+import unittest
+
 import numpy as np
 from support import BACKEND, DATA, JobTest, clue, module
 from support.events import product, read_events
 from support.extremes import SIZES
-from support.versions import VersionsTest
+from support.versions import REFERENCE, VersionsTest
 
 MODULES = module("hgcal.clue") + module("hgcal.layer_clusters", "clusters")
 KEEP = "clue_points, layer_clusters"
@@ -31,7 +33,8 @@ class ClueTest(JobTest):
 class Answers(ClueTest):
     def check_against_all_pairs(self, events, clue_keys=None, cluster_keys=None):
         clue_keys, cluster_keys = clue_keys or {}, cluster_keys or {}
-        settings = [f"clue.{key}={value}" for key, value in clue_keys.items()]
+        settings = [] if BACKEND else ["job.debug=true"]
+        settings += [f"clue.{key}={value}" for key, value in clue_keys.items()]
         settings += [f"clusters.{key}={value}" for key, value in cluster_keys.items()]
         output = self.cluster(events, *settings)
         for index, hits in enumerate(clue.as_products(events)["clue_hits"].events()):
@@ -99,8 +102,9 @@ class Answers(ClueTest):
 
 class Limits(ClueTest):
     def test_a_crowd_at_one_point_is_refused_and_the_job_goes_on(self):
-        crowd = line(22000 if BACKEND else 1000000, 0, 1)
-        output = self.cluster([line(3, 0, 1), crowd, line(2, 9, 1)], "job.batch_events=3")
+        crowd, limit = (3000, ["clue.max_pairs=1e6"]) if BACKEND else (1000000, [])
+        events = [line(3, 0, 1), line(crowd, 0, 1), line(2, 9, 1)]
+        output = self.cluster(events, "job.batch_events=3", *limit)
         self.assertEqual(output["clue_points"].counts(), [3, 0, 2])
         self.assertEqual(output["layer_clusters"].lists("n_hits"), [[3], [], [1, 1]])
         self.assertEqual(output.problems, [{}, {"clue.too_crowded": 1}, {}])
@@ -151,11 +155,17 @@ class Versions(VersionsTest):
     def test_random_and_odd_hits(self):
         events = [clue.random_hits(self.random, n, in_order=n > 128) for n in SIZES]
         events[3::2] = [clue.with_odd_values(self.random, hits) for hits in events[3::2]]
-        self.compare(MODULES, KEEP, clue.as_products(events))
+        self.compare(MODULES, KEEP, clue.as_products(events), timed=False)
 
     def test_a_search_over_many_tiles(self):
         events = [clue.random_hits(self.random, 500, pitch) for pitch in (1, 4, 20)]
         self.compare(MODULES, KEEP, clue.as_products(events), ["clue.dc=8"], timed=False)
+
+    @unittest.skipIf(BACKEND, "only a CPU keeps lists")
+    def test_more_candidates_than_a_cpu_keeps(self):
+        events = [{**clue.random_hits(self.random, 1700, 1), "layer": 0}]
+        wanted = self.process(MODULES, KEEP, clue.as_products(events), "clue.dc=600", *REFERENCE)
+        self.assert_same_events(self.run_job("clue.dc=600", "job.debug=true"), wanted)
 
     def test_all_give_up_on_the_same_events(self):
         """With 9 tiles to search, 900 pairs allow 100 within tiles, or 30 hits anywhere."""

@@ -112,13 +112,13 @@ static void run_on_sorted_copy(hr_batch *batch, struct clue *m, size_t most_hits
         .points.is_seed = hr_scratch(batch, hits, sizeof(uint8_t)),
         .points.cluster_index = hr_scratch(batch, hits, sizeof(int32_t)),
     };
+    clue_copy_hits(batch, hits, &copy);
     m->in.hits.layer = copy.hits.layer;
     m->in.hits.x = copy.hits.x;
     m->in.hits.y = copy.hits.y;
     m->in.hits.energy = copy.hits.energy;
     m->in.hits.sigma_noise = copy.hits.sigma_noise;
     m->out.points = copy.points;
-    clue_copy_hits(batch, hits, &copy);
     run_on_layers(batch, m, most_hits);
     clue_copy_points_back(batch, hits, &copy);
 }

@@ -23,7 +23,7 @@ struct clue_layers {
     uint32_t *pending;
 };
 
-/* For other hits: a copy of them in that order, and its points. */
+/* For other hits: what the search needs of them, in that order, and the points of this copy. */
 struct clue_copy {
     struct clue clue;
     hgcal_clue_hits_out hits;

@@ -111,7 +111,8 @@ HR_FUNCTION uint32_t clue_start_of(const struct clue_layer *layer, int32_t tile)
 }
 
 /* Takes the run of tiles that the squad spans, longer at both ends and shifted to each column
- * within reach, and lists those of their hits that are in a box around it. Runs may overlap. */
+ * within reach, and lists those of their hits that are in a box around it. Runs may overlap.
+ * Returns what follows the list. */
 HR_FUNCTION uint32_t *clue_list_candidates(const struct clue_layer *layer, uint32_t squad,
                                            float reach, uint32_t *end)
 {
@@ -138,6 +139,7 @@ HR_FUNCTION uint32_t *clue_list_candidates(const struct clue_layer *layer, uint3
     return end + 1;
 }
 
+/* A list has an end mark and no length, or gcc would unroll this and keep the lanes in memory. */
 HR_FUNCTION void clue_find_squad_densities(const struct clue *m, const struct clue_layer *layer,
                                            uint32_t squad, const uint32_t *list)
 {
