@@ -57,7 +57,7 @@ HR_FUNCTION uint32_t clue_tile_along(float cm)
 /* How many tiles away something within this reach may be. */
 HR_FUNCTION uint32_t clue_tiles_within(float reach)
 {
-    return hr_min((uint32_t)(reach / CLUE_TILE_CM) + 1, (uint32_t)CLUE_TILES_A_SIDE - 1);
+    return hr_min((uint32_t)(reach / (float)CLUE_TILE_CM) + 1, (uint32_t)CLUE_TILES_A_SIDE - 1);
 }
 
 HR_FUNCTION uint32_t clue_tile_at(float x, float y)
