@@ -44,12 +44,13 @@ HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_sca
 {
     const pixel_digis *digis = &m->in.digis;
     const struct extent extent = extent_of(TOPOLOGY_PHASE1);
-    uint32_t blocks[HR_TILE], bad_addresses = 0;
-    uint16_t codes[HR_TILE];
+    uint32_t blocks[HR_TILE];
+    uint16_t codes[HR_TILE], bad_addresses = 0;
     HR_EACH_LANE (i, k, tile) {
         blocks[k] = hr_min(gain_block(digis->module_id[i], digis->row[i], digis->col[i]),
                            PIXEL_GAIN_BLOCKS - 1);
-        bad_addresses += (digis->module_id[i] != PIXEL_INVALID) & !is_within(&extent, digis, i);
+        const bool is_bad = (digis->module_id[i] != PIXEL_INVALID) & !is_within(&extent, digis, i);
+        bad_addresses += is_bad;
     }
     /* The table exceeds the cache, and more prefetches than loads can be under way at once. */
     HR_EACH_LOOK_UP (k, tile)

@@ -134,29 +134,29 @@ struct fed_words {
     uint32_t event, fed_id, count;
     const payload_word *words;
     const uint32_t (*slots)[2];
-    uint32_t ignored_chips;
+    uint32_t first_slot, ignored_chips;
 };
 
 HR_FUNCTION struct fed_words words_of_part(const struct unpack *m, uint32_t part)
 {
     const uint32_t fed_id = m->listed.fed_id[part % m->listed.rows.count];
-    const size_t first_slot = (size_t)(fed_id - PIXEL_FIRST_FED) * PIXEL_FED_SLOTS;
     const struct fed_words fed = {
         .event = part / m->listed.rows.count,
         .fed_id = fed_id,
         .count = m->digi_starts[part + 1] - m->digi_starts[part],
         .words = (const payload_word *)m->in.words.word + m->payload[part],
-        .slots = m->cabling.slot + first_slot,
+        .slots = m->cabling.slot,
+        .first_slot = (fed_id - PIXEL_FIRST_FED) * PIXEL_FED_SLOTS,
         .ignored_chips = (uint32_t)PIXEL_CHIP_SKIPPED | (m->use_quality ? PIXEL_CHIP_BAD : 0),
     };
     return fed;
 }
 
 /* Any word gives a slot of its FED, but only that of a word that has_slot is its own. */
-HR_FUNCTION uint32_t slot_of_word(uint32_t word)
+HR_FUNCTION uint32_t slot_of_word(const struct fed_words *fed, uint32_t word)
 {
     const uint32_t link = (word >> LINK_SHIFT) - 1, chip = (word >> CHIP_SHIFT & 31) - 1;
-    return hr_min(link * PIXEL_LINK_CHIPS + chip, PIXEL_FED_SLOTS - 1);
+    return fed->first_slot + hr_min(link * PIXEL_LINK_CHIPS + chip, PIXEL_FED_SLOTS - 1);
 }
 
 HR_FUNCTION bool has_slot(uint32_t word)
@@ -173,12 +173,11 @@ struct decoded {
 HR_FUNCTION struct decoded decode(const struct fed_words *fed, uint32_t word, uint32_t chip)
 {
     const struct pixel_place in_chip = decode_address(word, chip & PIXEL_CHIP_IN_LAYER1);
-    const bool is_ignored = (word == 0) | (has_slot(word) & ((chip & fed->ignored_chips) != 0));
-    const bool exists =
-        has_slot(word) & (in_chip.row < PIXEL_CHIP_ROWS) & (in_chip.col < PIXEL_CHIP_COLUMNS);
+    const bool is_read = (chip & fed->ignored_chips) == 0;
+    const bool exists = (in_chip.row < PIXEL_CHIP_ROWS) & (in_chip.col < PIXEL_CHIP_COLUMNS);
     const struct decoded decoded = {
-        .is_pixel = (uint32_t)(!is_ignored & exists),
-        .is_error = (uint32_t)(!is_ignored & !exists),
+        .is_pixel = (uint32_t)(has_slot(word) & is_read & exists),
+        .is_error = (uint32_t)(has_slot(word) ? is_read & !exists : word != 0),
         .place = place_in_module(chip, in_chip),
     };
     return decoded;
@@ -190,7 +189,7 @@ HR_FUNCTION uint32_t unpack_tile(const pixel_digis_out *digis, size_t first,
 {
     uint32_t slots[HR_TILE], found[HR_TILE][2], errors = 0;
     HR_EACH_LANE (i, k, tile)
-        slots[k] = slot_of_word(fed->words[i]);
+        slots[k] = slot_of_word(fed, fed->words[i]);
     HR_EACH_LOOK_UP (k, tile)
         __builtin_memcpy(found[k], fed->slots[slots[k]], sizeof found[k]);
     HR_EACH_LANE (i, k, tile) {
@@ -253,7 +252,8 @@ HR_FUNCTION uint32_t error_raw_id(const struct fed_words *fed, uint32_t word, ui
     if (link < 1 || link > PIXEL_LINKS || (type >= ERROR_GAP && type <= ERROR_FIFO_NEARLY_FULL))
         return PIXEL_NO_RAW_ID;
     const uint32_t chip = type == ERROR_NO_SUCH_PIXEL ? word >> CHIP_SHIFT & 31 : 1;
-    return fed->slots[(link - 1) * PIXEL_LINK_CHIPS + chip - 1][PIXEL_SLOT_RAW_ID];
+    const uint32_t slot = fed->first_slot + (link - 1) * PIXEL_LINK_CHIPS + chip - 1;
+    return fed->slots[slot][PIXEL_SLOT_RAW_ID];
 }
 
 HR_KERNEL(unpack_errors, struct unpack, m)
@@ -263,7 +263,7 @@ HR_KERNEL(unpack_errors, struct unpack, m)
         uint32_t next_row = m->error_starts[part];
         for (uint32_t first = 0; next_row < m->error_starts[part + 1]; first += HR_BLOCK_THREADS) {
             const uint32_t i = first + hr_thread(), word = i < fed.count ? fed.words[i] : 0;
-            const uint32_t chip = fed.slots[slot_of_word(word)][PIXEL_SLOT_CHIP];
+            const uint32_t chip = fed.slots[slot_of_word(&fed, word)][PIXEL_SLOT_CHIP];
             const uint32_t is_error = decode(&fed, word, chip).is_error;
             const uint32_t row = hr_block_scan(is_error, &next_row);
             if (!is_error)
