@@ -37,14 +37,35 @@ struct crystals {
     float intercalib[HR_TILE], laser[HR_TILE], time[HR_TILE];
 };
 
-HR_FUNCTION void look_up_crystal(const ecal_calibration *constants, struct crystals *crystals,
-                                 size_t k)
+HR_FUNCTION void look_up_crystal(const ecal_calibration *constants, size_t index,
+                                 struct crystals *crystals, size_t k)
 {
-    const uint32_t index = hr_min(crystals->index[k], ECAL_CRYSTALS - 1u);
     crystals->status[k] = constants->channel_status[index];
     crystals->intercalib[k] = constants->intercalib[index];
     crystals->laser[k] = constants->laser_correction[index];
     crystals->time[k] = constants->time_calib[index];
+}
+
+/* Returns how many ids are no crystals. Those get the constants of the last one. */
+HR_FUNCTION uint32_t look_up_tile(const struct rechits *m, hr_span tile, struct crystals *crystals)
+{
+    const uint32_t first = crystal_index(m->in.hits.id[tile.begin]);
+    uint32_t unknown = 0, out_of_order = 0;
+    HR_EACH_LANE (i, k, tile) {
+        const uint32_t index = crystals->index[k] = crystal_index(m->in.hits.id[i]);
+        unknown += index == ECAL_CRYSTALS;
+        out_of_order |= index ^ (first + (uint32_t)k);
+    }
+    /* Hits in the order of the conditions need no scalar loop. */
+    if (HR_ON_CPU && !unknown && !out_of_order) {
+        HR_EACH_LANE (i, k, tile)
+            look_up_crystal(&m->constants, first + k, crystals, k);
+    } else {
+        HR_EACH_LOOK_UP (k, tile)
+            look_up_crystal(&m->constants, hr_min(crystals->index[k], ECAL_CRYSTALS - 1u), crystals,
+                            k);
+    }
+    return unknown;
 }
 
 HR_FUNCTION uint32_t flag_if(uint32_t condition, uint32_t flag)
@@ -127,12 +148,7 @@ HR_KERNEL(rechits_calibrate, struct rechits, m)
         uint32_t unknown = 0, not_finite = 0;
         HR_EACH_TILE (tile, span) {
             struct crystals crystals;
-            HR_EACH_LANE (i, k, tile) {
-                crystals.index[k] = crystal_index(m->in.hits.id[i]);
-                unknown += crystals.index[k] == ECAL_CRYSTALS;
-            }
-            HR_EACH_LOOK_UP (k, tile)
-                look_up_crystal(&m->constants, &crystals, k);
+            unknown += look_up_tile(m, tile, &crystals);
             HR_EACH_LANE (i, k, tile)
                 not_finite += calibrate_hit(m, i, &crystals, k);
         }

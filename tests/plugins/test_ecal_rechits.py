@@ -115,7 +115,8 @@ class Calibrating(RecHitsTest):
 
     def test_random_hits_agree_with_the_reference(self):
         self.draw_constants()
-        products = uncalibrated(self.draw_hits(700), {}, self.draw_hits(500))
+        up_to_the_end = {**self.draw_hits(500), "id": np.delete(IDS[-501:], 200)}
+        products = uncalibrated(self.draw_hits(700), {}, up_to_the_end)
         few = {"excluded_status": "2, 31"}
         for keys, meaning in (
             ({}, {}),
