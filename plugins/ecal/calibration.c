@@ -36,10 +36,10 @@ static void run(hr_batch *batch, void *self)
     if (!hr_add_rows(batch, &k->rows, 0, ECAL_CRYSTALS))
         return;
     hr_array arrays[] = {
-        {"intercalib", HR_F32, ECAL_CRYSTALS, 1, .values = k->intercalib},
-        {"laser_correction", HR_F32, ECAL_CRYSTALS, 1, .values = k->laser_correction},
-        {"time_calib", HR_F32, ECAL_CRYSTALS, 1, .values = k->time_calib},
-        {"channel_status", HR_U16, ECAL_CRYSTALS, 1, .values = k->channel_status},
+        {"intercalib", ECAL_CRYSTALS, 1, HR_F32, .values = k->intercalib},
+        {"laser_correction", ECAL_CRYSTALS, 1, HR_F32, .values = k->laser_correction},
+        {"time_calib", ECAL_CRYSTALS, 1, HR_F32, .values = k->time_calib},
+        {"channel_status", ECAL_CRYSTALS, 1, HR_U16, .values = k->channel_status},
     };
     if (!hr_read_arrays(batch, "hdf5", m->file, m->group, arrays, HR_COUNT(arrays)))
         return;

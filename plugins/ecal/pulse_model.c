@@ -144,10 +144,10 @@ static void run(hr_batch *batch, void *self)
     struct pulse_model *m = self;
     struct pulse_template pulse;
     hr_array arrays[] = {
-        {"first_sample", HR_I32, 1, 1, .values = &pulse.first_sample, .is_attribute = true},
-        {"pulse_shape", HR_F32, ECAL_SAMPLES, 1, .values = pulse.shape},
-        {"pulse_covariance", HR_F32, ECAL_SAMPLES, ECAL_SAMPLES, .values = pulse.covariance},
-        {"noise_correlation", HR_F64, ECAL_SAMPLES, 1, .values = pulse.noise_correlation},
+        {"first_sample", 1, 1, HR_I32, .values = &pulse.first_sample, .is_attribute = true},
+        {"pulse_shape", ECAL_SAMPLES, 1, HR_F32, .values = pulse.shape},
+        {"pulse_covariance", ECAL_SAMPLES, ECAL_SAMPLES, HR_F32, .values = pulse.covariance},
+        {"noise_correlation", ECAL_SAMPLES, 1, HR_F64, .values = pulse.noise_correlation},
     };
     if (!hr_read_arrays(batch, "hdf5", m->file, m->group, arrays, HR_COUNT(arrays)))
         return;

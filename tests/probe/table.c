@@ -31,8 +31,8 @@ static void run_table(hr_batch *batch, void *self)
     float scale;
     int16_t own[2];
     hr_array arrays[] = {
-        {"pairs", HR_I16, HR_ANY_ROWS, 2, .values = m->brings_memory ? own : NULL},
-        {"scale", HR_F32, 1, 1, .values = &scale, .is_attribute = true},
+        {"pairs", HR_ANY_ROWS, 2, HR_I16, .values = m->brings_memory ? own : NULL},
+        {"scale", 1, 1, HR_F32, .values = &scale, .is_attribute = true},
     };
     if (!hr_read_arrays(batch, m->format, m->file, m->group, arrays, HR_COUNT(arrays)) ||
         !hr_add_rows(batch, &m->out.table.rows, 0, arrays[0].rows))

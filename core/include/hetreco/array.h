@@ -10,9 +10,9 @@
  * as a scalar. */
 struct hr_array {
     const char *name;
-    hr_element element;
     size_t rows; /* HR_ANY_ROWS is replaced by as many as the file has; `values` must be NULL */
     uint32_t width;
+    hr_element element;
     void *values;      /* where they go. NULL is replaced by scratch */
     bool is_attribute; /* of the group; otherwise a dataset in it */
 };
