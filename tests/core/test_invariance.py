@@ -36,7 +36,7 @@ class Invariance(JobTest):
         example = SOURCE / f"examples/{name}.ini"
         graph = self.hetreco("graph", example).stdout
         made = graph.split("[source events]")[1].split("[")[0].split("makes")[1:]
-        keep = ",".join(label.strip() for label in made)
+        keep = ",".join(line.split(",")[0].strip() for line in made)
         settings = [f"events.events={events}", "out.file=out.h5", f"out.keep={keep}", *smaller]
         generated = self.run_job(*settings, job=example)
         others = [f"[{part}" for part in example.read_text().split("\n[")[1:]]
