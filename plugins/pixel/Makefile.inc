@@ -37,8 +37,6 @@ plugininclude_HEADERS += plugins/pixel/pixel.h
 
 KERNEL_FOLDERS += pixel
 kernels_of_pixel = plugins/pixel/kernels.c
-# Half the time is in scalar loops, which 512-bit instructions nearby slow down.
-vector_bits_of_pixel = 256
 EXTRA_DIST += $(kernels_of_pixel)
 
 PLUGIN_JOBS += pixel/clusters.ini pixel/hits.ini pixel/selftest/hits.ini

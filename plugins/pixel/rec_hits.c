@@ -39,26 +39,21 @@ static void run(hr_batch *batch, void *self)
     fill_hits(batch, self);
 }
 
-static bool pack_outlines(hr_batch *batch, struct packed_hits *p)
-{
-    const size_t outlines = (size_t)p->hits.out.hits.rows.count + 1;
-    bool gave_up;
-    p->sides = hr_scratch_filled(batch, outlines, sizeof *p->sides, 0);
-    p->charge = hr_scratch_filled(batch, outlines, sizeof *p->charge, 0);
-    p->gave_up = hr_scratch(batch, 1, sizeof *p->gave_up);
-    hits_pack_outlines(batch, 1, p);
-    hr_fetch(batch, &gave_up, p->gave_up, sizeof gave_up);
-    return !gave_up;
-}
-
 static void run_cpu(hr_batch *batch, void *self)
 {
     struct rec_hits *m = self;
     size_hits(batch, m);
-    struct packed_hits packed = {.hits = *m};
-    if (pack_outlines(batch, &packed))
-        hits_estimate_packed(batch, 1, &packed);
-    else
+    const struct packed_hits packed = {
+        .hits = *m,
+        .outlines =
+            hr_scratch_filled(batch, m->out.hits.rows.count + 1, sizeof(uint32_t[WORDS]), 0),
+        .gave_up = hr_scratch(batch, 1, sizeof(bool)),
+    };
+    bool gave_up;
+    hits_pack_outlines(batch, 1, &packed);
+    hits_estimate_packed(batch, 1, &packed);
+    hr_fetch(batch, &gave_up, packed.gave_up, sizeof gave_up);
+    if (gave_up)
         fill_hits(batch, m);
 }
 

@@ -9,17 +9,25 @@
 
 enum { CHARGE_BITS = 23, CHARGE_MASK = (1 << CHARGE_BITS) - 1, HITS_AT_ONCE = 8, TURNS = 4 };
 
+/* The words of an outline. Those after its sides have a reach of 0, so every digi adds to them,
+ * until the charge is too large for CHARGE_BITS. Reading the last spares a loop its scalar tail. */
+enum { WORDS = 8, WHOLE_CHARGE = WORDS - 1 };
+
+/* By word: whether its reach comes from the row or the column, and whether it counts down. */
+#define REACH_MASK (~(uint32_t)CHARGE_MASK)
+HR_CONSTANT uint32_t takes_row[WORDS] = {[LOW_ROW] = REACH_MASK, [HIGH_ROW] = REACH_MASK};
+HR_CONSTANT uint32_t takes_col[WORDS] = {[LOW_COLUMN] = REACH_MASK, [HIGH_COLUMN] = REACH_MASK};
+HR_CONSTANT uint32_t counts_down[WORDS] = {[LOW_ROW] = REACH_MASK, [LOW_COLUMN] = REACH_MASK};
+
 struct packed_hits {
     struct rec_hits hits;
-    /* By hit, and one more for the invalid digis. */
-    uint32_t (*sides)[SIDES];
-    uint64_t *charge;
+    uint32_t *outlines; /* by hit, and one more for the invalid digis */
     bool *gave_up;
 };
 
-/* A tile of digis, ready to be added. */
+/* A tile of digis, ready to be added. Rows and columns stand above CHARGE_BITS. */
 struct additions {
-    uint32_t hit[HR_TILE], adc[HR_TILE], reaches[HR_TILE][SIDES];
+    uint32_t first_word[HR_TILE], adc[HR_TILE], row[HR_TILE], col[HR_TILE];
 };
 
 /* Returns false if a valid digi has no hit. */
@@ -37,24 +45,24 @@ HR_FUNCTION bool prepare_additions(const struct rec_hits *m, hr_span tile, struc
         const bool has_hit = is_on_sensor(digis, i) & (id < bounds[k][1] - first);
         const uint16_t unless_invalid = digis->module_id[i] ^ PIXEL_INVALID;
         strays |= has_hit ? 0 : unless_invalid;
-        to->hit[k] = has_hit ? first + id : m->out.hits.rows.count;
+        to->first_word[k] = WORDS * (has_hit ? first + id : m->out.hits.rows.count);
         to->adc[k] = digis->adc[i];
-        HR_UNROLLED (side, SIDES)
-            to->reaches[k][side] = reach_of(digis, i, side) << CHARGE_BITS;
+        to->row[k] = (uint32_t)digis->row[i] << CHARGE_BITS;
+        to->col[k] = (uint32_t)digis->col[i] << CHARGE_BITS;
     }
     return strays == 0;
 }
 
 HR_FUNCTION void add_digi(const struct packed_hits *p, const struct additions *from, size_t k)
 {
-    const size_t hit = from->hit[k];
-    const uint32_t adc = from->adc[k], *__restrict__ reaches = from->reaches[k];
-    uint32_t *__restrict__ sides = p->sides[hit];
-    HR_VECTOR (side, SIDES) {
-        const uint32_t farthest = hr_max(sides[side], reaches[side]);
-        sides[side] = farthest + ((farthest & ~(uint32_t)CHARGE_MASK) == reaches[side] ? adc : 0);
+    const uint32_t adc = from->adc[k], row = from->row[k], col = from->col[k];
+    uint32_t *outline = p->outlines + from->first_word[k];
+    HR_VECTOR (word, WORDS) {
+        const uint32_t reach =
+            (row & takes_row[word]) ^ (col & takes_col[word]) ^ counts_down[word];
+        const uint32_t farthest = hr_max(outline[word], reach);
+        outline[word] = farthest + ((farthest & REACH_MASK) == reach ? adc : 0);
     }
-    p->charge[hit] += adc;
 }
 
 /* A digi must wait for the previous one of its cluster, so distant parts of the tile take turns. */
@@ -72,7 +80,6 @@ HR_FUNCTION void add_digis(const struct packed_hits *p, const struct additions *
 
 HR_KERNEL(hits_pack_outlines, struct packed_hits, p)
 {
-    const pixel_rec_hits_out *hits = &p->hits.out.hits;
     bool all_have_hits = true;
     struct additions additions;
     HR_EACH_EVENT (span, p->hits.in.digis.rows) {
@@ -81,13 +88,7 @@ HR_KERNEL(hits_pack_outlines, struct packed_hits, p)
             add_digis(p, &additions, hr_tile_length(tile));
         }
     }
-    /* A charge of 0, which may be a cluster with no digi, sets the high bits too. */
-    uint64_t bits = 0;
-    HR_EACH_SIMD (hit, hr_range(0, hits->rows.count)) {
-        bits |= p->charge[hit] | (p->charge[hit] - 1);
-        hits->charge[hit] = (int32_t)p->charge[hit];
-    }
-    *p->gave_up = !all_have_hits || bits > CHARGE_MASK;
+    *p->gave_up = !all_have_hits;
 }
 
 /* The shapes of a tile of hits along one axis, with room for a last whole vector. */
@@ -147,11 +148,15 @@ HR_KERNEL(hits_estimate_packed, struct packed_hits, p)
 {
     const pixel_rec_hits_out *hits = &p->hits.out.hits;
     struct shapes shapes[2] = {0};
+    uint32_t charge_bits = 0;
     HR_EACH_EVENT (span, hits->rows) {
         uint32_t module = 0;
         HR_EACH_TILE (tile, span) {
             HR_EACH_LANE (hit, k, tile) {
-                const uint32_t *sides = p->sides[hit];
+                const uint32_t *sides = p->outlines + WORDS * hit, charge = sides[WHOLE_CHARGE];
+                /* A charge of 0, which may be a cluster with no digi, sets the high bits too. */
+                charge_bits |= charge | (charge - 1);
+                hits->charge[hit] = (int32_t)charge;
                 hits->size_x[hit] =
                     put_shape(&shapes[PIXEL_X], k, PIXEL_X, sides[LOW_ROW], sides[HIGH_ROW]);
                 hits->size_y[hit] =
@@ -165,6 +170,7 @@ HR_KERNEL(hits_estimate_packed, struct packed_hits, p)
                 store_polar_position(hits, hit);
         }
     }
+    *p->gave_up |= charge_bits > CHARGE_MASK;
 }
 
 #endif
