@@ -83,7 +83,7 @@ def measure_trace_and_masks(lab: Lab) -> None:
     lab.write_job(job.read_text() + MASKS.format(odd_events=odd_events))
     whole, half = best(
         partial(lab.bench, job, "job.threads=1"),
-        partial(lab.bench, job, "job.threads=1", "unpack.select=half"),
+        partial(lab.bench, job, "job.threads=1", "pixel_unpack.select=half"),
     )
     print(f"with every other event selected: {half / whole:.2f} times as long")
     (scan,) = best(partial(seconds_a_digi, lab, job))

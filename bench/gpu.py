@@ -44,11 +44,13 @@ STREAMS = [
         23,
         10,
     ),
-    Stream("HGCal rec hits", "../examples/hgcal_simulation.ini", "ee", "hgcal_ee_rechits", 25, 13),
+    Stream(
+        "HGCal rec hits", "../examples/hgcal_simulation.ini", "hgcal_ee", "hgcal_ee_rechits", 25, 13
+    ),
     Stream(
         "pixel calibration",
         "pixel/selftest/hits.ini",
-        "calibrate",
+        "pixel_calibrate",
         "pixel_digis_calibrated",
         12,
         20,
@@ -116,7 +118,9 @@ def measure(card: Card) -> Iterator[Figure]:
     large = ["out.keep=clue_points", "events.showers=1000", f"{card.backend}.queues=1"]
     job = card.bench("hgcal/selftest/simulation.ini", *large)
     hits = job["downloaded_bytes"] / CLUE_POINT_BYTES
-    yield Figure("CLUE, kernels", hits / job["steps"]["clue"]["seconds"] / 1e6, 652, "hits/us")
+    yield Figure(
+        "CLUE, kernels", hits / job["steps"]["hgcal_clue"]["seconds"] / 1e6, 652, "hits/us"
+    )
 
 
 def main() -> int:

@@ -50,7 +50,8 @@ NARROW_COPIES = -mmove-max=256 -mstore-max=256
 	    -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
 
 %/cuda.fatbin: $(KERNEL_SOURCE)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -fatbin $(IMAGE_FLAGS) -gencode \
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -fatbin -Xfatbin -compress-all \
+	    $(IMAGE_FLAGS) -gencode \
 	    'arch=$(CUDA_PTX_ARCHITECTURE),code=[$(CUDA_PTX_ARCHITECTURE),$(CUDA_ARCHITECTURES)]'
 
 %/hip.bundle: $(KERNEL_SOURCE)

@@ -213,7 +213,7 @@ static bool dump_label(struct dump *dump, const char *label)
     if (dump->product)
         return dump_product(dump);
     if (!sums)
-        console_error("%s has no '%s'; 'hetreco inspect' lists what it has",
+        console_error("%s has no product or sums '%s'; 'hetreco inspect' lists them",
                       dump->file->input.fault.path, label);
     return sums && dump_sums(dump, sums);
 }

@@ -141,7 +141,7 @@ static void print_conditions(const struct event_file *file)
     hid_t group = H5Gopen2(file->input.id, CONDITIONS_GROUP, H5P_DEFAULT);
     if (group < 0)
         return;
-    puts("\nConditions:");
+    puts("\nConditions, for h5py or h5dump:");
     H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, print_name, NULL);
     hdf5_close(&group);
 }

@@ -36,6 +36,8 @@ void inputs_check(struct plan *plan)
 static bool node_reads(const struct node *node, const char *path)
 {
     for (size_t i = 0; i < node->binding_count; i++) {
+        if (staging_path(node, &node->bindings[i]))
+            continue;
         const hr_files files = param_paths(&node->bindings[i].field, node->self);
         for (size_t f = 0; f < files.count; f++)
             if (file_is_same(files.paths[f], path))
@@ -56,7 +58,7 @@ bool inputs_include(const struct plan *plan, const char *path)
     if (access(path, F_OK) != 0)
         return false;
     for (const struct node *node = plan->nodes; node; node = node->next)
-        if (node->section->kind != SECTION_OUTPUT && node_reads(node, path))
+        if (node_reads(node, path))
             return true;
     return is_listed(plan->config.files, path) || is_listed(plan->other_files, path);
 }

@@ -29,6 +29,16 @@ static void check_finite(hr_batch *batch, const char *file, const hr_array *arra
                     array->name, crystal, crystal_id(crystal));
 }
 
+/* A dataset that was created but never filled reads as zeros. */
+static void warn_of_no_gain(hr_batch *batch, const char *file, const ecal_calibration_out *k)
+{
+    uint32_t count = 0;
+    for (uint32_t crystal = 0; crystal < ECAL_CRYSTALS; crystal++)
+        count += k->channel_status[crystal] == 0 && k->intercalib[crystal] <= 0;
+    if (count > 0)
+        hr_warn(batch, "%s: intercalib is not positive for %u crystals of status 0", file, count);
+}
+
 static void run(hr_batch *batch, void *self)
 {
     struct calibration *m = self;
@@ -46,6 +56,7 @@ static void run(hr_batch *batch, void *self)
     for (size_t i = 0; i < HR_COUNT(arrays); i++)
         if (arrays[i].element == HR_F32)
             check_finite(batch, m->file, &arrays[i]);
+    warn_of_no_gain(batch, m->file, k);
 }
 
 const hr_module ecal_calibration_module = {

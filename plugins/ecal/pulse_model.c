@@ -135,6 +135,8 @@ static const char *covariance_fault(const struct pulse_template *pulse)
 static const char *noise_fault(const struct pulse_template *pulse)
 {
     double inverse[ECAL_SAMPLES][ECAL_SAMPLES];
+    if (hr_abs((float)pulse->noise_correlation[0] - 1) > 1e-3f)
+        return "noise_correlation must start with 1; a covariance has to be divided by that";
     return invert_noise(pulse, inverse) ? NULL
                                         : "noise_correlation gives no positive definite matrix";
 }

@@ -98,6 +98,9 @@ static void read_constants(const struct entry *entry, const hgcal_calibration_ou
     for (size_t i = 0; valid && i < entry->channels; i++) {
         const size_t c = entry->first + i;
         k->valid[c] = read_number(entry, json_object_array_get_idx(valid, i), "Valid", i) != 0;
+        if (k->valid[c] && k->noise[c] < 0)
+            hr_fail(entry->batch, "%s: '%s', Noise of channel %zu is negative", entry->file,
+                    entry->key, i);
         if (k->valid[c] && largest_value(k, c) > FLT_MAX / 2)
             hr_fail(entry->batch,
                     "%s: '%s', channel %zu: the constants are so large that an energy can overflow",
@@ -217,14 +220,27 @@ static bool read_module(hr_batch *batch, struct calibration *m, json_object *roo
     else if (json_conditions_length(json_object_array_get_idx(pedestals, 0)) > 0)
         hr_fail(batch, "%s: '%s' has constants for each gain; that early layout is not supported",
                 m->file, entry.key);
+    else if (entry.rows == channels / HGCAL_CHANNELS_PER_ERX * (HGCAL_CHANNELS_PER_ERX + 2))
+        hr_fail(batch,
+                "%s: '%s' has 39 rows for each half chip of %s; leave out those of the two "
+                "common-mode channels",
+                m->file, entry.key, typecode);
     else if (entry.rows != channels && warns)
-        hr_warn(batch,
-                "%s: '%s' has %zu rows, but %s has %zu channels; any without a row are masked",
-                m->file, entry.key, entry.rows, typecode, channels);
+        hr_warn(batch, "%s: '%s' has %zu rows, but %s has %zu channels; the rest are %s", m->file,
+                entry.key, entry.rows, typecode, channels,
+                entry.rows < channels ? "masked" : "ignored");
     warn_of_channel_order(&entry);
     read_constants(&entry, &m->out.constants);
     read_timing(&entry, m);
     return entry.rows == channels;
+}
+
+static bool can_give_energy(const hgcal_calibration_out *k)
+{
+    for (size_t c = 0; c < k->rows.count; c++)
+        if (k->valid[c] && k->mip_scale[c] != 0)
+            return true;
+    return false;
 }
 
 static void run(hr_batch *batch, void *self)
@@ -237,6 +253,9 @@ static void run(hr_batch *batch, void *self)
         mismatches += !read_module(batch, m, root, module, mismatches == 0);
     if (mismatches > 1)
         hr_warn(batch, "%s: so it is for %zu modules in all", m->file, mismatches);
+    if (!hr_failed(batch) && !can_give_energy(&m->out.constants))
+        hr_warn(batch, "%s: every channel has Valid or MIPS_scale 0, so no hit has energy",
+                m->file);
     json_object_put(root);
 }
 

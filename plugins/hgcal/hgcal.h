@@ -226,10 +226,12 @@ HR_PRODUCT(hgcal_cells, "hgcal.cells", HGCAL_CELLS);
 HR_PRODUCT(hgcal_feds, "hgcal.feds", HGCAL_FEDS);
 
 /* One row for each module, in the order of read-out. */
-#define HGCAL_ECONDS(X)                               \
-    X(uint32_t, module, , "", "row of hgcal.modules") \
-    X(uint32_t, fed, , "", "row of hgcal.feds")       \
-    X(uint16_t, marker, , "", "")                     \
+#define HGCAL_ECONDS(X)                                             \
+    X(uint32_t, module, , "", "row of hgcal.modules")               \
+    X(uint32_t, fed, , "", "row of hgcal.feds")                     \
+    X(uint8_t, block, , "", "counted among those that the FED has") \
+    X(uint8_t, slot, , "", "")                                      \
+    X(uint16_t, marker, , "", "")                                   \
     X(uint16_t, characterised, , "", "a bit for each half chip in characterisation mode")
 HR_PRODUCT(hgcal_econds, "hgcal.econds", HGCAL_ECONDS);
 

@@ -156,6 +156,8 @@ static void read_module(struct map_file *map, const struct boards *boards, struc
     module->capture_block = map_integer(map, "captureblockidx", 0, UINT8_MAX);
     module->econd = map_integer(map, "econdidx", 0, 11);
     module->board = find_board(boards, module->typecode);
+    if (module->side == 0)
+        hr_fail(map->batch, "%s:%u: zside is 0, but must be -1 or 1", map->path, map->line);
     if (strlen(module->typecode) >= HGCAL_TYPECODE_SIZE)
         hr_fail(map->batch, "%s:%u: a typecode may have at most %d characters", map->path,
                 map->line, HGCAL_TYPECODE_SIZE - 1);
@@ -189,6 +191,29 @@ static void check_addresses(hr_batch *batch, const char *path, struct module *mo
         if (address_of(&modules[i - 1]) == address_of(&modules[i]))
             hr_fail(batch, "%s:%u: line %u has the same fedid, captureblockidx and econdidx", path,
                     modules[i].line, modules[i - 1].line);
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const struct module *first = a, *second = b;
+    const int ours[] = {first->side, first->plane, first->u, first->v};
+    const int theirs[] = {second->side, second->plane, second->u, second->v};
+    return memcmp(ours, theirs, sizeof ours);
+}
+
+/* Test stands may not care where their modules are. */
+static void warn_of_shared_place(hr_batch *batch, const char *path, struct module *modules,
+                                 size_t count)
+{
+    qsort(modules, count, sizeof *modules, by_place);
+    for (const struct module *next = modules + 1; next < modules + count; next++) {
+        if (by_place(next - 1, next) != 0 || typecode_is_tile(next[-1].typecode) ||
+            typecode_is_tile(next->typecode))
+            continue;
+        hr_warn(batch, "%s:%u: line %u has the same plane, u, v and zside, so DetIds may repeat",
+                path, next->line, next[-1].line);
+        return;
+    }
 }
 
 static uint32_t detid_of(const struct module *module, const struct cell *cell)
@@ -261,6 +286,7 @@ static void run(hr_batch *batch, void *self)
     if (hr_failed(batch))
         return;
     check_addresses(batch, m->module_locator, modules, count);
+    warn_of_shared_place(batch, m->module_locator, modules, count);
     qsort(modules, count, sizeof *modules, by_board_and_address);
     for (size_t i = 0; i < count; i++)
         add_module(batch, m, &modules[i], boards.types[modules[i].board]);

@@ -28,6 +28,7 @@ struct check_counts {
         hr_any digis; /* with no column, so that a GPU keeps them */
         pixel_module_clusters clusters;
     } in;
+    uint64_t listed, checked; /* events */
 };
 
 #define HR_SELF struct check_counts
@@ -39,7 +40,7 @@ static const hr_field fields[] = {
 
 static void setup(hr_setup *setup, void *self)
 {
-    const struct check_counts *m = self;
+    struct check_counts *m = self;
     for (size_t i = 0; i < m->files.count; i++) {
         const char *path = m->files.paths[i];
         struct stat status;
@@ -49,6 +50,8 @@ static void setup(hr_setup *setup, void *self)
             hr_refuse(setup, "files",
                       "%s: truncated, or not a file of counts: those have %zu bytes an event", path,
                       sizeof(struct counts));
+        else
+            m->listed += (size_t)status.st_size / sizeof(struct counts);
     }
 }
 
@@ -101,10 +104,20 @@ static void check_event(hr_batch *batch, const hr_files *files, hr_event_id id, 
 
 static void run(hr_batch *batch, void *self)
 {
-    const struct check_counts *m = self;
+    struct check_counts *m = self;
     const hr_events events = hr_batch_events(batch);
+    m->checked += events.count;
     for (uint32_t event = 0; event < events.count && !hr_failed(batch); event++)
         check_event(batch, &m->files, events.ids[event], count_event(m, event));
+}
+
+static void finish(hr_setup *setup, void *self, bool complete)
+{
+    const struct check_counts *m = self;
+    if (complete && m->checked < m->listed)
+        hr_setup_warn(setup, "only %" PRIu64 " of the %" PRIu64 " events in %s%s were checked",
+                      m->checked, m->listed, m->files.paths[0],
+                      m->files.count > 1 ? " and the others" : "");
 }
 
 const hr_module pixel_check_counts_module = {
@@ -115,4 +128,5 @@ const hr_module pixel_check_counts_module = {
     .fields = HR_FIELDS(fields),
     .setup = setup,
     .run = run,
+    .finish = finish,
 };

@@ -208,6 +208,7 @@ class BadConditions(MultifitTest):
             ({"pulse_covariance": np.full((16, 16), np.inf)}, "has a value that is not finite"),
             ({"pulse_covariance": lopsided}, "pulse_covariance is not symmetric"),
             ({"pulse_covariance": 1 - np.eye(16)}, "pulse_covariance is not positive semidefinite"),
+            ({"noise_correlation": 6 * np.eye(16)[0]}, "noise_correlation must start with 1"),
             ({"noise_correlation": np.ones(16)}, "noise_correlation gives no positive definite"),
             ({"noise_correlation": np.full(16, np.nan)}, "gives no positive definite matrix"),
         ):

@@ -240,7 +240,7 @@ class Physics(RecHitsTest):
         self.assertLess(ratios.std(), 0.003)
 
     def test_times_come_back(self):
-        hits, gev, times = self.reconstruct("rechits.time_from=ratio", time_spread=1)
+        hits, gev, times = self.reconstruct("ecal_rechits.time_from=ratio", time_spread=1)
         chosen = (gev > 20) & (gev < 190) & (hits["energy"] > 0)
         residuals = (hits["time"] - times)[chosen]
         self.assertGreater(chosen.sum(), 200)

@@ -101,6 +101,13 @@ class Conditions(JobTest):
         self.assertEqual(self.run_job()[HITS]["flags"].tolist(), [0] * 200 + [1] * 22)
         self.assertIn("has 200 rows, but ML-F3W-A has 222 channels", self.stderr)
 
+    def test_warnings_of_modules_in_one_place_and_of_no_energy_at_all(self):
+        locator = "1 0 0 ML-F3W-A 0 0 0 -1\n1 0 0 ML-F3W-B 1 0 0 1\n1 0 0 ML-F3W-C 2 0 0 1\n"
+        hgcal.write_conditions(self, {"*": entry(MIPS_scale=0)}, locator)
+        self.process(CALIBRATE, HITS, digis(3 * CHANNELS))
+        self.assertRegex(self.stderr, "locator.txt:[34]: line [34] has the same plane, u, v")
+        self.assertIn("every channel has Valid or MIPS_scale 0", self.stderr)
+
     def test_a_channel_array_in_another_order_gets_a_warning(self):
         channels = [*range(hgcal.CHANNELS)]
         for order, warns in ((channels, False), (channels[::-1], True)):
@@ -117,6 +124,8 @@ class Conditions(JobTest):
             (json.dumps({"*": poisoned}), "'*', CM_slope of channel 17 is NaN"),
             (json.dumps({"*": entry(TOT_P2=1e39)}), "TOT_P2 of channel 0"),
             (json.dumps({"*": entry(TOT_P2=1e30)}), "an energy can overflow"),
+            (json.dumps({"*": entry(Noise=-1)}), "Noise of channel 0 is negative"),
+            (json.dumps({"*": entry(6 * 39)}), "has 39 rows for each half chip"),
             (json.dumps({"*": entry(Noise="1")}), "Noise of channel 0"),
             (json.dumps({"*": entry() | {"Noise": [1]}}), "has 1 values of Noise, but 222"),
             (json.dumps({"*": entry(TOA_TW=[1, 2])}), "has 2 values, not 3"),
@@ -139,6 +148,7 @@ class Conditions(JobTest):
             (good + good, "has the same fedid, captureblockidx and econdidx"),
             ("1 0 0 TM-A5 0 0 0 -1\n", "locator.txt:2: no cell map has the board type of 'TM-A5'"),
             (good + "1 0 0 ML-F3W-B 0", "locator.txt:3: the row has 5 values"),
+            ("1 0 0 ML-F3W-A 0 0 0 0\n", "locator.txt:2: zside is 0"),
             ("x 0 0 ML-F3W-A 0 0 0 -1\n", "locator.txt:2: plane is 'x'"),
             ("", "lists no module"),
         ]:

@@ -72,6 +72,18 @@ class Physics(JobTest):
         )
 
 
+class Together(JobTest):
+    def test_the_chains_of_all_subsystems_fit_in_one_job(self):
+        text = "[job]\ninclude = hgcal/testbeam.ini, pixel/hits.ini, ecal/rechits.ini\n"
+        for name in ("pixel", "ecal"):
+            text += section("source", f"{name}.generator", name, events=12)
+            text += section("conditions", f"{name}.generated_conditions", f"{name}_detector")
+        keep = "layer_clusters, pixel_rec_hits, ecal_rechits"
+        small = ["job.max_events=1", "pixel.clusters=50", "ecal.crystals=360"]
+        output = self.process(text + RAW_EVENTS + DETECTOR + READOUT, keep, None, *small)
+        self.assertEqual([each.counts()[0] > 0 for each in output.products.values()], [True] * 3)
+
+
 class Pedestals(JobTest):
     TRUE = {"ADC_ped": 100.5, "Noise": 2, "CM_ped": 80, "CM_slope": 0.75}
 
@@ -144,7 +156,7 @@ class ChannelTable(JobTest):
     def test_it_is_written_once_and_listed(self):
         self.run_job()
         self.check_table()
-        self.assertIn("Conditions:\n  hgcal.cells\n", self.hetreco("inspect", "out.h5").stdout)
+        self.assertIn("h5dump:\n  hgcal.cells\n", self.hetreco("inspect", "out.h5").stdout)
 
     def test_it_survives_a_merge(self):
         for shard in range(2):

@@ -68,8 +68,41 @@ class RawFile(JobTest):
         self.write_run([1, 2, 3, 4, 5, 6], [2, 3, 5, 6], [1, 2, 3, 4, 5])
         output = self.run_job()
         self.assertEqual(self.numbers(output), [2, 3, 5])
-        self.assertEqual(output.problems, [{UNMATCHED: 2}, {}, {UNMATCHED: 2}])
-        self.assertIn("run 7 ends with 2 fragments of events that not every link has", self.stderr)
+        self.assertEqual(output.problems, [{UNMATCHED: 2}, {}, {UNMATCHED: 4}])
+        self.assertIn(f"{name(2)}: run 7 ends with 2 fragments on which", self.stderr)
+        self.assertIn("link 0 has l1a 6, orbit 50 and bx 106, but link 2 has ended", self.stderr)
+
+    def test_counters_that_jump_ahead_do_not_end_the_run(self):
+        far = 2**40
+        for links, wanted in [
+            ([[1, 2, 3, 4, 5], [1, far, far + 1, 4, 5], [1, 2, 3, 4, 5]], [1, 4, 5]),
+            ([[1, 4, 5], [1, far, 3, 4, 5], [1, 2, 3, 4, 5]], [1, 4, 5]),
+            ([[1, 2, 3], [far, 2, 3], [1, 2, 3]], [2, 3]),
+            ([[1, 2, 3, 4, 5], [1, 4, 0, 5], [1, 2, 3, 4, 5]], [1, 4, 5]),
+        ]:
+            self.write_run(*links)
+            output = self.run_job()
+            self.assertEqual(self.numbers(output), wanted)
+            left_out = sum(event.get(UNMATCHED, 0) for event in output.problems)
+            self.assertEqual(left_out, sum(map(len, links)) - 3 * len(wanted))
+
+    def test_a_run_whose_links_never_agree_is_unreadable(self):
+        self.write_run([1, 2], [3, 4], [1, 2])
+        self.write_run([1], [1], [1], run=8)
+        cause = "run 7 has no event, only 6 fragments on which its links do not agree"
+        self.assert_fails(1, cause, "but link 1 has l1a 3")
+        output = self.run_job("job.on_bad_file=skip")
+        self.assertEqual((output.ids, output.problems), ([(8, 1, 1)], [{}]))
+        self.assertIn(cause, output.provenance[f"skipped.{self.folder / name(0)}"])
+
+    def test_missing_files_and_unknown_records_are_told_of(self):
+        self.write_run([1], [1], [1])
+        self.write(name(1, 2), record([1, 2], state=6))
+        self.assertEqual(self.numbers(self.run_job()), [1])
+        self.assertIn(f"{name(1)} is missing: the next is number 2", self.stderr)
+        self.assertIn(f"{name(1, 2)}: the record at byte 0 has the unknown state 6", self.stderr)
+        self.write(name(1, 2), b"")
+        self.assert_fails(1, f"{name(1, 2)}: the file is empty")
 
     def test_one_damaged_fragment_costs_one_event(self):
         self.write_run(*[[1, 2, 3, 4]] * 3)
@@ -110,6 +143,7 @@ class RawFile(JobTest):
             ("events.files=Run*, other/Run8*", "run 8 has no file of link 1"),
             ("events.files=other/Run7_Link1.bin", "Run7_Link1.bin is not named as"),
             ("events.files=Run7_Link1*", "no file is of link 0"),
+            ("events.fed_ids=4, 4", "two links have the FED 4"),
             ("events.fed_ids=4", "link 2 needs value 2, but the list has only 1"),
         ]:
             with self.subTest(phrase):
@@ -131,6 +165,6 @@ class RawFile(JobTest):
         self.write(name(0), link_file(fragment(l1a=n, trigger=(k, 0)) for n, k in enumerate(kinds)))
         self.write(name(1), link_file(fragment(body, l1a=n) for n in range(4)))
         self.prepare("[job]\ninclude = hgcal/testbeam.ini\n" + SOURCE + raw.READOUT, "hgcal_digis")
-        output = self.run_job("events.fed_ids=7", "unpack.select=beam", "out.select=beam")
+        output = self.run_job("events.fed_ids=7", "hgcal_unpack.select=beam", "out.select=beam")
         self.assertEqual([event for _, _, event in output.ids], [0, 2])
         self.assertEqual([adc[333] for adc in output["hgcal_digis"].lists("adc")], [77, 77])

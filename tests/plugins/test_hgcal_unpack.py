@@ -173,13 +173,17 @@ class Faults(UnpackTest):
         statuses = self.check(cases)["hgcal_econd_info"]["cb_status"][1::4]
         self.assertEqual(statuses.tolist(), [0, 0, 0, 0, 0, 8, 10, 2, 3, 5, 0, 0, 0])
 
+    def test_a_slot_that_the_locator_wrongly_lists_shifts_the_modules(self):
+        words = fragment(block((7, []), GOOD), block(GOOD))
+        self.check({"first": (words, "110", "000", 1, {"wrong_slot": 2, "unread_module": 1})})
+
     def test_settings_by_range_and_pattern(self):
         older = {"mismatchPassthroughMode": 0, "cbHeaderMarker": "5F", "slinkHeaderMarker": "0x56"}
         econds = {"*-3": ECOND_SETTINGS | {"headerMarker": "0x1E6"}, "ML*": ECOND_SETTINGS}
         settings = self.configure({"0-3": older, "?": FED_SETTINGS}, econds)
         last = block(*[(7, [])] * 11, (3, packet(ONE_DIGI, marker=0x1E6)), marker=0x5F)
         words = fragment(block(GOOD, (5, []), marker=0x5F), last, marker=0x56)
-        problems = {"unsent_packet": 1, "flagged_packet": 1}
+        problems = {"unsent_packet": 1, "flagged_packet": 1, "wrong_slot": 1}
         self.check({"older firmware": (words, "101", "000", 33, problems)}, *settings)
 
     def test_unknown_and_repeated_feds_and_lengths_that_do_not_add_up(self):

@@ -302,7 +302,10 @@ class DataFolder(HitsTest):
         check = section("output", "pixel.check_counts", "check", files="counts.bin")
         self.write("job.ini", sections + check)
         self.write("counts.bin", counts.tobytes())
-        self.run_as_is("job.skip_events=2")
+        self.assertNotIn("warning", self.run_as_is().stderr)
+        self.assertIn("only 4 of the 6 events", self.run_as_is("job.skip_events=2").stderr)
+        refusal = self.hetreco("run", "job.ini", "--report=counts.bin", status=2).stderr
+        self.assertIn("counts.bin", refusal)
         self.assert_fails(1, "from raw file 2", settings=["events.files=raw.bin,./raw.bin"])
         for kind, name in enumerate(("modules", "digis", "clusters")):
             wrong, right = counts.copy(), counts[4, kind]

@@ -50,6 +50,7 @@ def write_conditions(test, calibration, locator="1 0 0 ML-F3W-A 0 0 0 -1\n"):
 
 def random_entry(random, with_time):
     constants = {name: random.normal(0, 1, CHANNELS) for name in PLAIN}
+    constants["Noise"] = abs(constants["Noise"])
     constants["ADC_ped"] = random.uniform(50, 200, CHANNELS)
     constants["CM_ped"] = random.uniform(50, 200, CHANNELS)
     constants["TOT_lin"] = random.integers(0, 4096, CHANNELS)

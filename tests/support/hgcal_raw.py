@@ -14,7 +14,7 @@ READOUT = LAYOUT + section("conditions", "hgcal.readout")
 # Boards of three half chips. FED 3 reads two in one block and one in another; FED 7 reads one.
 LOCATOR = "".join(
     f"{plane} 0 0 ML-T3W-{plane} {slot} {block} {fed} -1\n"
-    for plane, (fed, block, slot) in enumerate([(3, 0, 0), (3, 0, 4), (3, 2, 1), (7, 0, 0)], 1)
+    for plane, (fed, block, slot) in enumerate([(3, 0, 0), (3, 0, 1), (3, 2, 0), (7, 0, 0)], 1)
 )
 CHANNELS = 3 * 37
 FED_SETTINGS = {"mismatchPassthroughMode": 1, "cbHeaderMarker": "0x7f", "slinkHeaderMarker": "0x55"}

@@ -51,7 +51,7 @@ HR_KERNEL(unpack_find_fragments, struct unpack, m)
 struct walk {
     const uint64_t *words;
     uint32_t at, trailer;
-    uint32_t fed, econd;
+    uint32_t fed, econd, block, slot;
     struct packet *packets; /* of the event */
     struct fragment found;
 };
@@ -92,7 +92,7 @@ HR_FUNCTION bool sends_packet(const struct unpack *m, uint32_t fed, uint32_t sta
     return status == SLOT_NORMAL || status == SLOT_CRC_ERROR || status == SLOT_WRONG_EVENT;
 }
 
-/* A slot that is in use belongs to the FED's next module, whatever its number. */
+/* A slot that is in use belongs to the FED's next module, whatever its number, as in CMSSW. */
 HR_FUNCTION bool walk_slot(const struct unpack *m, struct walk *walk, uint32_t block_word,
                            uint32_t status)
 {
@@ -101,7 +101,10 @@ HR_FUNCTION bool walk_slot(const struct unpack *m, struct walk *walk, uint32_t b
         return abandon_walk(walk, HGCAL_FED_TOO_MANY_MODULES, 0);
     const enum packet_state state =
         sends_packet(m, fed, status) ? examine_header(m, walk, econd) : PACKET_NOT_SENT;
-    const struct packet packet = {walk->at, block_word, (uint8_t)state, (uint8_t)status, false};
+    const bool is_misplaced =
+        walk->block != m->econds.block[econd] || walk->slot != m->econds.slot[econd];
+    const struct packet packet = {walk->at,        block_word, (uint8_t)state,
+                                  (uint8_t)status, false,      is_misplaced};
     walk->packets[econd] = packet;
     walk->found.last_slot_econd = econd;
 
@@ -125,8 +128,8 @@ HR_FUNCTION bool walk_block(const struct unpack *m, struct walk *walk)
                             is_padding ? HGCAL_EXCEPTION_EARLY_END : HGCAL_EXCEPTION_BLOCK_MARKER);
     }
     uint32_t status = SLOT_UNUSED;
-    for (int slot = 0; slot < BLOCK_SLOTS; slot++) {
-        status = header >> SLOT_STATUS_BITS * slot & SLOT_UNUSED;
+    for (walk->slot = 0; walk->slot < BLOCK_SLOTS; walk->slot++) {
+        status = header >> SLOT_STATUS_BITS * walk->slot & SLOT_UNUSED;
         if (status != SLOT_UNUSED && !walk_slot(m, walk, block_word, status))
             return false;
     }
@@ -140,7 +143,7 @@ HR_FUNCTION bool walk_fragment(const struct unpack *m, struct walk *walk)
     if (walk->found.words < SLINK_LEAST_WORDS ||
         field_of(walk->words[1], SLINK_MARKER) != m->feds.slink_marker[walk->fed])
         return abandon_walk(walk, HGCAL_FED_SLINK_MARKER, HGCAL_EXCEPTION_SLINK_MARKER);
-    for (uint32_t block = 0; block < m->feds.blocks[walk->fed] && walk->at < walk->trailer; block++)
+    for (; walk->block < m->feds.blocks[walk->fed] && walk->at < walk->trailer; walk->block++)
         if (!walk_block(m, walk))
             return false;
     if (walk->at + walk->at % 2 == walk->trailer)
@@ -162,6 +165,8 @@ HR_KERNEL(unpack_find_packets, struct unpack, m)
             .trailer = words - SLINK_TRAILER_WORDS,
             .fed = fed,
             .econd = m->feds.first_econd[fed],
+            .block = 0,
+            .slot = 0,
             .packets = m->packets + (size_t)event * m->econds.rows.count,
             .found = {first_word, words, 0, 0, 0, NO_ECOND, NO_ECOND},
         };

@@ -10,13 +10,22 @@
 #define RECORD_STATE 54, 48
 #define RECORD_LENGTH 43, 32
 
-enum { USUAL_RECORD_MARKER = 0x33, STATE_EVENT = 5 };
+enum { USUAL_RECORD_MARKER = 0x33 };
+enum { STATE_EVENT = 5, STATE_STARTING = 10, STATE_STOPPING = 13, STATE_CONTINUING = 18 };
 
 void link_close(struct link *link)
 {
     if (link->stream)
         fclose(link->stream);
     link->stream = NULL;
+}
+
+void link_give_up(hr_batch *batch, const struct link *link, const char *path, const char *cause)
+{
+    if (hr_may_skip_files(link->setup))
+        hr_skip_file(link->setup, path, cause);
+    else
+        hr_fail(batch, "%s: %s", path, cause);
 }
 
 static void give_up_file(hr_batch *batch, struct link *link, const char *cause)
@@ -27,10 +36,7 @@ static void give_up_file(hr_batch *batch, struct link *link, const char *cause)
         snprintf(text, sizeof text, "from byte %" PRIu64 " on: %s", link->offset, cause);
     else
         snprintf(text, sizeof text, "%s", cause);
-    if (hr_may_skip_files(link->setup))
-        hr_skip_file(link->setup, path, text);
-    else
-        hr_fail(batch, "%s: %s", path, text);
+    link_give_up(batch, link, path, text);
     link_close(link);
 }
 
@@ -42,6 +48,17 @@ static bool read_words(hr_batch *batch, struct link *link, uint64_t *words, size
                  ferror(link->stream) ? strerror(errno)
                                       : "the file is truncated: it ends inside this record");
     return false;
+}
+
+static void warn_of_state(hr_batch *batch, struct link *link, uint32_t state)
+{
+    if (link->has_warned || state == STATE_EVENT || state == STATE_STARTING ||
+        state == STATE_STOPPING || state == STATE_CONTINUING)
+        return;
+    hr_warn(batch,
+            "%s: the record at byte %" PRIu64 " has the unknown state %u; all such are passed over",
+            link->next_file[-1].path, link->offset, state);
+    link->has_warned = true;
 }
 
 /* Returns its length if it is an event's, else 0. */
@@ -57,22 +74,27 @@ static uint32_t read_record(hr_batch *batch, struct link *link, uint64_t *payloa
     const uint32_t length = (uint32_t)field_of(header, RECORD_LENGTH);
     if (!read_words(batch, link, payload, length))
         return 0;
+    const uint32_t state = (uint32_t)field_of(header, RECORD_STATE);
+    warn_of_state(batch, link, state);
     link->offset += (1 + length) * sizeof header;
-    link->bytes_read += (1 + length) * sizeof header;
-    return field_of(header, RECORD_STATE) == STATE_EVENT ? length : 0;
+    return state == STATE_EVENT ? length : 0;
+}
+
+static bool is_at_end(FILE *stream)
+{
+    return ungetc(getc(stream), stream) == EOF && !ferror(stream);
 }
 
 static void open_next_file(hr_batch *batch, struct link *link)
 {
     link->offset = 0;
     link->stream = fopen(link->next_file++->path, "rbe");
-    if (!link->stream)
+    if (!link->stream) {
         give_up_file(batch, link, strerror(errno));
-}
-
-static bool is_at_end(FILE *stream)
-{
-    return ungetc(getc(stream), stream) == EOF && !ferror(stream);
+    } else if (is_at_end(link->stream)) {
+        link_close(link);
+        give_up_file(batch, link, "the file is empty");
+    }
 }
 
 static uint32_t read_fragment(hr_batch *batch, struct link *link, uint64_t *words)
@@ -93,15 +115,20 @@ static uint32_t read_fragment(hr_batch *batch, struct link *link, uint64_t *word
 
 void link_advance(hr_batch *batch, struct link *link)
 {
-    uint64_t *spare = link->current.words;
-    link->current = link->following;
-    link->following = (struct record){read_fragment(batch, link, spare), spare};
+    struct record *window = link->window;
+    const struct record passed = window[0];
+    if (passed.length > 0)
+        link->bytes_passed += (1 + passed.length) * sizeof *passed.words;
+    memmove(window, window + 1, (LINK_WINDOW - 1) * sizeof *window);
+    window[LINK_WINDOW - 1] =
+        (struct record){read_fragment(batch, link, passed.words), passed.words};
 }
 
 void link_start(hr_batch *batch, struct link *link, const struct run_file *files, size_t count)
 {
+    link->number = files->link;
     link->next_file = files;
     link->end_of_files = files + count;
-    link_advance(batch, link);
-    link_advance(batch, link);
+    for (int i = 0; i < LINK_WINDOW; i++)
+        link_advance(batch, link);
 }

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { MAX_RECORD_WORDS = 4095 };
+enum { MAX_RECORD_WORDS = 4095, LINK_WINDOW = 8 };
 
 struct record {
     uint32_t length; /* 0: there is none */
@@ -18,11 +18,13 @@ struct record {
 
 struct link {
     hr_setup *setup;
+    uint32_t number;
     const struct run_file *next_file, *end_of_files;
     FILE *stream;
-    uint64_t offset;     /* of the next record in the file */
-    uint64_t bytes_read; /* in all runs */
-    struct record current, following;
+    bool has_warned;
+    uint64_t offset;                   /* of the next record in the file */
+    uint64_t bytes_passed;             /* of the fragments before the current one, in all runs */
+    struct record window[LINK_WINDOW]; /* the current fragment, and those after it */
 };
 
 /* Moves to the first fragment of these files. */
@@ -30,6 +32,9 @@ void link_start(hr_batch *batch, struct link *link, const struct run_file *files
 
 /* A damaged file fails the batch, unless the job says to skip its rest. */
 void link_advance(hr_batch *batch, struct link *link);
+
+/* Fails the batch; or records the file as skipped, if the job says to go on. */
+void link_give_up(hr_batch *batch, const struct link *link, const char *path, const char *cause);
 
 void link_close(struct link *link);
 

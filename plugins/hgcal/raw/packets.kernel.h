@@ -192,6 +192,7 @@ HR_FUNCTION void report_module(const struct unpack *m, const struct place *place
     hr_report(m->flagged_packet, event,
               packet.state > PACKET_NOT_SENT && packet.slot_status != SLOT_NORMAL);
     hr_report(m->crc_error, event, packet.has_wrong_crc);
+    hr_report(m->wrong_slot, event, packet.is_misplaced);
 }
 
 HR_FUNCTION uint32_t flags_of_fed(const struct fragment *fragment, const struct packet *packets)
@@ -230,7 +231,7 @@ HR_FUNCTION void describe_fed(const struct unpack *m, const struct place *place)
 
 HR_KERNEL(unpack_describe, struct unpack, m)
 {
-    const struct packet not_reached = {0, 0, PACKET_NOT_REACHED, SLOT_NORMAL, false};
+    const struct packet not_reached = {0, 0, PACKET_NOT_REACHED, SLOT_NORMAL, false, false};
     HR_EACH (i, hr_block_share(m->out.modules.rows.count)) {
         const struct place place = place_of(m, i);
         const bool is_taken_back = place.econd > place.fragment->last_econd;

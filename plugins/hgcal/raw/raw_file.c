@@ -12,7 +12,7 @@
 /* An event that `next` has announced and `run` has not taken. */
 struct pending {
     struct pending *next;
-    uint32_t unmatched;
+    uint64_t unmatched;
     uint64_t first_word, orbit_word, bx_word; /* of the trigger's fragment */
     uint32_t lengths[MAX_LINKS];              /* of the others */
     size_t word_count;
@@ -47,12 +47,13 @@ static const hr_field fields[] = {
     HR_PARAM(trigger_link, "0", .range = "-1..63",
              .help = "the link that has no ECON-D data; -1 if there is none"),
     HR_LIST(fed_ids, fed_id_count, "",
-            .help = "of all other links, from the lowest number; without it, 0, 1, 2 and so on"),
+            .help = "by link number, without the trigger's; by default 0, 1, 2 and so on"),
     HR_OUTPUT(fragments, hgcal_raw_fragments, "hgcal_raw_fragments"),
     HR_OUTPUT(words, hgcal_raw_words, "hgcal_raw_words"),
     HR_OUTPUT(trigger, hgcal_trigger, "hgcal_trigger", .rows_per_event = 1),
-    HR_PROBLEM(unmatched_fragment,
-               "a fragment before this event was left out, since another link lacks its event"),
+    HR_PROBLEM(
+        unmatched_fragment,
+        "a fragment that not all links match was left out, before this event or at its run's end"),
 };
 
 /* A link's FED does not depend on which others are read. */
@@ -62,8 +63,12 @@ static void assign_fed(hr_setup *setup, struct raw_file *m, int32_t link, size_t
     if (m->fed_id_count > 0 && place >= m->fed_id_count)
         hr_refuse(setup, "fed_ids", "fed_ids: link %d needs value %u, but the list has only %u",
                   link, place + 1, m->fed_id_count);
+    const uint32_t id = m->fed_id_count > 0 ? m->fed_ids[place] : place;
+    for (size_t fed = 0; fed < m->fed_count && place < m->fed_id_count; fed++)
+        if (m->id_of_fed[fed] == id)
+            hr_refuse(setup, "fed_ids", "fed_ids: two links have the FED %u", id);
     m->link_of_fed[m->fed_count] = index;
-    m->id_of_fed[m->fed_count++] = m->fed_id_count > 0 ? m->fed_ids[place] : place;
+    m->id_of_fed[m->fed_count++] = id;
 }
 
 static void setup(hr_setup *setup, void *self)
@@ -100,18 +105,18 @@ static void open_source(hr_setup *setup, void *self)
 
 static const struct record *record_of_fed(const struct raw_file *m, size_t fed)
 {
-    return &m->matching->links[m->link_of_fed[fed]].current;
+    return &m->matching->links[m->link_of_fed[fed]].window[0];
 }
 
-static void hold_event(hr_batch *batch, struct raw_file *m, size_t word_count, uint64_t unmatched)
+static void hold_event(hr_batch *batch, struct raw_file *m, size_t word_count)
 {
     struct pending *event = malloc(sizeof *event + word_count * sizeof(uint64_t));
     if (!event) {
         hr_fail(batch, "out of memory");
         return;
     }
-    const struct record *trigger = &m->matching->links[m->trigger].current;
-    *event = (struct pending){.unmatched = (uint32_t)hr_min(unmatched, UINT32_MAX),
+    const struct record *trigger = &m->matching->links[m->trigger].window[0];
+    *event = (struct pending){.unmatched = m->matching->passed_over,
                               .first_word = trigger->words[0],
                               .orbit_word = trigger->words[trigger->length - 2],
                               .bx_word = trigger->words[trigger->length - 1]};
@@ -125,31 +130,37 @@ static void hold_event(hr_batch *batch, struct raw_file *m, size_t word_count, u
     m->last = event;
 }
 
-/* Each link has read one fragment more than it has given. */
 static uint64_t estimate_events(const struct raw_file *m, uint64_t events_so_far)
 {
-    uint64_t bytes_read = 0;
+    uint64_t bytes = 0;
     for (size_t i = 0; i < m->matching->link_count; i++)
-        bytes_read += m->matching->links[i].bytes_read;
-    return (uint64_t)((double)(events_so_far + 1) * (double)m->total_bytes / (double)bytes_read);
+        bytes += m->matching->links[i].bytes_passed;
+    return (uint64_t)((double)events_so_far * (double)m->total_bytes / (double)bytes);
 }
 
+/* The links are always one event ahead, so that the last of a run can record what follows it. */
 static bool next(hr_batch *batch, void *self, hr_event *event)
 {
     struct raw_file *m = self;
-    uint64_t unmatched;
-    if (!matching_next(batch, m->matching, &unmatched))
+    if (event->index == 0)
+        matching_advance(batch, m->matching);
+    if (!m->matching->has_event)
         return false;
     size_t word_count = 0;
     for (size_t fed = 0; fed < m->fed_count; fed++)
         word_count += record_of_fed(m, fed)->length;
-    const uint64_t l1a = field_of(m->matching->links[0].current.words[1], SLINK_L1A);
-    event->id = (hr_event_id){m->matching->run, 1, l1a};
+    event->id = (hr_event_id){m->matching->run, 1, m->matching->event.l1a};
     event->bytes = word_count * sizeof(uint64_t);
-    event->expected_events = estimate_events(m, event->index + 1);
     if (!event->skipped)
-        hold_event(batch, m, word_count, unmatched);
-    return !hr_failed(batch);
+        hold_event(batch, m, word_count);
+
+    const uint64_t left_over = matching_advance(batch, m->matching);
+    if (hr_failed(batch))
+        return false;
+    if (!event->skipped)
+        m->last->unmatched += left_over;
+    event->expected_events = estimate_events(m, event->index + 1);
+    return true;
 }
 
 static bool add_event(hr_batch *batch, struct raw_file *m, uint32_t event,
@@ -168,7 +179,7 @@ static bool add_event(hr_batch *batch, struct raw_file *m, uint32_t event,
     m->out.trigger.subtype[event] = (uint8_t)field_of(pending->first_word, SLINK_SUBTYPE);
     m->out.trigger.orbit[event] = (uint32_t)field_of(pending->orbit_word, SLINK_ORBIT);
     m->out.trigger.bx[event] = (uint16_t)field_of(pending->bx_word, SLINK_BX);
-    hr_report(m->unmatched_fragment, event, pending->unmatched);
+    hr_report(m->unmatched_fragment, event, (uint32_t)hr_min(pending->unmatched, UINT32_MAX));
     return true;
 }
 

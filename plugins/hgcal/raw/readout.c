@@ -81,6 +81,8 @@ static void list_feds(hr_batch *batch, struct readout *m)
         feds->econds[fed]++;
         feds->blocks[fed] +=
             starts_fed || modules->capture_block[module] != modules->capture_block[last];
+        m->out.econds.block[econd] = (uint8_t)(feds->blocks[fed] - 1);
+        m->out.econds.slot[econd] = modules->econd[module];
         last = module;
         if (modules->channels[module] > HGCAL_MAX_ERX * HGCAL_CHANNELS_PER_ERX)
             hr_fail(batch, "the cell map gives %s more than the %d half chips that an ECON-D reads",

@@ -42,6 +42,9 @@ static void check_runs(hr_setup *setup, const struct run_files *files)
         const struct run_file *next = file + 1 < end && file[1].run == file->run ? file + 1 : NULL;
         if (next && in_order(file, next) == 0)
             hr_refuse(setup, "files", "files: %s repeats %s", next->path, file->path);
+        if (next && next->link == file->link && next->number - file->number > 1)
+            hr_setup_warn(setup, "the file after %s is missing: the next is number %u", file->path,
+                          next->number);
         if (!next && missing)
             hr_refuse(setup, "files", "files: run %u has no file of link %d, but another run has",
                       file->run, __builtin_ctzll(missing));

@@ -27,6 +27,7 @@ static const hr_field fields[] = {
     HR_PROBLEM(unsent_packet, "a module has no digis, since its capture block left it out"),
     HR_PROBLEM(untrusted_packet, "a module has no digis, since its header or its CRC is bad"),
     HR_PROBLEM(flagged_packet, "a capture block passed a packet on with an error"),
+    HR_PROBLEM(wrong_slot, "a module got the data of a slot that the locator does not give it"),
     HR_PROBLEM(crc_error, "a packet's CRC is wrong"),
 };
 

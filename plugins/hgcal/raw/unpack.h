@@ -26,7 +26,7 @@ enum packet_state {
 struct packet {
     uint32_t word, block_word;
     uint8_t state, slot_status;
-    bool has_wrong_crc;
+    bool has_wrong_crc, is_misplaced;
 };
 
 /* For each event and FED. */
@@ -55,7 +55,8 @@ struct unpack {
         hgcal_fed_info_out feds;
     } out;
     hr_problem wrong_length, unknown_fed, repeated_fed, missing_fed, bad_framing;
-    hr_problem unread_module, unsent_packet, untrusted_packet, flagged_packet, crc_error;
+    hr_problem unread_module, unsent_packet, untrusted_packet, flagged_packet, crc_error,
+        wrong_slot;
 
     uint32_t *first_words; /* by row of the input */
     uint32_t *input_rows;  /* by event and FED: 1 + its row, or 0 */
