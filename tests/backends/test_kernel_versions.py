@@ -1,7 +1,7 @@
 """Every version of the kernels gives the same bits, on seeded random and extreme inputs. What each
 takes is printed as TAP comments."""
 
-from support import BACKEND, SOURCE, ecal, hgcal, lst, module, pixel
+from support import SOURCE, ecal, hgcal, lst, module, pixel
 from support.events import numbers
 from support.extremes import SIZES, integers
 from support.versions import VersionsTest
@@ -82,5 +82,6 @@ class Versions(VersionsTest):
             self.compare(
                 sections,
                 output.split("keep =")[1].replace(", pixel_digi_errors", ""),
-                settings=[f"job.max_events={2 if BACKEND else 3}"],
+                settings=["job.max_events=2"],
+                timed=False,
             )

@@ -204,6 +204,12 @@ class BadConditions(RecHitsTest):
             self.assert_refused(f"crystals.h5: {name}[30599], for the crystal 0x32000368, is not")
             self.constants[name] = good
 
+    def test_constants_that_were_never_filled_get_a_warning(self):
+        self.constants["intercalib"][:] = 0
+        self.constants["channel_status"][:] = np.arange(ecal.CRYSTALS) >= 7
+        self.calibrate({"ecal_uncalib": product("ecal.uncalib_rechits", [self.draw_hits(1)])})
+        self.assertIn("crystals.h5: intercalib is not positive for 7 crystals", self.stderr)
+
     def test_a_dataset_of_another_length_or_none(self):
         self.constants["time_calib"] = self.constants["time_calib"][1:]
         self.assert_refused("crystals.h5: /time_calib has 61199 x 1 values, not 61200 x 1")
