@@ -82,5 +82,5 @@ class Install(PluginTest):
         self.call("git", "clone", "--quiet", SOURCE.as_uri(), "clone")
         self.call("autoreconf", "--install", "clone")
         options = ["--without-cuda", "--without-hip", "--libdir=${prefix}/lib/some-machine"]
-        self.install_and_move("clone", "moved far", *options)
+        self.install_and_move("clone", "moved far", *options, "CFLAGS=-O1")
         self.assert_it_works()

@@ -167,6 +167,13 @@ typedef struct hr_totals {
     const int64_t *values; /* over the events since `open`, and so complete in `finish` */
 } hr_totals;
 
+/* Conditions that hold for the whole job, which `keep` names by their type. */
+typedef struct hr_kept_conditions {
+    const hr_product_type *type;
+    size_t rows;
+    const void *const *columns;
+} hr_kept_conditions;
+
 /* What an output will receive. Members are only ever added at the end. */
 typedef struct hr_contents {
     const hr_table *tables;
@@ -177,6 +184,8 @@ typedef struct hr_contents {
     size_t fact_count;
     const hr_totals *const *sums;
     size_t sums_count;
+    const hr_kept_conditions *conditions;
+    size_t conditions_count;
 } hr_contents;
 
 /* From an output's `open` on. It lasts as long as the job. */

@@ -8,7 +8,7 @@
  *     HR_CONSTANT     stands before a small table outside any function, for `static const`
  *     HR_ON_CPU       1 or 0; guards kernels that only a module's `run_cpu` launches
  *     hr_thread(), hr_block(), hr_blocks(), hr_barrier()
- *     hr_atomic_load, _add, _add64, _min, _max, _swap, _cas: unordered; they return the old value
+ *     hr_atomic_load, _add, _add64, _min, _max, _or, _swap, _cas: unordered; give the old value
  *     hr_prefetch(address): a hint
  *
  * The threads of a block form warps, of 32 or 64 lanes on a GPU. Only this header knows of them:

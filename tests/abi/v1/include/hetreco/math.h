@@ -26,9 +26,19 @@ HR_FUNCTION float hr_fma(float a, float b, float c)
     return __builtin_fmaf(a, b, c);
 }
 
+HR_FUNCTION double hr_fma64(double a, double b, double c)
+{
+    return __builtin_fma(a, b, c);
+}
+
 HR_FUNCTION float hr_sqrt(float x)
 {
     return __builtin_sqrtf(x);
+}
+
+HR_FUNCTION double hr_sqrt64(double x)
+{
+    return __builtin_sqrt(x);
 }
 
 HR_FUNCTION float hr_abs(float x)

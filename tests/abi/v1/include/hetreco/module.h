@@ -18,6 +18,7 @@
 typedef struct hr_setup hr_setup; /* one section of a job, outside the event loop */
 typedef struct hr_batch hr_batch; /* the events in hand; valid during one callback */
 typedef struct hr_event hr_event; /* see io.h */
+typedef struct hr_array hr_array; /* see array.h */
 
 /* Fields ------------------------------------------------------------------------------------- */
 
@@ -211,6 +212,9 @@ typedef struct hr_plugin {
     const char *help;
     hr_products products;
     hr_modules modules;
+    /* Of a plugin for a file format: serves hr_read_arrays, with hr_read_file and hr_fail. */
+    void (*read_arrays)(hr_batch *batch, const char *path, const char *group, hr_array *arrays,
+                        size_t count);
 } hr_plugin;
 
 /* The one symbol that a plugin defines for the outside. */

@@ -62,6 +62,31 @@ HR_PRODUCT(pixel_digi_errors, "pixel.digi_errors", PIXEL_DIGI_ERRORS);
     X(uint32_t, n_clusters, , "", "")
 HR_PRODUCT(pixel_module_clusters, "pixel.module_clusters", PIXEL_MODULE_CLUSTERS);
 
+/* One row for each cluster, by module id and then cluster id. */
+#define PIXEL_REC_HITS(X)                                                            \
+    X(uint16_t, module_id, , "", "")                                                 \
+    X(float, x_local, , "cm", "from the module's centre, with the row")              \
+    X(float, y_local, , "cm", "with the column")                                     \
+    X(float, x_local_var, , "cm^2", "the squared error")                             \
+    X(float, y_local_var, , "cm^2", "")                                              \
+    X(float, x_global, , "cm", "from the beam spot")                                 \
+    X(float, y_global, , "cm", "")                                                   \
+    X(float, z_global, , "cm", "")                                                   \
+    X(float, r_global, , "cm", "from the beam line")                                 \
+    X(int16_t, iphi, , "", "the azimuth; 32768 is pi")                               \
+    X(int32_t, charge, , "electrons", "")                                            \
+    X(int16_t, size_x, , "", "in eighths of a pitch; negative at the module's edge") \
+    X(int16_t, size_y, , "", "")
+HR_PRODUCT(pixel_rec_hits, "pixel.rec_hits", PIXEL_REC_HITS);
+
+/* One row for each crossing of a sensor by a generated particle, by module id. */
+#define PIXEL_TRUE_HITS(X)                                                  \
+    X(uint16_t, module_id, , "", "")                                        \
+    X(float, x_local, , "cm", "where it crossed the sensor's middle plane") \
+    X(float, y_local, , "cm", "")                                           \
+    X(float, charge, , "electrons", "before any loss, noise or threshold")
+HR_PRODUCT(pixel_true_hits, "pixel.true_hits", PIXEL_TRUE_HITS);
+
 /* Conditions --------------------------------------------------------------------------------- */
 
 enum {
@@ -101,5 +126,25 @@ HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS);
     X(uint16_t, dead_code, , "", "in place of a pedestal") \
     X(uint16_t, noisy_code, , "", "in place of a pedestal")
 HR_PRODUCT(pixel_gain_scale, "pixel.gain_scale", PIXEL_GAIN_SCALE);
+
+enum { PIXEL_X, PIXEL_Y, PIXEL_Z };
+
+/* PIXEL_MODULES rows. Pairs and triples are by axis. */
+#define PIXEL_GEOMETRY(X)                                                               \
+    X(float, centre, [3], "cm", "")                                                     \
+    X(float, rotation, [9], "", "the directions of local x, y and z")                   \
+    X(float, origin, [3], "cm", "the detector's, in the module's frame")                \
+    X(float, thickness, , "cm", "")                                                     \
+    X(float, pitch, [2], "cm", "")                                                      \
+    X(float, lorentz_shift, [2], "cm", "from the middle of the charge to the particle") \
+    X(float, lorentz_width, [2], "cm", "the same through the whole thickness")          \
+    X(float, error_long, [2], "cm", "of a cluster that is longer than one pixel")       \
+    X(float, error_single, [2], "cm", "of one pixel")                                   \
+    X(float, error_big, [2], "cm", "of one pixel of double size")
+HR_PRODUCT(pixel_geometry, "pixel.geometry", PIXEL_GEOMETRY);
+
+/* One row. */
+#define PIXEL_BEAM_SPOT(X) X(float, position, [3], "cm", "")
+HR_PRODUCT(pixel_beam_spot, "pixel.beam_spot", PIXEL_BEAM_SPOT);
 
 #endif

@@ -112,6 +112,13 @@ HR_FUNCTION uint32_t hr_atomic_max(uint32_t *word, uint32_t value)
     return old;
 }
 
+HR_FUNCTION uint32_t hr_atomic_or(uint32_t *word, uint32_t value)
+{
+    const uint32_t old = *word;
+    *word = old | value;
+    return old;
+}
+
 HR_FUNCTION uint32_t hr_atomic_swap(uint32_t *word, uint32_t value)
 {
     const uint32_t old = *word;

@@ -85,6 +85,11 @@ HR_FUNCTION uint32_t hr_atomic_max(uint32_t *word, uint32_t value)
     return atomicMax(word, value);
 }
 
+HR_FUNCTION uint32_t hr_atomic_or(uint32_t *word, uint32_t value)
+{
+    return atomicOr(word, value);
+}
+
 HR_FUNCTION uint32_t hr_atomic_swap(uint32_t *word, uint32_t value)
 {
     return atomicExch(word, value);

@@ -88,6 +88,11 @@ HR_FUNCTION uint32_t hr_atomic_max(uint32_t *word, uint32_t value)
     return __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+HR_FUNCTION uint32_t hr_atomic_or(uint32_t *word, uint32_t value)
+{
+    return __hip_atomic_fetch_or(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 HR_FUNCTION uint32_t hr_atomic_swap(uint32_t *word, uint32_t value)
 {
     return __hip_atomic_exchange(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
