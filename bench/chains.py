@@ -43,8 +43,6 @@ CHAINS = [
         (ENDCAP, SUPPRESSED),
     ),
     Chain("HGCal simulation", "hgcal_simulation", "layer_clusters", "events.showers", 250),
-    Chain("ECAL rec hits", "ecal", "ecal_rechits", "events.crystals", 6120),
-    Chain("ECAL multifit", "ecal", "ecal_multifit", "events.crystals", 6120),
 ]
 
 

@@ -19,6 +19,7 @@ from framework import ALL, Lab, best
 
 PIXEL = ALL[0]
 FILES, EVENTS_A_FILE = 8, 500
+RAW_DATA = "out.keep=pixel_fed*"
 OUTPUTS = {"modules": "out.keep=pixel_clusters", "digis": "out.keep=pixel_digis,pixel_clusters"}
 
 
@@ -54,8 +55,8 @@ def output_bytes(lab: Lab) -> int:
 def prepare_inputs(lab: Lab) -> Path:
     job = lab.from_file(PIXEL)
     for index in range(FILES):
-        sized = [*PIXEL.sized(EVENTS_A_FILE), f"events.seed={index}"]
-        lab.run(PIXEL.job, f"out.keep={PIXEL.inputs}", *sized, f"out.file=in{index}.h5")
+        sized = [f"events.events={EVENTS_A_FILE}", f"events.seed={index}"]
+        lab.run(PIXEL.job, RAW_DATA, *sized, f"out.file=in{index}.h5")
     return lab.write_job(job.read_text().replace("in.h5", "in?.h5"))
 
 
@@ -81,7 +82,7 @@ def measure_shards(lab: Lab, job: Path) -> None:
 def measure_planning(lab: Lab, job: Path) -> None:
     clear(lab)
     (lab.folder / "many").mkdir()
-    lab.run(PIXEL.job, f"out.keep={PIXEL.inputs}", "events.events=1", "out.file=one.h5")
+    lab.run(PIXEL.job, RAW_DATA, "events.events=1", "out.file=one.h5")
     for index in range(10000):
         shutil.copy(lab.folder / "one.h5", lab.folder / f"many/{index:05}.h5")
     settings = ["events.files=many/*.h5", "job.backend=cpu", OUTPUTS["modules"]]
@@ -110,7 +111,8 @@ def copy(lab: Lab, shards: list[str]) -> float:
 
 
 def measure_merge(lab: Lab, events_a_shard: int) -> None:
-    run = lab.command("run", PIXEL.job, ["job.backend=cpu", *PIXEL.sized(1000 * events_a_shard)])
+    events = f"events.events={1000 * events_a_shard}"
+    run = lab.command("run", PIXEL.job, ["job.backend=cpu", events, OUTPUTS["digis"]])
     side_by_side(lab, in_shards(run, 1000))
     shards = [path.name for path in lab.folder.glob("out.h5.shard*")]
     merging, copying = best(partial(merge, lab, shards), partial(copy, lab, shards))
