@@ -1,6 +1,6 @@
 /* The kernel image of the hgcal plugin. */
-#include "calibrate.kernel.h"
 #include "clustering/kernels.h"
+#include "calibrate.kernel.h"
 #include "rechits.kernel.h"
 
 /* The others are half scalar, which 512-bit instructions nearby slow by a fifth on some cores. */

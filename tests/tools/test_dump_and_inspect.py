@@ -73,7 +73,7 @@ class Dump(JobTest):
             "none of these events", self.hetreco("dump", "in.h5", "p", "--events=9").stderr
         )
         for arguments, phrase in [
-            (["q"], "in.h5 has no 'q'"),
+            (["q"], "in.h5 has no product or sums 'q'"),
             (["p", "--columns=c"], "p has no column 'c'"),
             (["p", "--events=1:5"], "--events: '1:5' is not"),
             (["p", "--max-events=-1"], "--max-events: '-1'"),
