@@ -10,9 +10,12 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/dedup_t5.c \
     plugins/lst/dedup_t5.kernel.h \
     plugins/lst/generator.c \
+    plugins/lst/geometry.c \
     plugins/lst/index.kernel.h \
     plugins/lst/modules.h \
-    plugins/lst/plugin.c
+    plugins/lst/plugin.c \
+    plugins/lst/tracker.c \
+    plugins/lst/tracker.h
 plugininclude_HEADERS += plugins/lst/lst.h
 
 KERNEL_FOLDERS += lst

@@ -3,6 +3,7 @@
 
 #include <hetreco/module.h>
 
+extern const hr_module lst_geometry_module;
 extern const hr_module lst_dedup_t5_after_build_module, lst_dedup_t5_before_tc_module;
 extern const hr_module lst_dedup_pls_pass1_module, lst_dedup_pls_pass2_module;
 extern const hr_module lst_dedup_pt3_module, lst_dedup_pt5_module;

@@ -1,6 +1,15 @@
 #include "lst.h"
 #include "modules.h"
 
+static bool is_sorted_by_det_id(const void *view, uint32_t begin, uint32_t end)
+{
+    const lst_hits *hits = view;
+    for (uint32_t row = begin + 1; row < end; row++)
+        if (hits->det_id[row] < hits->det_id[row - 1])
+            return false;
+    return true;
+}
+
 static bool is_sorted_by_module(const void *view, uint32_t begin, uint32_t end)
 {
     const lst_t5 *t5 = view;
@@ -11,23 +20,36 @@ static bool is_sorted_by_module(const void *view, uint32_t begin, uint32_t end)
 }
 
 static const hr_product products[] = {
+    {.type = &lst_hits_type, .check = is_sorted_by_det_id, .rule = "hits must be sorted by det_id"},
+    {.type = &lst_seeds_type},
+    {.type = &lst_md_type},
+    {.type = &lst_ls_type},
+    {.type = &lst_t3_type},
     {.type = &lst_t5_type,
      .check = is_sorted_by_module,
      .rule = "quintuplets must be sorted by module"},
+    {.type = &lst_t5_extra_type},
     {.type = &lst_pls_type},
+    {.type = &lst_pls_extra_type},
     {.type = &lst_pt3_type},
+    {.type = &lst_pt3_extra_type},
     {.type = &lst_pt5_type},
+    {.type = &lst_pt5_extra_type},
     {.type = &lst_dup_flags_type},
+    {.type = &lst_tc_type},
+    {.type = &lst_particles_type},
+    {.type = &lst_truth_labels_type},
+    {.type = &lst_geometry_type},
+    {.type = &lst_pixel_map_type},
+    {.type = &lst_module_lists_type},
+    {.type = &lst_pt_cut_type},
 };
 
 static const hr_module *const modules[] = {
-    &lst_dedup_t5_after_build_module,
-    &lst_dedup_t5_before_tc_module,
-    &lst_dedup_pls_pass1_module,
-    &lst_dedup_pls_pass2_module,
-    &lst_dedup_pt3_module,
-    &lst_dedup_pt5_module,
-    &lst_generator_module,
+    &lst_geometry_module,           &lst_dedup_t5_after_build_module,
+    &lst_dedup_t5_before_tc_module, &lst_dedup_pls_pass1_module,
+    &lst_dedup_pls_pass2_module,    &lst_dedup_pt3_module,
+    &lst_dedup_pt5_module,          &lst_generator_module,
 };
 
 const hr_plugin hetreco_plugin = {
@@ -35,7 +57,7 @@ const hr_plugin hetreco_plugin = {
     .size = sizeof(hr_plugin),
     .name = "lst",
     .version = PACKAGE_VERSION,
-    .help = "Line Segment Tracking: duplicate removal",
+    .help = "Line Segment Tracking: from hits and pixel seeds to track candidates",
     .products = HR_PRODUCTS(products),
     .modules = HR_MODULES(modules),
 };
