@@ -174,20 +174,16 @@ static bool read_lists(const struct loading *l, struct lists *lists, const char 
 static bool join_lists(const struct loading *l, const struct lists *files, size_t file_count,
                        size_t key, uint32_t range[2])
 {
-    lst_module_lists_out *joined = &l->tracker->lists;
-    range[0] = joined->rows.count;
+    uint16_t modules[MAP_FILES * LONGEST_LIST];
+    size_t count = 0;
     for (const struct lists *lists = files; lists < files + file_count; lists++) {
         if (lists->bodies[key] == NOT_LISTED)
             continue;
-        const uint32_t *sensors = &lists->file.words[lists->bodies[key]];
-        const uint32_t length = sensors[-1], first = joined->rows.count;
-        if (!hr_add_rows(l->batch, &joined->rows, 0, length))
-            return false;
+        const uint32_t *sensors = &lists->file.words[lists->bodies[key]], length = sensors[-1];
         for (uint32_t i = 0; i < length; i++)
-            joined->module[first + i] = (uint16_t)module_named(l, &lists->file, sensors[i]);
+            modules[count++] = (uint16_t)module_named(l, &lists->file, sensors[i]);
     }
-    range[1] = joined->rows.count;
-    return !hr_failed(l->batch);
+    return !hr_failed(l->batch) && lst_add_list(l->batch, l->tracker, modules, count, range);
 }
 
 static bool read_links(const struct loading *l)

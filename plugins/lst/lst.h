@@ -211,7 +211,8 @@ enum { LST_HIGH_PT, LST_LOW_PT_POSITIVE, LST_LOW_PT_NEGATIVE, LST_SEED_KINDS };
       "begin and end in lst.module_lists of those that a seed may reach")
 HR_PRODUCT(lst_pixel_map, "lst.pixel_map", LST_PIXEL_MAP);
 
-#define LST_MODULE_LISTS(X) X(uint16_t, module, , "", "row of lst.geometry")
+/* A list is a rising series of runs of modules, since neighbours are searched together. */
+#define LST_MODULE_LISTS(X) X(uint16_t, run, [2], "", "begin and end in lst.geometry")
 HR_PRODUCT(lst_module_lists, "lst.module_lists", LST_MODULE_LISTS);
 
 /* One row. */

@@ -195,3 +195,26 @@ bool lst_build_tracker(hr_batch *batch, struct lst_tracker *tracker, float pt_cu
         describe_module(&tracker->geometry, module, &sensors[2 * module]);
     return true;
 }
+
+static int by_value(const void *a, const void *b)
+{
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+bool lst_add_list(hr_batch *batch, struct lst_tracker *tracker, uint16_t *modules, size_t count,
+                  uint32_t range[2])
+{
+    lst_module_lists_out *lists = &tracker->lists;
+    qsort(modules, count, sizeof *modules, by_value);
+    range[0] = lists->rows.count;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || modules[i] > modules[i - 1] + 1) {
+            if (!hr_add_rows(batch, &lists->rows, 0, 1))
+                return false;
+            lists->run[lists->rows.count - 1][0] = modules[i];
+        }
+        lists->run[lists->rows.count - 1][1] = (uint16_t)(modules[i] + 1);
+    }
+    range[1] = lists->rows.count;
+    return true;
+}

@@ -42,4 +42,9 @@ bool lst_is_lower_sensor(uint32_t det_id);
 bool lst_build_tracker(hr_batch *batch, struct lst_tracker *tracker, float pt_cut,
                        const struct lst_sensor *sensors, size_t count, const char *origin);
 
+/* Appends a list of modules, which it sorts, and sets `range`: a module's links, or a bin of the
+ * pixel map. */
+bool lst_add_list(hr_batch *batch, struct lst_tracker *tracker, uint16_t *modules, size_t count,
+                  uint32_t range[2]);
+
 #endif
