@@ -1,6 +1,9 @@
 pluginexec_PROGRAMS += lib/hetreco/lst.so
 lib_hetreco_lst_so_SOURCES = \
-    plugins/lst/dedup.c \
+    plugins/lst/candidates.c \
+    plugins/lst/candidates.kernel.h \
+    plugins/lst/cross_clean.c \
+    plugins/lst/cross_clean.kernel.h \
     plugins/lst/dedup.h \
     plugins/lst/dedup.kernel.h \
     plugins/lst/dedup_pls.c \
@@ -9,13 +12,47 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/dedup_seeded.kernel.h \
     plugins/lst/dedup_t5.c \
     plugins/lst/dedup_t5.kernel.h \
+    plugins/lst/doublet.h \
+    plugins/lst/doublet.kernel.h \
     plugins/lst/generator.c \
     plugins/lst/geometry.c \
+    plugins/lst/index.c \
+    plugins/lst/index.h \
     plugins/lst/index.kernel.h \
+    plugins/lst/limits.kernel.h \
+    plugins/lst/mini_doublets.c \
+    plugins/lst/mini_doublets.kernel.h \
     plugins/lst/modules.h \
+    plugins/lst/pixel_quintuplets.c \
+    plugins/lst/pixel_quintuplets.kernel.h \
+    plugins/lst/pixel_segments.c \
+    plugins/lst/pixel_segments.kernel.h \
+    plugins/lst/pixel_triplets.c \
+    plugins/lst/pixel_triplets.kernel.h \
+    plugins/lst/plane.kernel.h \
     plugins/lst/plugin.c \
+    plugins/lst/pointing.kernel.h \
+    plugins/lst/quintuplet_fit.kernel.h \
+    plugins/lst/quintuplets.c \
+    plugins/lst/quintuplets.kernel.h \
+    plugins/lst/references.h \
+    plugins/lst/references.kernel.h \
+    plugins/lst/residuals.kernel.h \
+    plugins/lst/search.c \
+    plugins/lst/search.h \
+    plugins/lst/search.kernel.h \
+    plugins/lst/seed.kernel.h \
+    plugins/lst/seeded.c \
+    plugins/lst/seeded.h \
+    plugins/lst/seeded.kernel.h \
+    plugins/lst/segments.c \
+    plugins/lst/segments.kernel.h \
+    plugins/lst/track.kernel.h \
     plugins/lst/tracker.c \
-    plugins/lst/tracker.h
+    plugins/lst/tracker.h \
+    plugins/lst/tracklet.kernel.h \
+    plugins/lst/triplets.c \
+    plugins/lst/triplets.kernel.h
 plugininclude_HEADERS += plugins/lst/lst.h
 
 KERNEL_FOLDERS += lst
@@ -24,4 +61,4 @@ kernels_of_lst = plugins/lst/kernels.c
 vector_bits_of_lst = 256
 EXTRA_DIST += $(kernels_of_lst)
 
-PLUGIN_JOBS += lst/selftest/dedup.ini
+PLUGIN_JOBS += lst/tracking.ini lst/selftest/dedup.ini

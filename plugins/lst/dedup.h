@@ -3,6 +3,7 @@
 #define PLUGINS_LST_DEDUP_H
 
 #include "dedup.kernel.h"
+#include "index.h"
 
 #define HR_SELF struct dedup
 
@@ -20,10 +21,5 @@
     HR_PARAM(max_pairs, "1e9", .help = "the most pairs of rows that an event's index may hold"), \
         HR_PROBLEM(too_crowded, "the event has more candidate pairs than max_pairs",             \
                    .rejects = true)
-
-/* These index the rows for which m->takes_part is set, or all if it is NULL. Hits come first. */
-void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void *hits,
-                      uint32_t hits_per_row);
-void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, const float *phi);
 
 #endif

@@ -7,10 +7,12 @@
 #define PLUGINS_LST_DEDUP_KERNEL_H
 
 #include "index.kernel.h"
+#include "plane.kernel.h"
 
 /* Each step declares only the members that it uses. */
 struct dedup {
     float max_deta, max_dphi, max_dr2;
+    bool no_pls_dupclean;
     uint32_t min_shared_hits;
     uint64_t max_pairs;
     struct {
@@ -31,14 +33,6 @@ struct dedup {
 
 /* Whether row j beats row i. */
 typedef bool dedup_rule(const struct dedup *m, uint32_t i, uint32_t j);
-
-HR_FUNCTION float delta_phi(float a, float b)
-{
-    const float pi = (float)HR_PI, difference = a - b;
-    if (difference > pi)
-        return difference - 2 * pi;
-    return difference < -pi ? difference + 2 * pi : difference;
-}
 
 HR_FUNCTION bool are_near(const struct dedup *m, const float *eta, const float *phi, uint32_t i,
                           uint32_t j)
@@ -120,11 +114,9 @@ HR_FUNCTION bool is_beaten_nearby(const struct dedup *m, hr_span event, uint32_t
     const struct lst_index *index = &m->by_position;
     if (!has_position(index, i))
         return false;
-    const uint32_t eta_end = cell_along(index, index->eta[i], index->reach) + 1;
-    const uint32_t phi_begin = cell_along(index, index->phi[i], -index->reach);
-    const uint32_t phi_end = cell_along(index, index->phi[i], index->reach) + 1;
-    for (uint32_t eta = cell_along(index, index->eta[i], -index->reach); eta != eta_end; eta++)
-        for (uint32_t phi = phi_begin; phi != phi_end; phi++)
+    const struct cells cells = cells_around(index, index->eta[i], index->phi[i]);
+    for (uint32_t eta = cells.eta_begin; eta != cells.eta_end; eta++)
+        for (uint32_t phi = cells.phi_begin; phi != cells.phi_end; phi++)
             if (is_beaten_in_cell(m, bucket_of_cell(index, event, eta, phi), i, beats))
                 return true;
     return false;
@@ -133,7 +125,8 @@ HR_FUNCTION bool is_beaten_nearby(const struct dedup *m, hr_span event, uint32_t
 /* The limit counts pairs, not seconds, so every machine gives up on the same events. */
 HR_FUNCTION bool is_too_crowded(const struct dedup *m, hr_span span)
 {
-    const bool is_over = m->by_hit.pairs[span.event] > m->max_pairs;
+    const uint64_t nearby = m->by_position.pairs ? m->by_position.pairs[span.event] : 0;
+    const bool is_over = m->by_hit.pairs[span.event] + nearby > m->max_pairs;
     hr_report(m->too_crowded, span.event, is_over && span.begin + hr_thread() == span.first);
     return is_over;
 }

@@ -3,9 +3,19 @@
 #include "dedup_pls.kernel.h"
 #include "modules.h"
 
+#define SKIP_FIELD \
+    HR_PARAM(no_pls_dupclean, "false", .help = "flags nothing; set it in both passes")
+
+static void pass_on(hr_batch *batch, struct dedup *m, const uint8_t *flags)
+{
+    m->in.flags.is_dup = flags;
+    pls_keep_flags(batch, m->in.pls.rows.count, m);
+}
+
 static const hr_field pass1_fields[] = {
     MAX_DETA_FIELD,
     MIN_SHARED_HITS_FIELD("3", "1..4"),
+    SKIP_FIELD,
     WORK_LIMIT_FIELDS,
     HR_INPUT(pls, lst_pls, "lst_pls"),
     HR_OUTPUT(flags, lst_dup_flags, "lst_pls_pass1", .rows_of = "in.pls"),
@@ -14,7 +24,11 @@ static const hr_field pass1_fields[] = {
 static void run_pass1(hr_batch *batch, void *self)
 {
     struct dedup *m = self;
-    dedup_index_hits(batch, m, m->in.pls.rows, m->in.pls.hits, LST_PLS_HITS);
+    if (m->no_pls_dupclean) {
+        pass_on(batch, m, m->in.pls.is_dup);
+        return;
+    }
+    m->by_hit = index_by_hit(batch, m->in.pls.rows, NULL, m->in.pls.hits, LST_PLS_HITS);
     pls_flag_pass1(batch, m->in.pls.rows.count, m);
 }
 
@@ -30,6 +44,7 @@ static const hr_field pass2_fields[] = {
     MAX_DETA_FIELD,
     MAX_DR2_FIELD("1e-5"),
     MIN_SHARED_HITS_FIELD("1", "1..4"),
+    SKIP_FIELD,
     WORK_LIMIT_FIELDS,
     HR_INPUT(pls, lst_pls, "lst_pls"),
     HR_INPUT(flags, lst_dup_flags, "lst_pls_pass1", .rows_of = "in.pls"),
@@ -40,10 +55,15 @@ static void run_pass2(hr_batch *batch, void *self)
 {
     struct dedup *m = self;
     const lst_pls *pls = &m->in.pls;
+    if (m->no_pls_dupclean) {
+        pass_on(batch, m, m->in.flags.is_dup);
+        return;
+    }
     m->takes_part = hr_scratch(batch, pls->rows.count, sizeof *m->takes_part);
     pls_choose_surviving_quads(batch, pls->rows.count, m);
-    dedup_index_hits(batch, m, pls->rows, pls->hits, LST_PLS_HITS);
-    dedup_index_positions(batch, m, pls->eta, pls->phi);
+    m->by_hit = index_by_hit(batch, pls->rows, m->takes_part, pls->hits, LST_PLS_HITS);
+    m->by_position =
+        index_by_position(batch, pls->rows, m->takes_part, pls->eta, pls->phi, m->max_dr2);
     pls_flag_pass2(batch, pls->rows.count, m);
 }
 

@@ -53,3 +53,9 @@ HR_KERNEL(pls_flag_pass2, struct dedup, m)
         }
     }
 }
+
+HR_KERNEL(pls_keep_flags, struct dedup, m)
+{
+    HR_EACH_SIMD (i, hr_block_share(m->in.pls.rows.count))
+        m->out.flags.is_dup[i] = m->in.flags.is_dup[i];
+}

@@ -13,7 +13,7 @@ static const hr_field pt3_fields[] = {
 static void run_pt3(hr_batch *batch, void *self)
 {
     struct dedup *m = self;
-    dedup_index_hits(batch, m, m->in.pt3.rows, m->in.pt3.hits, LST_PT3_HITS);
+    m->by_hit = index_by_hit(batch, m->in.pt3.rows, NULL, m->in.pt3.hits, LST_PT3_HITS);
     pt3_flag(batch, m->in.pt3.rows.count, m);
 }
 
@@ -35,7 +35,7 @@ static const hr_field pt5_fields[] = {
 static void run_pt5(hr_batch *batch, void *self)
 {
     struct dedup *m = self;
-    dedup_index_hits(batch, m, m->in.pt5.rows, m->in.pt5.hits, LST_PT5_HITS);
+    m->by_hit = index_by_hit(batch, m->in.pt5.rows, NULL, m->in.pt5.hits, LST_PT5_HITS);
     pt5_flag(batch, m->in.pt5.rows.count, m);
 }
 

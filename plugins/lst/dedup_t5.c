@@ -15,7 +15,7 @@ static const hr_field after_build_fields[] = {
 static void run_after_build(hr_batch *batch, void *self)
 {
     struct dedup *m = self;
-    dedup_index_hits(batch, m, m->in.t5.rows, m->in.t5.hits, LST_T5_HITS);
+    m->by_hit = index_by_hit(batch, m->in.t5.rows, NULL, m->in.t5.hits, LST_T5_HITS);
     t5_flag_after_build(batch, m->in.t5.rows.count, m);
 }
 
@@ -44,8 +44,9 @@ static void run_before_tc(hr_batch *batch, void *self)
     const lst_t5 *t5 = &m->in.t5;
     m->takes_part = hr_scratch(batch, t5->rows.count, sizeof *m->takes_part);
     t5_choose_survivors(batch, t5->rows.count, m);
-    dedup_index_hits(batch, m, t5->rows, t5->hits, LST_T5_HITS);
-    dedup_index_positions(batch, m, t5->eta, t5->phi);
+    m->by_hit = index_by_hit(batch, t5->rows, m->takes_part, t5->hits, LST_T5_HITS);
+    m->by_position =
+        index_by_position(batch, t5->rows, m->takes_part, t5->eta, t5->phi, m->max_dr2);
     t5_flag_before_tc(batch, t5->rows.count, m);
 }
 

@@ -28,6 +28,7 @@ struct lst_index {
     uint32_t *most_repeats; /* by event: of any row's slots that repeat an earlier one */
     /* ...or each row has one, its cell. Rows within `reach` are in the same or an adjacent cell. */
     const float *eta, *phi;
+    float max_dr2;
     double cells_per_radian, reach;
     uint32_t phi_cells; /* a power of two */
 
@@ -53,6 +54,19 @@ HR_FUNCTION uint32_t cell_along(const struct lst_index *index, float angle, doub
     const double cells = ((double)hr_clamp(angle, -1e9f, 1e9f) + shift) * index->cells_per_radian;
     const int64_t toward_zero = (int64_t)cells;
     return (uint32_t)(toward_zero - (cells < (double)toward_zero));
+}
+
+/* Those within reach of a place. The numbers may wrap. */
+struct cells {
+    uint32_t eta_begin, eta_end, phi_begin, phi_end;
+};
+
+HR_FUNCTION struct cells cells_around(const struct lst_index *index, float eta, float phi)
+{
+    const double reach = index->reach;
+    const struct cells cells = {cell_along(index, eta, -reach), cell_along(index, eta, reach) + 1,
+                                cell_along(index, phi, -reach), cell_along(index, phi, reach) + 1};
+    return cells;
 }
 
 HR_FUNCTION struct lst_bucket *bucket_of_cell(const struct lst_index *index, hr_span event,

@@ -46,10 +46,23 @@ static const hr_product products[] = {
 };
 
 static const hr_module *const modules[] = {
-    &lst_geometry_module,           &lst_dedup_t5_after_build_module,
-    &lst_dedup_t5_before_tc_module, &lst_dedup_pls_pass1_module,
-    &lst_dedup_pls_pass2_module,    &lst_dedup_pt3_module,
-    &lst_dedup_pt5_module,          &lst_generator_module,
+    &lst_geometry_module,
+    &lst_pixel_segments_module,
+    &lst_mini_doublets_module,
+    &lst_segments_module,
+    &lst_triplets_module,
+    &lst_quintuplets_module,
+    &lst_pixel_quintuplets_module,
+    &lst_pixel_triplets_module,
+    &lst_cross_clean_module,
+    &lst_candidates_module,
+    &lst_dedup_t5_after_build_module,
+    &lst_dedup_t5_before_tc_module,
+    &lst_dedup_pls_pass1_module,
+    &lst_dedup_pls_pass2_module,
+    &lst_dedup_pt3_module,
+    &lst_dedup_pt5_module,
+    &lst_generator_module,
 };
 
 const hr_plugin hetreco_plugin = {

@@ -1,4 +1,4 @@
-#include "dedup.h"
+#include "index.h"
 
 enum { MOST_PHI_CELLS = 1 << 20 };
 
@@ -8,45 +8,48 @@ static void allocate(hr_batch *batch, struct lst_index *index)
     const size_t buckets = rows * index->buckets_per_row + events * BUCKETS_TOGETHER;
     index->buckets = hr_scratch_filled(batch, buckets, sizeof *index->buckets, 0);
     index->links = hr_scratch(batch, rows * index->keys_per_row, sizeof *index->links);
+    index->pairs = hr_scratch_filled(batch, events, sizeof *index->pairs, 0);
 }
 
-void dedup_index_hits(hr_batch *batch, struct dedup *m, hr_rows rows, const void *hits,
-                      uint32_t hits_per_row)
+struct lst_index index_by_hit(hr_batch *batch, hr_rows rows, const uint8_t *takes_part,
+                              const void *hits, uint32_t hits_per_row)
 {
-    m->by_hit = (struct lst_index){
+    struct lst_index index = {
         .rows = rows,
-        .takes_part = m->takes_part,
+        .takes_part = takes_part,
         .keys_per_row = hits_per_row,
         .buckets_per_row = hits_per_row / 2, /* a hit is in several rows */
         .hits = hits,
         .signatures = hr_scratch(batch, rows.count, sizeof(uint64_t)),
         .most_repeats = hr_scratch_filled(batch, rows.events, sizeof(uint32_t), 0),
-        .pairs = hr_scratch_filled(batch, rows.events, sizeof(uint64_t), 0),
     };
-    allocate(batch, &m->by_hit);
-    index_hits(batch, rows.count, &m->by_hit);
-    index_close_rings(batch, rows.count, &m->by_hit);
+    allocate(batch, &index);
+    index_hits(batch, rows.count, &index);
+    index_close_rings(batch, rows.count, &index);
+    return index;
 }
 
-void dedup_index_positions(hr_batch *batch, struct dedup *m, const float *eta, const float *phi)
+struct lst_index index_by_position(hr_batch *batch, hr_rows rows, const uint8_t *takes_part,
+                                   const float *eta, const float *phi, float max_dr2)
 {
     /* The margin covers the rounding of the distance. Phi wraps at twice pi as a float has it. */
-    const double reach = 1.001 * hr_sqrt(m->max_dr2) + 1e-6, turn = 2 * (double)(float)HR_PI;
+    const double reach = 1.001 * hr_sqrt(max_dr2) + 1e-6, turn = 2 * (double)(float)HR_PI;
     uint32_t phi_cells = MOST_PHI_CELLS;
     while (turn / phi_cells < 2 * reach)
         phi_cells /= 2;
-    m->by_position = (struct lst_index){
-        .rows = m->by_hit.rows,
-        .takes_part = m->takes_part,
+    struct lst_index index = {
+        .rows = rows,
+        .takes_part = takes_part,
         .keys_per_row = 1,
         .buckets_per_row = 1,
         .eta = eta,
         .phi = phi,
+        .max_dr2 = max_dr2,
         .cells_per_radian = phi_cells / turn,
         .reach = reach,
         .phi_cells = phi_cells,
-        .pairs = m->by_hit.pairs,
     };
-    allocate(batch, &m->by_position);
-    index_positions(batch, m->by_hit.rows.count, &m->by_position);
+    allocate(batch, &index);
+    index_positions(batch, rows.count, &index);
+    return index;
 }

@@ -1,0 +1,101 @@
+/* A mini-doublet as the later stages see it: its anchor hit, in one piece of memory. */
+#ifndef PLUGINS_LST_DOUBLET_KERNEL_H
+#define PLUGINS_LST_DOUBLET_KERNEL_H
+
+#include "track.kernel.h"
+
+struct doublet {
+    struct vector at;
+    float z, r, phi;
+    struct vector strip_end; /* from `at`; zero except in a disc's 2S module */
+    float layer;             /* a float like the rest, or a CPU could not load many at once */
+} __attribute__((aligned(16)));
+
+struct doublets {
+    lst_md md;
+    lst_geometry geometry;
+    hr_problem mismatched;
+    struct doublet *table; /* with a spare row, for references that lead nowhere */
+};
+
+HR_FUNCTION uint32_t layer_of(struct doublet doublet)
+{
+    return (uint32_t)(int32_t)doublet.layer;
+}
+
+HR_FUNCTION bool is_in_disc(struct doublet doublet)
+{
+    return doublet.layer >= LST_FIRST_DISC;
+}
+
+HR_FUNCTION float distance_of(struct doublet doublet)
+{
+    return in_quadrature(doublet.r, doublet.z);
+}
+
+/* Safe even in an event that is mismatched. */
+HR_FUNCTION uint32_t module_of(const struct doublets *doublets, size_t row)
+{
+    return hr_min((uint32_t)doublets->md.module[row], doublets->geometry.rows.count - 1);
+}
+
+HR_KERNEL(doublets_load, struct doublets, d)
+{
+    const lst_md *md = &d->md;
+    HR_EACH_EVENT (span, md->rows) {
+        uint32_t unknown = 0;
+        HR_EACH_TILE (tile, span) {
+            float r[HR_TILE], phi[HR_TILE];
+            HR_EACH_LANE (i, k, tile) {
+                r[k] = in_quadrature(md->x[i], md->y[i]);
+                phi[k] = hr_atan2(md->y[i], md->x[i]);
+                unknown += md->module[i] >= d->geometry.rows.count;
+            }
+            HR_EACH_LOOK_UP (k, tile) {
+                const size_t i = tile.begin + k, module = module_of(d, i);
+                const float *end = d->geometry.strip_end[module];
+                const struct doublet doublet = {{md->x[i], md->y[i]},
+                                                md->z[i],
+                                                r[k],
+                                                phi[k],
+                                                {end[0], end[1]},
+                                                (float)d->geometry.layer[module]};
+                d->table[i] = doublet;
+            }
+        }
+        hr_report(d->mismatched, span.event, unknown);
+    }
+}
+
+/* The azimuth from the anchor to one end of its strip, 1 or -1. It is as small as its tangent. */
+HR_FUNCTION float turn_to_strip_end(struct doublet d, float end)
+{
+    return end * cross(d.at, d.strip_end) / (square(d.r) + end * dot(d.at, d.strip_end));
+}
+
+/* In a disc the azimuth grows with z, by as much as the track bends away from the radial. */
+HR_FUNCTION float bend_in_disc(struct doublet a, struct doublet b, float dphi)
+{
+    return dphi * b.z / (b.z - a.z);
+}
+
+/* The angle of the segment from a to b, against the radial direction. */
+HR_FUNCTION float segment_bend(struct doublet a, struct doublet b)
+{
+    const float in_barrel = angle_between(a.at, minus(b.at, a.at));
+    return is_in_disc(b) ? bend_in_disc(a, b, delta_phi(b.phi, a.phi)) : in_barrel;
+}
+
+/* Where a piece that starts with a and b is, for duplicate removal: in layer or disc 2. */
+HR_FUNCTION struct doublet landmark_of(struct doublet a, struct doublet b)
+{
+    return layer_of(a) == 1 || layer_of(a) == LST_FIRST_DISC ? b : a;
+}
+
+HR_FUNCTION void copy_hits(uint32_t *hits, const lst_md *md, const uint32_t *rows, int count)
+{
+    HR_UNROLLED (i, count)
+        __builtin_memcpy(&hits[LST_MD_HITS * i], md->hits[rows[i]], sizeof md->hits[0]);
+}
+
+#endif

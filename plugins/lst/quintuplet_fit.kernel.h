@@ -1,0 +1,172 @@
+/* How well five mini-doublets lie on one helix. These cuts stand in for CMSSW's network. */
+#include "limits.kernel.h"
+#include "residuals.kernel.h"
+
+struct quintuplet {
+    struct doublet at[5];
+    float weights[5];
+    float drdz[2];       /* of the second and the third module; no later one is tilted */
+    struct circle inner; /* through the first three */
+    struct t5_limits limits;
+};
+
+HR_FUNCTION struct quintuplet quintuplet_of(const struct doublets *doublets, const uint32_t md[5])
+{
+    struct quintuplet q;
+    HR_UNROLLED (i, 5) {
+        q.at[i] = doublets->table[md[i]];
+        q.weights[i] = anchor_weight(doublets, md[i]);
+    }
+    HR_UNROLLED (i, 2)
+        q.drdz[i] = doublets->geometry.drdz[module_of(doublets, md[i + 1])];
+    q.inner = circle_through(q.at[0].at, q.at[1].at, q.at[2].at);
+    q.limits = t5_limits_of(q.at);
+    return q;
+}
+
+HR_FUNCTION float t5_charge(const struct quintuplet *q)
+{
+    const struct vector middle = q->at[1].at;
+    return with_sign_of(cross(minus(q->at[0].at, middle), minus(q->at[2].at, middle)), 1);
+}
+
+/* The middle three hits against the first three. From two discs on, the fourth hit may be anywhere
+ * along its strip; an earlier one is never in a disc's 2S module. */
+HR_FUNCTION bool t5_curvatures_agree(const struct quintuplet *q)
+{
+    const uint32_t discs = discs_among(q->at, 5);
+    const uint32_t pattern = discs == 2 && layer_of(q->at[0]) == 2 ? 6 : discs;
+    const struct curvature_errors errors =
+        T5_CURVATURE_ERRORS[pattern][q->inner.radius > HIGH_PT / GEV_PER_CM];
+    const struct doublet fourth = q->at[3];
+    const float middle = 1 / circle_through(q->at[1].at, q->at[2].at, fourth.at).radius;
+    float least = (1 - errors.outer) * middle, most = (1 + errors.outer) * middle;
+    for (int end = -1; end <= 1 && is_disc_2s(layer_of(fourth)); end += 2) {
+        const struct vector moved = plus(fourth.at, scaled(fourth.strip_end, (float)end));
+        const float curvature = 1 / circle_through(q->at[1].at, q->at[2].at, moved).radius;
+        least = hr_min(curvature, least);
+        most = hr_max(curvature, most);
+    }
+    return least < (1 + errors.inner) / q->inner.radius &&
+           (1 - errors.inner) / q->inner.radius < most;
+}
+
+/* In r-z --------------------------------------------------------------------------------------*/
+
+enum t5_quality { T5_BAD, T5_LOOSE, T5_TIGHT };
+
+/* From the first hit to `start`, along the inner circle. */
+HR_FUNCTION struct helix t5_helix(const struct quintuplet *q, struct doublet start)
+{
+    const struct circle circle = q->inner;
+    const float charge = t5_charge(q), chord = length_of(minus(start.at, q->at[0].at));
+    const float arc = 2 * circle.radius * arcsine(chord / (2 * circle.radius));
+    const struct vector outward = scaled(minus(start.at, circle.centre), 1 / circle.radius);
+    return helix_from(start.at, start.z, scaled(to_the_right(outward), charge), charge,
+                      circle.radius * GEV_PER_CM, (start.z - q->at[0].z) / arc);
+}
+
+/* A hit is anywhere along its cell, whose length is projected on the axis of the residual. */
+HR_FUNCTION float t5_rz_term(struct helix helix, struct doublet hit, float drdz)
+{
+    const float miss =
+        is_in_disc(hit) || drdz >= 1 ? helix_miss_in_r(helix, hit) : helix_miss_in_z(helix, hit);
+    const float projection = hr_max(drdz, 1.0f) / in_quadrature(1, drdz);
+    return 12 * square(miss / (pitch_of(layer_of(hit)) * projection));
+}
+
+HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet start)
+{
+    const struct doublet first = q->at[0];
+    const float slope = (start.z - first.z) / (start.r - first.r);
+    float chi2 = 0;
+    HR_UNROLLED (i, 2) {
+        const struct doublet hit = q->at[3 + i];
+        const float dz = hit.z - first.z, dr = hit.r - first.r;
+        const float miss = is_in_disc(q->at[3]) ? dr - dz / slope : dz - slope * dr;
+        chi2 += 12 * square(miss / pitch_of(layer_of(hit)));
+    }
+    return chi2;
+}
+
+/* The helix starts at the third hit, unless that is a long strip. */
+HR_FUNCTION enum t5_quality t5_quality_in_rz(const struct quintuplet *q)
+{
+    const bool starts_early = is_2s(layer_of(q->at[2]));
+    const struct doublet start = starts_early ? q->at[1] : q->at[2];
+    const struct doublet other = starts_early ? q->at[2] : q->at[1];
+    const struct helix helix = t5_helix(q, start);
+    const float chi2 = t5_rz_term(helix, other, starts_early ? q->drdz[1] : q->drdz[0]) +
+                       t5_rz_term(helix, q->at[3], 0) + t5_rz_term(helix, q->at[4], 0);
+    const bool has_helix = chi2 >= 0 && q->inner.radius * GEV_PER_CM <= 100;
+    if (!has_helix)
+        return t5_straight_chi2(q, start) < 4.677f ? T5_LOOSE : T5_BAD;
+    if (chi2 < q->limits.tight_rz)
+        return T5_TIGHT;
+    return finite_score(chi2) < q->limits.rz ? T5_LOOSE : T5_BAD;
+}
+
+/* In r-phi ------------------------------------------------------------------------------------*/
+
+/* A linear fit of x^2 + y^2 to x and y. As in CMSSW, the products of sums are not divided by the
+ * sum of weights; its limits are tuned to that. Nearly straight tracks need double precision. */
+HR_FUNCTION struct circle t5_fit_circle(const struct quintuplet *q)
+{
+    double w = 0, x = 0, y = 0, s = 0, xx = 0, xy = 0, yy = 0, xs = 0, ys = 0;
+    HR_UNROLLED (i, 5) {
+        const double weight = q->weights[i], hit_x = q->at[i].at.x, hit_y = q->at[i].at.y;
+        const double hit_s = hit_x * hit_x + hit_y * hit_y;
+        w += weight;
+        x += weight * hit_x;
+        y += weight * hit_y;
+        s += weight * hit_s;
+        xx += weight * hit_x * hit_x;
+        xy += weight * hit_x * hit_y;
+        yy += weight * hit_y * hit_y;
+        xs += weight * hit_x * hit_s;
+        ys += weight * hit_y * hit_s;
+    }
+    xx -= x * x;
+    xy -= x * y;
+    yy -= y * y;
+    xs -= x * s;
+    ys -= y * s;
+    const double scale = 0.5 / (xx * yy - xy * xy);
+    const double centre_x = (xs * yy - ys * xy) * scale, centre_y = (ys * xx - xs * xy) * scale;
+    const double constant = (s - 2 * (centre_x * x + centre_y * y)) / w;
+    const double radius = hr_sqrt64(centre_x * centre_x + centre_y * centre_y + constant);
+    const float most = 1e9f;
+    const struct circle circle = {
+        {hr_clamp((float)centre_x, -most, most), hr_clamp((float)centre_y, -most, most)},
+        hr_min((float)radius, most)};
+    return circle;
+}
+
+HR_FUNCTION float t5_anchor_chi2(const struct quintuplet *q, struct circle circle)
+{
+    float chi2 = 0;
+    HR_UNROLLED (i, 5)
+        chi2 += rphi_term(q->at[i].at, q->weights[i], circle);
+    return chi2;
+}
+
+HR_FUNCTION float t5_other_chi2(const struct doublets *doublets, const uint32_t md[5],
+                                struct circle circle)
+{
+    float chi2 = 0;
+    HR_UNROLLED (i, 5) {
+        const struct vector hit =
+            vector_of(doublets->md.other_x[md[i]], doublets->md.other_y[md[i]]);
+        const float weight =
+            rphi_weight(&doublets->geometry, module_of(doublets, md[i]), hit, false);
+        chi2 += rphi_term(hit, weight, circle);
+    }
+    return chi2;
+}
+
+HR_FUNCTION bool t5_fits_circle(const struct quintuplet *q)
+{
+    const struct circle circle = t5_fit_circle(q);
+    return circle.radius >= NO_FIT_PT / GEV_PER_CM ||
+           finite_score(t5_anchor_chi2(q, circle)) < q->limits.rphi;
+}

@@ -1,0 +1,27 @@
+#ifndef PLUGINS_LST_REFERENCES_H
+#define PLUGINS_LST_REFERENCES_H
+
+#include "references.kernel.h"
+
+#define MISMATCHED_FIELD                                                                        \
+    HR_PROBLEM(mismatched, "an input names a row that another, or the geometry, does not have", \
+               .rejects = true)
+
+/* A copy of a column of `width` references to `target`, counted in the batch. One that leads
+ * nowhere is reported, and becomes target.count. */
+static inline void *resolve(hr_batch *batch, hr_problem mismatched, hr_rows rows,
+                            const void *column, uint32_t width, hr_rows target)
+{
+    const struct references references = {
+        .rows = rows,
+        .target = target,
+        .in_event = column,
+        .in_batch = hr_scratch(batch, rows.count, width * sizeof(uint32_t)),
+        .width = width,
+        .mismatched = mismatched,
+    };
+    references_resolve(batch, rows.count, &references);
+    return references.in_batch;
+}
+
+#endif

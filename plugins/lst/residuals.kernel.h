@@ -1,0 +1,80 @@
+/* How far hits lie from a circle, or from a helix. */
+#ifndef PLUGINS_LST_RESIDUALS_KERNEL_H
+#define PLUGINS_LST_RESIDUALS_KERNEL_H
+
+#include "doublet.kernel.h"
+
+/* CMSSW's helices have a stronger field than its circles. */
+#define HELIX_GEV_PER_CM (2.99792e-3f * 3.8112f)
+
+#define PS_STRIP_LENGTH 2.4f
+
+/* One over the variance of a hit's power, with errors in units of the 90 um between 2S strips. */
+HR_FUNCTION float rphi_weight(const lst_geometry *g, uint32_t module, struct vector hit,
+                              bool is_anchor)
+{
+    const uint32_t layer = g->layer[module];
+    const float unit = 0.009f, drdz = g->drdz[module];
+    const float across_error = is_2s(layer) ? 1 : 0.01f / unit;
+    const float length = is_2s(layer) ? STRIP_PITCH : is_anchor ? PS_PITCH : PS_STRIP_LENGTH;
+    const float along_error = length / unit * (is_disc(layer) ? 1 : drdz / in_quadrature(1, drdz));
+
+    /* As in CMSSW, the radial coordinate gets the error across the strips. */
+    const struct vector folded = vector_of(hr_abs(hit.x), hr_abs(hit.y));
+    const struct vector outward =
+        vector_of(hr_abs(g->across[module][1]), hr_abs(g->across[module][0]));
+    const float if_inclined =
+        square(dot(outward, folded) * across_error) + square(cross(outward, folded) * along_error);
+    const float if_flat = dot(hit, hit) * square(across_error);
+    return 0.25f / (is_disc(layer) | (drdz > 0) ? if_inclined : if_flat);
+}
+
+HR_FUNCTION float anchor_weight(const struct doublets *doublets, uint32_t row)
+{
+    return rphi_weight(&doublets->geometry, module_of(doublets, row), doublets->table[row].at,
+                       true);
+}
+
+HR_FUNCTION float rphi_term(struct vector hit, float weight, struct circle circle)
+{
+    return weight * square(power_of(hit, circle));
+}
+
+struct helix {
+    struct vector start, forward, inward; /* the last two are unit vectors */
+    float z, radius;
+    float rise; /* in z, for each radian */
+};
+
+HR_FUNCTION struct helix helix_from(struct vector start, float z, struct vector forward,
+                                    float charge, float pt, float slope)
+{
+    const float radius = pt / HELIX_GEV_PER_CM;
+    const struct helix helix = {start, forward, scaled(to_the_right(forward), charge),
+                                z,     radius,  slope * radius};
+    return helix;
+}
+
+/* At the hit's z. */
+HR_FUNCTION float helix_miss_in_r(struct helix h, struct doublet hit)
+{
+    const float turn = (hit.z - h.z) / h.rise;
+    const struct vector step =
+        plus(scaled(h.forward, hr_sin(turn)), scaled(h.inward, 1 - hr_cos(turn)));
+    return hit.r - length_of(plus(h.start, scaled(step, h.radius)));
+}
+
+/* At the hit's radius, on the way in or out, whichever is nearer. NaN if it never gets there. */
+HR_FUNCTION float helix_miss_in_z(struct helix h, struct doublet hit)
+{
+    /* After a turn t, (r^2 - start^2) / (2 radius) = ahead sin t + aside (1 - cos t). */
+    const float ahead = dot(h.start, h.forward), aside = dot(h.start, h.inward) + h.radius;
+    const float growth = (square(hit.r) - dot(h.start, h.start)) / (2 * h.radius);
+    const float root = aside * hr_sqrt(square(ahead) + growth * (2 * aside - growth));
+    const float middle = (growth - aside) * ahead, scale = 1 / (square(ahead) + square(aside));
+    const float first = h.z + h.rise * arcsine((middle + root) * scale) - hit.z;
+    const float second = h.z + h.rise * arcsine((middle - root) * scale) - hit.z;
+    return hr_min(hr_abs(first), hr_abs(second));
+}
+
+#endif

@@ -1,0 +1,250 @@
+/* How every stage pairs its rows, the seekers, with partners. It narrows down three lists:
+ *
+ *     chunks   a seeker and a few adjacent partners, from a range that an index gives
+ *     pairs    those of a chunk that pass the stage's sieve, which is cheap and loses nothing
+ *     found    those that pass its tests: the rows of its output
+ *
+ * Each list comes from the one before by count, scan and fill, so all are in the order of the
+ * seekers and then of the partners. A thread takes an item, so a crowded place holds up no GPU.
+ *
+ * If an event's next list would exceed its limit, the seekers with the most partners are given up,
+ * until it fits. That costs the core of a jet, and spares the rest of the event. */
+#ifndef PLUGINS_LST_SEARCH_KERNEL_H
+#define PLUGINS_LST_SEARCH_KERNEL_H
+
+#include <hetreco/math.h>
+#include <hetreco/sort.h>
+
+enum { WIDEST_CHUNK = 32, CLASSES_PER_OCTAVE = 16, CROWDING_CLASSES = 33 * CLASSES_PER_OCTAVE };
+
+/* Rows are counted in the batch. */
+struct search_list {
+    hr_rows rows;
+    uint32_t *seekers;
+    uint32_t *partners; /* of a chunk: the place of its first */
+    uint32_t *counts;   /* how many items each gives the next list; then, where they start */
+};
+
+struct search {
+    uint64_t max_pairs;
+    uint32_t max_rows;
+    hr_problem cut_down, mismatched;
+    hr_rows seekers;
+    uint32_t width; /* of a chunk */
+
+    /* Partners have places, which are their rows unless index.rows lists those. A seeker wants a
+     * range of places; or, if the index is by event and module, a range of `runs` of modules. */
+    uint32_t (*wanted)[2];
+    hr_bins index;
+    const uint16_t (*runs)[2];
+    uint32_t modules;
+
+    struct search_list list, next;
+    uint32_t *next_offsets;
+    uint32_t *masks;    /* by chunk: a bit for each partner that is still in question */
+    uint32_t *crowding; /* by seeker: how many partners it has */
+    uint64_t limit;     /* of the next list, in each event */
+    uint64_t *totals;   /* by event */
+    uint64_t (*totals_by_class)[CROWDING_CLASSES];
+};
+
+/* For the stages ----------------------------------------------------------------------------- */
+
+HR_FUNCTION bool is_mismatched(const struct search *search, uint32_t event)
+{
+    return search->mismatched.counts && search->mismatched.counts[event] > 0;
+}
+
+HR_FUNCTION void want_range(const struct search *search, size_t seeker, const uint32_t range[2])
+{
+    const uint32_t begin = range[0], end = range[1];
+    search->wanted[seeker][0] = begin;
+    search->wanted[seeker][1] = end;
+}
+
+HR_FUNCTION uint32_t bit_if(bool condition, uint32_t bit)
+{
+    return (condition ? UINT32_C(1) : 0) << bit;
+}
+
+/* Bits beyond the end of the chunk are ignored. */
+HR_FUNCTION void sieve_chunk(const struct search *search, size_t chunk, uint32_t passed)
+{
+    const uint32_t mask = search->masks[chunk] & passed;
+    search->masks[chunk] = mask;
+    search->list.counts[chunk] = (uint32_t)__builtin_popcount(mask);
+}
+
+/* From seekers to chunks --------------------------------------------------------------------- */
+
+HR_FUNCTION uint32_t ranges_wanted(const struct search *search, size_t seeker)
+{
+    return search->runs ? search->wanted[seeker][1] - search->wanted[seeker][0] : 1;
+}
+
+HR_FUNCTION hr_span range_wanted(const struct search *search, uint32_t event, size_t seeker,
+                                 uint32_t number)
+{
+    const uint32_t *wanted = search->wanted[seeker];
+    if (!search->runs)
+        return hr_range(wanted[0], wanted[1]);
+    const uint32_t *starts = &search->index.starts[(size_t)event * search->modules];
+    const uint16_t *run = search->runs[wanted[0] + number];
+    return hr_range(starts[run[0]], starts[run[1]]);
+}
+
+HR_KERNEL(search_count_chunks, struct search, search)
+{
+    const int width_bits = __builtin_popcount(search->width - 1);
+    HR_EACH_EVENT (span, search->seekers) {
+        const uint32_t usable = is_mismatched(search, span.event) ? 0 : UINT32_MAX;
+        HR_EACH (seeker, span) {
+            uint32_t partners = 0, chunks = 0;
+            for (uint32_t number = 0; number < ranges_wanted(search, seeker); number++) {
+                const hr_span range = range_wanted(search, span.event, seeker, number);
+                partners += range.end - range.begin;
+                chunks += (range.end - range.begin + search->width - 1) >> width_bits;
+            }
+            search->crowding[seeker] = partners;
+            search->list.counts[seeker] = chunks & usable;
+        }
+    }
+}
+
+HR_FUNCTION uint32_t add_chunks(const struct search *search, uint32_t chunk, size_t seeker,
+                                hr_span range)
+{
+    for (uint32_t first = range.begin; first < range.end; first += search->width, chunk++) {
+        search->next.seekers[chunk] = (uint32_t)seeker;
+        search->next.partners[chunk] = first;
+        search->masks[chunk] = UINT32_MAX >> (32 - hr_min(range.end - first, search->width));
+    }
+    return chunk;
+}
+
+HR_KERNEL(search_fill_chunks, struct search, search)
+{
+    HR_EACH_EVENT (span, search->seekers) {
+        HR_EACH (seeker, span) {
+            const uint32_t end = search->list.counts[seeker + 1];
+            for (uint32_t chunk = search->list.counts[seeker], number = 0; chunk < end; number++)
+                chunk = add_chunks(search, chunk, seeker,
+                                   range_wanted(search, span.event, seeker, number));
+        }
+    }
+}
+
+/* From chunks to pairs, and on to fewer ------------------------------------------------------ */
+
+HR_KERNEL(search_fill_pairs, struct search, search)
+{
+    const struct search_list *chunks = &search->list, *pairs = &search->next;
+    HR_EACH (chunk, hr_block_share(chunks->rows.count)) {
+        const uint32_t end = chunks->counts[chunk + 1];
+        uint32_t mask = search->masks[chunk];
+        for (uint32_t pair = chunks->counts[chunk]; pair < end; pair++, mask &= mask - 1) {
+            const uint32_t unset_below = ~mask & (mask - 1);
+            const uint32_t place =
+                chunks->partners[chunk] + (uint32_t)__builtin_popcount(unset_below);
+            pairs->seekers[pair] = chunks->seekers[chunk];
+            pairs->partners[pair] = search->index.rows ? search->index.rows[place] : place;
+        }
+    }
+}
+
+HR_KERNEL(search_fill_survivors, struct search, search)
+{
+    const struct search_list *pairs = &search->list;
+    HR_EACH (pair, hr_block_share(pairs->rows.count)) {
+        const uint32_t place = pairs->counts[pair];
+        if (pairs->counts[pair + 1] > place) {
+            search->next.seekers[place] = pairs->seekers[pair];
+            search->next.partners[place] = pairs->partners[pair];
+        }
+    }
+}
+
+HR_KERNEL(search_find_offsets, struct search, search)
+{
+    const hr_rows rows = search->list.rows;
+    HR_EACH (event, hr_block_share(rows.events + 1))
+        search->next_offsets[event] = search->list.counts[rows.offsets[event]];
+}
+
+struct event_sizes {
+    hr_rows rows;
+    uint32_t *counts;
+};
+
+HR_KERNEL(search_count_by_event, struct event_sizes, sizes)
+{
+    HR_EACH (event, hr_block_share(sizes->rows.events))
+        sizes->counts[event] = sizes->rows.offsets[event + 1] - sizes->rows.offsets[event];
+}
+
+/* Cutting down ------------------------------------------------------------------------------- */
+
+HR_KERNEL(search_add_up, struct search, search)
+{
+    HR_EACH_EVENT (span, search->list.rows) {
+        uint64_t total = 0;
+        HR_EACH (item, span)
+            total += search->list.counts[item];
+        hr_block_add64(&search->totals[span.event], total);
+    }
+}
+
+/* The logarithm of the seeker's number of partners. Its row breaks ties among small numbers, or
+ * most of an event might be in one class. */
+HR_FUNCTION uint32_t crowding_class(const struct search *search, uint32_t event, size_t item)
+{
+    const size_t seeker = search->list.seekers ? search->list.seekers[item] : item;
+    const size_t tie_break = (seeker - search->seekers.offsets[event]) % CLASSES_PER_OCTAVE;
+    const float partners = (float)hr_max(search->crowding[seeker], 1u);
+    const float crowding = partners + (float)tie_break / CLASSES_PER_OCTAVE;
+    return (hr_bits(crowding) - hr_bits(1)) / ((1 << 23) / CLASSES_PER_OCTAVE);
+}
+
+HR_KERNEL(search_add_up_classes, struct search, search)
+{
+    HR_EACH_EVENT (span, search->list.rows) {
+        if (search->totals[span.event] <= search->limit)
+            continue;
+        uint64_t *totals = search->totals_by_class[span.event];
+        HR_EACH (item, span)
+            if (search->list.counts[item] > 0)
+                hr_atomic_add64(&totals[crowding_class(search, span.event, item)],
+                                search->list.counts[item]);
+    }
+}
+
+HR_FUNCTION uint32_t classes_that_fit(const struct search *search, uint32_t event)
+{
+    const uint64_t *totals = search->totals_by_class[event];
+    uint32_t classes = 0;
+    for (uint64_t room = search->limit; totals[classes] <= room; classes++)
+        room -= totals[classes];
+    return classes;
+}
+
+/* The problem counts the seekers that are given up. A seeker's items are adjacent. */
+HR_KERNEL(search_cut_down, struct search, search)
+{
+    const struct search_list *list = &search->list;
+    HR_EACH_EVENT (span, list->rows) {
+        if (search->totals[span.event] <= search->limit)
+            continue;
+        const uint32_t kept_classes = classes_that_fit(search, span.event);
+        uint32_t given_up = 0;
+        HR_EACH (item, span) {
+            if (crowding_class(search, span.event, item) < kept_classes)
+                continue;
+            list->counts[item] = 0;
+            given_up += !list->seekers || item == span.first ||
+                        list->seekers[item] != list->seekers[item - 1];
+        }
+        hr_report(search->cut_down, span.event, given_up);
+    }
+}
+
+#endif
