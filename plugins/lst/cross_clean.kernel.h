@@ -160,7 +160,7 @@ HR_KERNEL(cross_choose_rival_pls, struct cross_clean, m)
 
 HR_FUNCTION uint8_t crossed_out(uint8_t flags, bool was_alive, bool is_alive)
 {
-    return (uint8_t)(flags | (was_alive & !is_alive ? LST_LOST_CROSS_CLEANING : 0));
+    return (uint8_t)(flags | (was_alive && !is_alive ? LST_LOST_CROSS_CLEANING : 0));
 }
 
 HR_KERNEL(cross_flag_pt3, struct cross_clean, m)

@@ -255,7 +255,7 @@ HR_FUNCTION struct md_verdict md_judge(struct md_pair pair, float pt_cut)
     const float dphi_dz = dphi / (has_2s ? hr_abs(dz) : module.gap);
     const float bend = in_disc ? dphi + dphi_dz * hr_abs(lower.z) : barrel_bend;
 
-    const float turn = half_turn(is_lower_strip | has_2s ? upper_r : lower_r, pt_cut);
+    const float turn = half_turn((is_lower_strip | has_2s) ? upper_r : lower_r, pt_cut);
     const float blur = in_disc ? LUMINOUS_Z * dphi_dz : turn * tilt_blur(module.drdz, module.gap);
     const float limit = turn + hr_sqrt(module.fixed_variance + square(blur));
     const struct md_verdict verdict = {

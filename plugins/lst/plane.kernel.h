@@ -5,6 +5,11 @@
 
 #include <hetreco/math.h>
 
+/* Conditions are joined with & and |, since && and || would branch. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#endif
+
 struct vector {
     float x, y;
 };

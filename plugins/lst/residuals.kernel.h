@@ -26,7 +26,7 @@ HR_FUNCTION float rphi_weight(const lst_geometry *g, uint32_t module, struct vec
     const float if_inclined =
         square(dot(outward, folded) * across_error) + square(cross(outward, folded) * along_error);
     const float if_flat = dot(hit, hit) * square(across_error);
-    return 0.25f / (is_disc(layer) | (drdz > 0) ? if_inclined : if_flat);
+    return 0.25f / ((is_disc(layer) | (drdz > 0)) ? if_inclined : if_flat);
 }
 
 HR_FUNCTION float anchor_weight(const struct doublets *doublets, uint32_t row)

@@ -78,7 +78,7 @@ HR_FUNCTION struct betas refine_betas(struct betas beta, float inner_length, flo
         (beta.in * beta.out > 0) & (rough_pt < (starts_in_disc ? 8 : 4) * STRAIGHT_PT);
     const bool trusts_inner = !starts_in_disc & (hr_abs(beta.out) < 0.2f * hr_abs(beta.in)) &
                               (rough_pt < 12 * STRAIGHT_PT);
-    const float sign = trusts_both | trusts_inner ? with_sign_of(beta.in, 1) : 0;
+    const float sign = (trusts_both | trusts_inner) ? with_sign_of(beta.in, 1) : 0;
     float in = beta.in, out = beta.out;
     HR_UNROLLED (round, 2) {
         const float pt = pt_of_beta(trusts_both ? (in + out) / 2 : in, beta.chord);
@@ -120,7 +120,7 @@ HR_FUNCTION bool is_tracklet(struct doublet a, struct doublet b, struct doublet 
     const float blur_at_a = luminous_blur(a, inner_bend);
     const float blur_at_c = luminous_blur(c, is_in_disc(c) ? inner_bend : outer_bend);
     beta.luminous_blur = (starts_in_disc ? blur_at_a : 0) +
-                         (is_in_disc(c) | is_disc_2s(layer_of(d)) ? blur_at_c : 0);
+                         ((is_in_disc(c) | is_disc_2s(layer_of(d))) ? blur_at_c : 0);
     beta.strip_blur = starts_in_disc ? 0 : strip_blur(d, midway, beta.chord);
 
     const float limit = azimuth_limit(c, beta.scattering, pt_cut);
