@@ -47,6 +47,7 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/seeded.kernel.h \
     plugins/lst/segments.c \
     plugins/lst/segments.kernel.h \
+    plugins/lst/tile.kernel.h \
     plugins/lst/track.kernel.h \
     plugins/lst/tracker.c \
     plugins/lst/tracker.h \

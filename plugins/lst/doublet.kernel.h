@@ -2,13 +2,14 @@
 #ifndef PLUGINS_LST_DOUBLET_KERNEL_H
 #define PLUGINS_LST_DOUBLET_KERNEL_H
 
+#include "tile.kernel.h"
 #include "track.kernel.h"
 
 struct doublet {
     struct vector at;
     float z, r, phi;
     struct vector strip_end; /* from `at`; zero except in a disc's 2S module */
-    float layer;             /* a float like the rest, or a CPU could not load many at once */
+    float layer;
 } __attribute__((aligned(16)));
 
 struct doublets {
@@ -67,6 +68,26 @@ HR_KERNEL(doublets_load, struct doublets, d)
     }
 }
 
+struct doublet_tile {
+    uint32_t rows[HR_TILE];
+    float fields[FIELDS_OF(struct doublet)][HR_TILE];
+};
+
+/* For each of `count` tiles, whose rows are set. */
+HR_FUNCTION void gather_doublets(const struct doublets *doublets, struct doublet_tile *tiles,
+                                 int count)
+{
+    HR_UNROLLED (i, count)
+        gather(tiles[i].fields, FIELDS_OF(struct doublet), doublets->table, tiles[i].rows);
+}
+
+HR_FUNCTION struct doublet doublet_in(struct doublet_tile *tile, size_t lane)
+{
+    struct doublet doublet;
+    load_lane(&doublet, tile->fields, FIELDS_OF(struct doublet), lane);
+    return doublet;
+}
+
 /* The azimuth from the anchor to one end of its strip, 1 or -1. It is as small as its tangent. */
 HR_FUNCTION float turn_to_strip_end(struct doublet d, float end)
 {
@@ -86,10 +107,22 @@ HR_FUNCTION float segment_bend(struct doublet a, struct doublet b)
     return is_in_disc(b) ? bend_in_disc(a, b, delta_phi(b.phi, a.phi)) : in_barrel;
 }
 
-/* Where a piece that starts with a and b is, for duplicate removal: in layer or disc 2. */
-HR_FUNCTION struct doublet landmark_of(struct doublet a, struct doublet b)
+/* Whether duplicate removal places a piece that starts here by its second hit, in layer or disc 2,
+ * rather than by its first. */
+HR_FUNCTION bool is_innermost(struct doublet first)
 {
-    return layer_of(a) == 1 || layer_of(a) == LST_FIRST_DISC ? b : a;
+    return (first.layer == 1) | (first.layer == LST_FIRST_DISC);
+}
+
+HR_FUNCTION struct doublet either_doublet(bool is_first, struct doublet a, struct doublet b)
+{
+    const struct doublet chosen = {either_vector(is_first, a.at, b.at),
+                                   is_first ? a.z : b.z,
+                                   is_first ? a.r : b.r,
+                                   is_first ? a.phi : b.phi,
+                                   either_vector(is_first, a.strip_end, b.strip_end),
+                                   is_first ? a.layer : b.layer};
+    return chosen;
 }
 
 HR_FUNCTION void copy_hits(uint32_t *hits, const lst_md *md, const uint32_t *rows, int count)

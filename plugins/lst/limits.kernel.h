@@ -7,10 +7,21 @@
 #define ANY __FLT_MAX__
 #define NONE 0.0f
 
-/* Layers as digits of base 100, so that {2, 7, 13} is 20713. Three of them fit a float. */
-HR_FUNCTION float t3_sequence(float first, float second, float third)
+/* The layers as the digits of one number. Five fit a float. */
+HR_FUNCTION float sequence_of(const float *layers, int count)
 {
-    return first * 10000 + second * 100 + third;
+    float sequence = 0;
+    HR_UNROLLED (i, count)
+        sequence = sequence * (LST_LAST_LAYER + 1) + layers[i];
+    return sequence;
+}
+
+HR_FUNCTION float sequence_through(const struct doublet *doublets, int count)
+{
+    float layers[5];
+    HR_UNROLLED (i, count)
+        layers[i] = doublets[i].layer;
+    return sequence_of(layers, count);
 }
 
 struct t3_limit {
@@ -25,14 +36,13 @@ HR_CONSTANT struct t3_limit T3_LIMITS[] = {
     {{13, 14, 15}, NONE}, {{14, 15, 16}, NONE},
 };
 
-HR_FUNCTION float t3_residual_limit(float sequence)
+/* The tables are searched without a branch, for many pieces at once. */
+HR_FUNCTION float t3_residual_limit(float first, float second, float third)
 {
+    const float layers[3] = {first, second, third}, sequence = sequence_of(layers, 3);
     float limit = 5;
-    HR_UNROLLED (i, (int)HR_COUNT(T3_LIMITS)) {
-        const struct t3_limit row = T3_LIMITS[i];
-        const float listed = t3_sequence(row.layers[0], row.layers[1], row.layers[2]);
-        limit = sequence == listed ? row.residual : limit;
-    }
+    HR_UNROLLED (i, (int)HR_COUNT(T3_LIMITS))
+        limit = sequence == sequence_of(T3_LIMITS[i].layers, 3) ? T3_LIMITS[i].residual : limit;
     return limit;
 }
 
@@ -42,36 +52,28 @@ struct seed_limits {
 };
 
 struct pt3_limits {
-    uint8_t layers[3];
+    float layers[3];
     struct seed_limits seed;
 };
 
-/* The last row of these tables is for all other sequences. */
 HR_CONSTANT struct pt3_limits PT3_LIMITS[] = {
-    {{1, 2, 3}, {9.4377f, 10.6211f, 1370.01f}},
-    {{1, 2, 7}, {9.9975f, 5.304f, 5492.11f}},
-    {{1, 7, 8}, {8.6369f, 4.617f, 29064.13f}},
-    {{2, 3, 4}, {8.6923f, 18.509f, 4160.41f}},
-    {{2, 3, 7}, {37.945f, 9.244f, 12634.22f}},
-    {{2, 3, 12}, {43.0167f, 0.287f, 353821.7f}},
-    {{2, 7, 8}, {11.9672f, 8.046f, 33393.26f}},
-    {{2, 7, 13}, {16.2133f, 0.435f, 935179.6f}},
-    {{7, 8, 9}, {3.9263f, 8.046f, 22016.81f}},
-    {{7, 8, 14}, {ANY, 0.575f, 935179.6f}},
-    {{8, 9, 10}, {13.6067f, 7.003f, 29064.13f}},
-    {{8, 9, 15}, {5.5953f, 0.5f, 935179.6f}},
-    {{0}, {ANY, ANY, ANY}},
+    {{1, 2, 3}, {9.4377f, 10.6211f, 1370.01f}},  {{1, 2, 7}, {9.9975f, 5.304f, 5492.11f}},
+    {{1, 7, 8}, {8.6369f, 4.617f, 29064.13f}},   {{2, 3, 4}, {8.6923f, 18.509f, 4160.41f}},
+    {{2, 3, 7}, {37.945f, 9.244f, 12634.22f}},   {{2, 3, 12}, {43.0167f, 0.287f, 353821.7f}},
+    {{2, 7, 8}, {11.9672f, 8.046f, 33393.26f}},  {{2, 7, 13}, {16.2133f, 0.435f, 935179.6f}},
+    {{7, 8, 9}, {3.9263f, 8.046f, 22016.81f}},   {{7, 8, 14}, {ANY, 0.575f, 935179.6f}},
+    {{8, 9, 10}, {13.6067f, 7.003f, 29064.13f}}, {{8, 9, 15}, {5.5953f, 0.5f, 935179.6f}},
 };
 
 struct t5_limits {
-    uint8_t layers[5];
+    float layers[5];
     float rz, tight_rz, rphi;
     struct seed_limits seed;
 };
 
 /* CMSSW lists limits in r-z for seeds and layers 2, 3, 7, but never reaches them. Nor does it reach
  * those in r-phi for layers 1, 2, 3, 4. */
-HR_CONSTANT struct t5_limits T5_LIMITS[] = {
+HR_CONSTANT struct t5_limits T5_LIMITS[3 * 7] = {
     {{1, 2, 3, 4, 5}, 29.035f, 15.627f, ANY, {225.322f, 129.3f, 595.545f}},
     {{1, 2, 3, 4, 12}, 23.037f, 14.64f, ANY, {392.654f, 97.948f, 786.173f}},
     {{1, 2, 3, 7, 8}, 44.247f, 27.824f, 0.01026f, {196.111f, 74.198f, 112.537f}},
@@ -93,31 +95,42 @@ HR_CONSTANT struct t5_limits T5_LIMITS[] = {
     {{7, 8, 9, 10, 11}, ANY, 94.47f, 0.01788f, {64.578f, 42.58f, 1574.076f}},
     {{7, 8, 9, 10, 16}, 37.956f, 22.099f, 0.04725f, {85.25f, 37.06f, 5492.11f}},
     {{7, 8, 9, 15, 16}, 11.622f, 7.992f, 0.04725f, {85.25f, 37.06f, 2743.037f}},
-    {{0}, ANY, NONE, ANY, {ANY, ANY, ANY}},
 };
 
-HR_FUNCTION bool has_layers(const struct doublet *doublets, const uint8_t *layers, int count)
+HR_FUNCTION struct seed_limits either_limits(bool is_first, struct seed_limits a,
+                                             struct seed_limits b)
 {
-    uint32_t differences = 0;
-    HR_UNROLLED (i, count)
-        differences |= layer_of(doublets[i]) ^ layers[i];
-    return differences == 0;
+    const struct seed_limits chosen = {is_first ? a.rz : b.rz, is_first ? a.rphi : b.rphi,
+                                       is_first ? a.inward : b.inward};
+    return chosen;
 }
 
 HR_FUNCTION struct seed_limits pt3_limits_of(const struct doublet doublets[3])
 {
-    size_t row = 0;
-    while (row + 1 < HR_COUNT(PT3_LIMITS) && !has_layers(doublets, PT3_LIMITS[row].layers, 3))
-        row++;
-    return PT3_LIMITS[row].seed;
+    const float sequence = sequence_through(doublets, 3);
+    struct seed_limits limits = {ANY, ANY, ANY};
+    HR_UNROLLED (i, (int)HR_COUNT(PT3_LIMITS))
+        limits = either_limits(sequence == sequence_of(PT3_LIMITS[i].layers, 3), PT3_LIMITS[i].seed,
+                               limits);
+    return limits;
 }
 
+/* In three parts, each short enough to be unrolled. */
 HR_FUNCTION struct t5_limits t5_limits_of(const struct doublet doublets[5])
 {
-    size_t row = 0;
-    while (row + 1 < HR_COUNT(T5_LIMITS) && !has_layers(doublets, T5_LIMITS[row].layers, 5))
-        row++;
-    return T5_LIMITS[row];
+    const float sequence = sequence_through(doublets, 5);
+    struct t5_limits limits = {{0}, ANY, NONE, ANY, {ANY, ANY, ANY}};
+    HR_UNROLLED (part, 3) {
+        HR_UNROLLED (i, 7) {
+            const struct t5_limits *row = &T5_LIMITS[3 * i + part];
+            const bool is_it = sequence == sequence_of(row->layers, 5);
+            limits.rz = is_it ? row->rz : limits.rz;
+            limits.tight_rz = is_it ? row->tight_rz : limits.tight_rz;
+            limits.rphi = is_it ? row->rphi : limits.rphi;
+            limits.seed = either_limits(is_it, row->seed, limits.seed);
+        }
+    }
+    return limits;
 }
 
 /* By what fraction the curvature of an inner and of an outer circle may be wrong. */
@@ -141,6 +154,21 @@ HR_CONSTANT struct curvature_errors SEED_CURVATURE_ERRORS[4][2] = {
     {{0.255181f, 1.59294f}, {2.2091f, 2.3548f}},
     {{0.26367f, 1.7006f}, {2.286f, 2.436f}},
 };
+
+HR_FUNCTION struct curvature_errors t5_curvature_errors(uint32_t discs, float first_layer, float pt)
+{
+    const int pattern = ((discs == 2) & (first_layer == 2)) ? 6 : (int)discs;
+    struct curvature_errors errors = {0, 0};
+    HR_UNROLLED (i, (int)HR_COUNT(T5_CURVATURE_ERRORS)) {
+        const struct curvature_errors low = T5_CURVATURE_ERRORS[i][0],
+                                      high = T5_CURVATURE_ERRORS[i][1];
+        const float inner = pt > HIGH_PT ? high.inner : low.inner;
+        const float outer = pt > HIGH_PT ? high.outer : low.outer;
+        errors.inner = pattern == i ? inner : errors.inner;
+        errors.outer = pattern == i ? outer : errors.outer;
+    }
+    return errors;
+}
 
 HR_FUNCTION uint32_t discs_among(const struct doublet *doublets, int count)
 {

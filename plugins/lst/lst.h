@@ -41,7 +41,7 @@ HR_PRODUCT(lst_seeds, "lst.seeds", LST_SEEDS);
 /* Track pieces ------------------------------------------------------------------------------- */
 
 /* Mini-doublets: a hit on each sensor of a module. The anchor is the pixel hit of a PS module, or
- * the lower hit of a 2S one. */
+ * the lower hit of a 2S one. They are sorted by module. */
 #define LST_MD(X)                                                                        \
     X(uint32_t, hits, [LST_MD_HITS], "", "rows of lst.hits: the anchor, then the other") \
     X(uint16_t, module, , "", "row of lst.geometry")                                     \
@@ -50,11 +50,14 @@ HR_PRODUCT(lst_seeds, "lst.seeds", LST_SEEDS);
     X(float, z, , "cm", "")                                                              \
     X(float, other_x, , "cm", "of the other hit")                                        \
     X(float, other_y, , "cm", "")                                                        \
+    X(float, weight, , "", "of the anchor in an r-phi chi2")                             \
+    X(float, other_weight, , "", "")                                                     \
     X(float, bend, , "rad", "of the track from the radial direction, anticlockwise")     \
     X(float, dphi_dr, , "rad/cm", "in a disc: from one hit to the other; else 0")
 HR_PRODUCT(lst_md, "lst.md", LST_MD);
 
-/* Line segments: two mini-doublets in linked modules. */
+/* Line segments: two mini-doublets in linked modules. They are sorted by the first, as triplets
+ * are. */
 #define LST_LS(X)                                                     \
     X(uint32_t, hits, [LST_LS_HITS], "", "two for each mini-doublet") \
     X(uint32_t, md, [2], "", "rows of lst.md, from the inside out")

@@ -1,6 +1,7 @@
 /* Mini-doublets: pairs of hits on a module's two sensors that bend less than a track at the cut on
  * pT. The hits of a lower sensor seek among those of its upper one. */
 #include "search.kernel.h"
+#include "tile.kernel.h"
 #include "track.kernel.h"
 
 enum { MD_CHUNK = 32 };
@@ -8,6 +9,7 @@ enum { MD_CHUNK = 32 };
 
 /* Half the diagonal of the largest sensor is 6.8 cm. */
 #define FURTHEST_FROM_CENTRE 8.0f
+#define PS_STRIP_LENGTH 2.4f
 
 /* What the test needs of a module. */
 struct md_module {
@@ -197,14 +199,40 @@ struct md_verdict {
     float bend, dphi_dr;
 };
 
-HR_FUNCTION struct md_pair md_pair_at(const struct mini_doublets *m, size_t pair)
+struct md_tile {
+    float modules[FIELDS_OF(struct md_module)][HR_TILE];
+    float lower[3][HR_TILE], upper[3][HR_TILE];
+};
+
+HR_FUNCTION void md_look_up_hit(float fields[3][HR_TILE], size_t lane, const lst_hits *hits,
+                                uint32_t row)
 {
-    const lst_hits *hits = &m->in.hits;
-    const uint32_t lower = m->search.list.seekers[pair], upper = m->search.list.partners[pair];
-    const struct md_pair loaded = {m->modules[m->module_of_hit[lower]],
-                                   {{hits->x[lower], hits->y[lower]}, hits->z[lower]},
-                                   {{hits->x[upper], hits->y[upper]}, hits->z[upper]}};
-    return loaded;
+    fields[0][lane] = hits->x[row];
+    fields[1][lane] = hits->y[row];
+    fields[2][lane] = hits->z[row];
+}
+
+HR_FUNCTION void md_gather(const struct mini_doublets *m, struct md_tile *pairs, hr_span tile)
+{
+    uint32_t modules[HR_TILE];
+    for (size_t k = 0; k < HR_TILE; k++) {
+        const uint32_t lower = m->search.list.seekers[item_in(tile, k)];
+        modules[k] = m->module_of_hit[lower];
+        md_look_up_hit(pairs->lower, k, &m->in.hits, lower);
+        md_look_up_hit(pairs->upper, k, &m->in.hits, m->search.list.partners[item_in(tile, k)]);
+    }
+    gather(pairs->modules, FIELDS_OF(struct md_module), m->modules, modules);
+}
+
+HR_FUNCTION struct md_pair md_pair_in(struct md_tile *pairs, size_t lane)
+{
+    struct md_module module;
+    struct md_hit lower, upper;
+    load_lane(&module, pairs->modules, FIELDS_OF(struct md_module), lane);
+    load_lane(&lower, pairs->lower, FIELDS_OF(struct md_hit), lane);
+    load_lane(&upper, pairs->upper, FIELDS_OF(struct md_hit), lane);
+    const struct md_pair pair = {module, lower, upper};
+    return pair;
 }
 
 /* Outside the flat barrel, a hit's place along its strip matters but is unknown. So it is slid to
@@ -268,47 +296,71 @@ HR_KERNEL(md_test, struct mini_doublets, m)
 {
     const float pt_cut = m->cut.pt[0];
     HR_EACH_TILE (tile, hr_block_share(m->search.list.rows.count)) {
-        struct md_pair pairs[HR_TILE];
-        HR_EACH_LOOK_UP (k, tile)
-            pairs[k] = md_pair_at(m, tile.begin + k);
-        HR_EACH_LANE (i, k, tile)
-            m->search.list.counts[i] = md_judge(pairs[k], pt_cut).passes;
+        struct md_tile pairs;
+        md_gather(m, &pairs, tile);
+        HR_VECTOR (k, HR_TILE)
+            m->search.list.counts[(size_t)tile.begin + k] =
+                md_judge(md_pair_in(&pairs, k), pt_cut).passes;
     }
+}
+
+/* The output --------------------------------------------------------------------------------- */
+
+/* One over the variance of a hit's power for a circle, with errors in units of the 90 um between
+ * 2S strips. */
+HR_FUNCTION float md_weight(struct md_module module, struct vector hit, float length_if_ps)
+{
+    const uint32_t layer = (uint32_t)(int32_t)module.layer;
+    const float unit = 0.009f, across_error = is_2s(layer) ? 1 : 0.01f / unit;
+    const float along_error =
+        (is_2s(layer) ? STRIP_PITCH : length_if_ps) / unit * md_incline(module).y;
+
+    /* As in CMSSW, the radial coordinate gets the error across the strips. */
+    const struct vector folded = vector_of(hr_abs(hit.x), hr_abs(hit.y));
+    const struct vector outward = vector_of(hr_abs(module.across.y), hr_abs(module.across.x));
+    const float if_inclined =
+        square(dot(outward, folded) * across_error) + square(cross(outward, folded) * along_error);
+    const float if_flat = dot(hit, hit) * square(across_error);
+    return 0.25f / (along_error > 0 ? if_inclined : if_flat);
 }
 
 HR_FUNCTION void md_store_hits(const struct mini_doublets *m, size_t row, uint32_t first_hit)
 {
-    const lst_hits *hits = &m->in.hits;
-    const lst_md_out *md = &m->out.md;
     const uint32_t lower = m->search.list.seekers[row], upper = m->search.list.partners[row];
-    const uint32_t module = m->module_of_hit[lower];
-    const uint32_t anchor = m->geometry.is_lower_strip[module] ? upper : lower;
-    const uint32_t other = lower + upper - anchor;
-    md->hits[row][0] = anchor - first_hit;
-    md->hits[row][1] = other - first_hit;
-    md->module[row] = (uint16_t)module;
-    md->x[row] = hits->x[anchor];
-    md->y[row] = hits->y[anchor];
-    md->z[row] = hits->z[anchor];
-    md->other_x[row] = hits->x[other];
-    md->other_y[row] = hits->y[other];
+    const uint32_t module = m->module_of_hit[lower],
+                   is_upper_anchor = m->geometry.is_lower_strip[module];
+    m->out.md.hits[row][is_upper_anchor] = lower - first_hit;
+    m->out.md.hits[row][1 - is_upper_anchor] = upper - first_hit;
+    m->out.md.module[row] = (uint16_t)module;
+}
+
+HR_FUNCTION void md_store(const lst_md_out *md, size_t row, struct md_pair pair, float pt_cut)
+{
+    const struct md_verdict verdict = md_judge(pair, pt_cut);
+    const bool is_upper_anchor = pair.module.is_lower_strip > 0;
+    const struct vector anchor = either_vector(is_upper_anchor, pair.upper.at, pair.lower.at);
+    const struct vector other = either_vector(is_upper_anchor, pair.lower.at, pair.upper.at);
+    md->x[row] = anchor.x;
+    md->y[row] = anchor.y;
+    md->z[row] = is_upper_anchor ? pair.upper.z : pair.lower.z;
+    md->other_x[row] = other.x;
+    md->other_y[row] = other.y;
+    md->weight[row] = md_weight(pair.module, anchor, PS_PITCH);
+    md->other_weight[row] = md_weight(pair.module, other, PS_STRIP_LENGTH);
+    md->bend[row] = verdict.bend;
+    md->dphi_dr[row] = verdict.dphi_dr;
 }
 
 HR_KERNEL(md_fill, struct mini_doublets, m)
 {
     const float pt_cut = m->cut.pt[0];
-    HR_EACH_EVENT (span, m->out.md.rows) {
-        HR_EACH_TILE (tile, span) {
-            struct md_pair pairs[HR_TILE];
-            HR_EACH_LOOK_UP (k, tile) {
-                pairs[k] = md_pair_at(m, tile.begin + k);
-                md_store_hits(m, tile.begin + k, m->in.hits.rows.offsets[span.event]);
-            }
-            HR_EACH_LANE (i, k, tile) {
-                const struct md_verdict verdict = md_judge(pairs[k], pt_cut);
-                m->out.md.bend[i] = verdict.bend;
-                m->out.md.dphi_dr[i] = verdict.dphi_dr;
-            }
-        }
+    HR_EACH_EVENT (span, m->out.md.rows)
+        HR_EACH (i, span)
+            md_store_hits(m, i, m->in.hits.rows.offsets[span.event]);
+    HR_EACH_TILE (tile, hr_block_share(m->out.md.rows.count)) {
+        struct md_tile pairs;
+        md_gather(m, &pairs, tile);
+        HR_EACH_LANE (i, k, tile)
+            md_store(&m->out.md, i, md_pair_in(&pairs, k), pt_cut);
     }
 }

@@ -25,10 +25,10 @@ HR_KERNEL(pt5_describe_quintuplets, struct seeded, m)
 HR_FUNCTION float pt5_rz_residual(const struct seeded *m, const struct seed *seed, size_t t5,
                                   const struct doublet at[5])
 {
-    const float slope = (seed->last_z - seed->first_z) / (seed->last_r - seed->first_r);
+    const float slope = (seed->last_z - seed->first_z) / radial_length(seed);
     float sum = 0;
     HR_UNROLLED (i, 5) {
-        const float dz = at[i].z - seed->first_z, dr = at[i].r - seed->first_r;
+        const float dz = at[i].z - seed->first_z, dr = at[i].r - length_of(seed->first);
         const float miss = is_in_disc(at[i]) ? dr - dz / slope : dz - slope * dr;
         sum += seed_rz_term(miss, at[i], drdz_in_piece(m, t5, i));
     }

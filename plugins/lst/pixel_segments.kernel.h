@@ -29,7 +29,7 @@ HR_KERNEL(pls_choose, struct pixel_segments, m)
             m->counts[i] = m->extra_counts[i] = is_sound & (seed.pt > pt_cut - 2 * seed.pt_error);
             m->eta[i] = eta_of(seed.pt, s->last_pz[i]);
             m->phi[i] = hr_atan2(s->last_py[i], s->last_px[i]);
-            m->score[i] = square(seed.first_z + (seed.last_r - seed.first_r) * slope - seed.last_z);
+            m->score[i] = square(seed.first_z + radial_length(&seed) * slope - seed.last_z);
             m->pt[i] = seed.pt;
             unsound += !is_sound;
         }

@@ -87,7 +87,7 @@ HR_FUNCTION void pt3_store(const struct seeded *m, size_t row, uint32_t event)
     struct doublet at[3];
     load_piece(m, t3, at, 3);
     const struct circle circle = circle_through(at[0].at, at[1].at, at[2].at);
-    const struct doublet landmark = landmark_of(at[0], at[1]);
+    const struct doublet landmark = is_innermost(at[0]) ? at[1] : at[0];
 
     pt3->first_layer[row] = (uint8_t)layer_of(at[0]);
     pt3->score[row] = outward_chi2(m, seed, t3, 3) + inward_chi2(seed, circle);

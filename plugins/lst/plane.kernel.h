@@ -128,6 +128,13 @@ HR_FUNCTION struct circle circle_through(struct vector a, struct vector b, struc
     return circle;
 }
 
+/* One over the radius of that circle. */
+HR_FUNCTION float curvature_through(struct vector a, struct vector b, struct vector c)
+{
+    const struct vector back = minus(a, b), on = minus(c, b), chord = minus(c, a);
+    return 2 * hr_abs(cross(back, on)) / hr_sqrt(dot(back, back) * dot(on, on) * dot(chord, chord));
+}
+
 /* The power of the point: about twice the radius times its distance from the circle. */
 HR_FUNCTION float power_of(struct vector point, struct circle circle)
 {

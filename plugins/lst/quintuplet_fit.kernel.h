@@ -4,25 +4,10 @@
 
 struct quintuplet {
     struct doublet at[5];
+    float drdz; /* of the second module: no other that enters the chi2 in r-z is tilted */
     float weights[5];
-    float drdz[2];       /* of the second and the third module; no later one is tilted */
     struct circle inner; /* through the first three */
-    struct t5_limits limits;
 };
-
-HR_FUNCTION struct quintuplet quintuplet_of(const struct doublets *doublets, const uint32_t md[5])
-{
-    struct quintuplet q;
-    HR_UNROLLED (i, 5) {
-        q.at[i] = doublets->table[md[i]];
-        q.weights[i] = anchor_weight(doublets, md[i]);
-    }
-    HR_UNROLLED (i, 2)
-        q.drdz[i] = doublets->geometry.drdz[module_of(doublets, md[i + 1])];
-    q.inner = circle_through(q.at[0].at, q.at[1].at, q.at[2].at);
-    q.limits = t5_limits_of(q.at);
-    return q;
-}
 
 HR_FUNCTION float t5_charge(const struct quintuplet *q)
 {
@@ -34,26 +19,25 @@ HR_FUNCTION float t5_charge(const struct quintuplet *q)
  * along its strip; an earlier one is never in a disc's 2S module. */
 HR_FUNCTION bool t5_curvatures_agree(const struct quintuplet *q)
 {
-    const uint32_t discs = discs_among(q->at, 5);
-    const uint32_t pattern = discs == 2 && layer_of(q->at[0]) == 2 ? 6 : discs;
     const struct curvature_errors errors =
-        T5_CURVATURE_ERRORS[pattern][q->inner.radius > HIGH_PT / GEV_PER_CM];
+        t5_curvature_errors(discs_among(q->at, 5), q->at[0].layer, q->inner.radius * GEV_PER_CM);
     const struct doublet fourth = q->at[3];
-    const float middle = 1 / circle_through(q->at[1].at, q->at[2].at, fourth.at).radius;
-    float least = (1 - errors.outer) * middle, most = (1 + errors.outer) * middle;
-    for (int end = -1; end <= 1 && is_disc_2s(layer_of(fourth)); end += 2) {
-        const struct vector moved = plus(fourth.at, scaled(fourth.strip_end, (float)end));
-        const float curvature = 1 / circle_through(q->at[1].at, q->at[2].at, moved).radius;
-        least = hr_min(curvature, least);
-        most = hr_max(curvature, most);
-    }
-    return least < (1 + errors.inner) / q->inner.radius &&
-           (1 - errors.inner) / q->inner.radius < most;
+    const float middle = curvature_through(q->at[1].at, q->at[2].at, fourth.at);
+    const float at_one_end =
+        curvature_through(q->at[1].at, q->at[2].at, plus(fourth.at, fourth.strip_end));
+    const float at_other_end =
+        curvature_through(q->at[1].at, q->at[2].at, minus(fourth.at, fourth.strip_end));
+    const float least = hr_min((1 - errors.outer) * middle, hr_min(at_one_end, at_other_end));
+    const float most = hr_max((1 + errors.outer) * middle, hr_max(at_one_end, at_other_end));
+    return (least * q->inner.radius < 1 + errors.inner) &
+           (1 - errors.inner < most * q->inner.radius);
 }
 
 /* In r-z --------------------------------------------------------------------------------------*/
 
-enum t5_quality { T5_BAD, T5_LOOSE, T5_TIGHT };
+struct rz_verdict {
+    bool passes, is_tight;
+};
 
 /* From the first hit to `start`, along the inner circle. */
 HR_FUNCTION struct helix t5_helix(const struct quintuplet *q, struct doublet start)
@@ -69,8 +53,8 @@ HR_FUNCTION struct helix t5_helix(const struct quintuplet *q, struct doublet sta
 /* A hit is anywhere along its cell, whose length is projected on the axis of the residual. */
 HR_FUNCTION float t5_rz_term(struct helix helix, struct doublet hit, float drdz)
 {
-    const float miss =
-        is_in_disc(hit) || drdz >= 1 ? helix_miss_in_r(helix, hit) : helix_miss_in_z(helix, hit);
+    const float in_r = helix_miss_in_r(helix, hit), in_z = helix_miss_in_z(helix, hit);
+    const float miss = (is_in_disc(hit) | (drdz >= 1)) ? in_r : in_z;
     const float projection = hr_max(drdz, 1.0f) / in_quadrature(1, drdz);
     return 12 * square(miss / (pitch_of(layer_of(hit)) * projection));
 }
@@ -90,20 +74,21 @@ HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet st
 }
 
 /* The helix starts at the third hit, unless that is a long strip. */
-HR_FUNCTION enum t5_quality t5_quality_in_rz(const struct quintuplet *q)
+HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q)
 {
     const bool starts_early = is_2s(layer_of(q->at[2]));
-    const struct doublet start = starts_early ? q->at[1] : q->at[2];
-    const struct doublet other = starts_early ? q->at[2] : q->at[1];
+    const struct doublet start = either_doublet(starts_early, q->at[1], q->at[2]);
+    const struct doublet other = either_doublet(starts_early, q->at[2], q->at[1]);
     const struct helix helix = t5_helix(q, start);
-    const float chi2 = t5_rz_term(helix, other, starts_early ? q->drdz[1] : q->drdz[0]) +
+    const float chi2 = t5_rz_term(helix, other, starts_early ? 0 : q->drdz) +
                        t5_rz_term(helix, q->at[3], 0) + t5_rz_term(helix, q->at[4], 0);
-    const bool has_helix = chi2 >= 0 && q->inner.radius * GEV_PER_CM <= 100;
-    if (!has_helix)
-        return t5_straight_chi2(q, start) < 4.677f ? T5_LOOSE : T5_BAD;
-    if (chi2 < q->limits.tight_rz)
-        return T5_TIGHT;
-    return finite_score(chi2) < q->limits.rz ? T5_LOOSE : T5_BAD;
+    const bool has_helix = (chi2 >= 0) & (q->inner.radius * GEV_PER_CM <= 100);
+    const struct t5_limits limits = t5_limits_of(q->at);
+    const bool fits_helix = has_helix & (finite_score(chi2) < limits.rz);
+    const bool fits_line = !has_helix & (t5_straight_chi2(q, start) < 4.677f);
+    const struct rz_verdict verdict = {(bool)(fits_helix | fits_line),
+                                       (bool)(has_helix & (chi2 < limits.tight_rz))};
+    return verdict;
 }
 
 /* In r-phi ------------------------------------------------------------------------------------*/
@@ -150,23 +135,9 @@ HR_FUNCTION float t5_anchor_chi2(const struct quintuplet *q, struct circle circl
     return chi2;
 }
 
-HR_FUNCTION float t5_other_chi2(const struct doublets *doublets, const uint32_t md[5],
-                                struct circle circle)
-{
-    float chi2 = 0;
-    HR_UNROLLED (i, 5) {
-        const struct vector hit =
-            vector_of(doublets->md.other_x[md[i]], doublets->md.other_y[md[i]]);
-        const float weight =
-            rphi_weight(&doublets->geometry, module_of(doublets, md[i]), hit, false);
-        chi2 += rphi_term(hit, weight, circle);
-    }
-    return chi2;
-}
-
 HR_FUNCTION bool t5_fits_circle(const struct quintuplet *q)
 {
     const struct circle circle = t5_fit_circle(q);
-    return circle.radius >= NO_FIT_PT / GEV_PER_CM ||
-           finite_score(t5_anchor_chi2(q, circle)) < q->limits.rphi;
+    return (circle.radius >= NO_FIT_PT / GEV_PER_CM) |
+           (finite_score(t5_anchor_chi2(q, circle)) < t5_limits_of(q->at).rphi);
 }

@@ -15,6 +15,19 @@ static const hr_field fields[] = {
     MISMATCHED_FIELD,
 };
 
+static void index_families(hr_batch *batch, struct quintuplets *m)
+{
+    const size_t triplets = m->in.t3.rows.count;
+    m->bin_of = hr_scratch(batch, triplets, sizeof *m->bin_of);
+    t5_find_families(batch, triplets, m);
+    m->search.index = hr_fill_bins(batch, triplets, m->bin_of, (size_t)m->in.md.rows.count + 1);
+    m->family_size = hr_scratch(batch, triplets, sizeof *m->family_size);
+    m->fourth.x = search_column(batch, triplets);
+    m->fourth.y = search_column(batch, triplets);
+    m->fourth.layer = search_column(batch, triplets);
+    t5_describe_families(batch, triplets, m);
+}
+
 static void run(hr_batch *batch, void *self)
 {
     struct quintuplets *m = self;
@@ -25,20 +38,22 @@ static void run(hr_batch *batch, void *self)
     m->search.mismatched = m->mismatched;
     search_begin(batch, &m->search, t3, T5_CHUNK);
 
-    m->bin_of = hr_scratch(batch, t3.count, sizeof *m->bin_of);
-    t5_bin_triplets(batch, t3.count, m);
-    m->search.index = hr_fill_bins(batch, t3.count, m->bin_of, (size_t)md.count + 1);
+    index_families(batch, m);
     m->inner_radius = hr_scratch(batch, t3.count, sizeof *m->inner_radius);
-    t5_describe_triplets(batch, t3.count, m);
+    t5_describe_seekers(batch, t3.count, m);
 
     t5_sieve(batch, search_list_chunks(batch, &m->search), m);
+    m->outer_segment = 0;
     t5_test_tracklet(batch, search_list_pairs(batch, &m->search), m);
-    m->third = 1;
+    t5_test_rz(batch, search_list_survivors(batch, &m->search), m);
+    m->outer_segment = 1;
     t5_test_tracklet(batch, search_list_survivors(batch, &m->search), m);
-    t5_test_fits(batch, search_list_survivors(batch, &m->search), m);
+    t5_test_rest(batch, search_list_survivors(batch, &m->search), m);
+
     const size_t found = search_list_found(batch, &m->search, &m->out.t5.rows);
     search_size_like_found(batch, &m->search, &m->out.extra.rows);
-    t5_fill(batch, found, m);
+    t5_fill_fits(batch, found, m);
+    t5_fill_parts(batch, found, m);
 }
 
 const hr_module lst_quintuplets_module = {

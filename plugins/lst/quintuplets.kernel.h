@@ -1,9 +1,11 @@
-/* Quintuplets: a triplet seeks among those that start at its last mini-doublet. */
+/* Quintuplets: a triplet seeks among those that start at its last mini-doublet. Adjacent triplets
+ * that begin with the same segment are a family. Its head stands for it in the tests that end at
+ * the fourth hit, which in a jet saves nine tenths of them. */
 #include "quintuplet_fit.kernel.h"
 #include "search.kernel.h"
 #include "tracklet.kernel.h"
 
-enum { T5_CHUNK = 8 };
+enum { T5_CHUNK = 8, LARGEST_FAMILY = 64 };
 
 struct quintuplets {
     uint64_t max_pairs;
@@ -24,24 +26,59 @@ struct quintuplets {
     const uint32_t (*md_of)[3]; /* by triplet */
     uint32_t *bin_of;
     struct search search;
-    float *inner_radius;    /* by triplet */
-    uint32_t third, fourth; /* the places of the tracklet under test */
+    float *inner_radius;   /* by triplet, like the next */
+    uint32_t *family_size; /* of a head */
+    struct {
+        float *x, *y, *layer;
+    } fourth;
+    uint32_t outer_segment; /* of the outer triplet, under test: 0 or 1 */
 };
 
-HR_KERNEL(t5_bin_triplets, struct quintuplets, m)
+HR_FUNCTION bool t5_are_family(const struct quintuplets *m, size_t a, size_t b)
 {
-    HR_EACH_SIMD (i, hr_block_share(m->in.t3.rows.count))
-        m->bin_of[i] = m->md_of[i][0];
+    return (m->md_of[a][0] == m->md_of[b][0]) & (m->md_of[a][1] == m->md_of[b][1]);
 }
 
-HR_KERNEL(t5_describe_triplets, struct quintuplets, m)
+/* A family ends at every 64th row of an event, so that no thread counts for long. */
+HR_KERNEL(t5_find_families, struct quintuplets, m)
+{
+    HR_EACH_EVENT (span, m->in.t3.rows) {
+        HR_EACH (i, span) {
+            const bool may_follow = (i - span.first) % LARGEST_FAMILY > 0;
+            const bool is_head = !may_follow || !t5_are_family(m, i - 1, i);
+            m->bin_of[i] = is_head ? m->md_of[i][0] : UINT32_MAX;
+        }
+    }
+}
+
+HR_FUNCTION uint32_t t5_heads(const struct quintuplets *m)
+{
+    return m->search.index.starts[m->in.md.rows.count];
+}
+
+HR_KERNEL(t5_describe_families, struct quintuplets, m)
+{
+    HR_EACH (place, hr_block_share(t5_heads(m))) {
+        const uint32_t head = m->search.index.rows[place];
+        const struct doublet *fourth = &m->doublets.table[m->md_of[head][1]];
+        m->fourth.x[place] = fourth->at.x;
+        m->fourth.y[place] = fourth->at.y;
+        m->fourth.layer[place] = fourth->layer;
+        uint32_t end = head + 1;
+        while (end < m->in.t3.rows.count && m->bin_of[end] == UINT32_MAX)
+            end++;
+        m->family_size[head] = end - head;
+    }
+}
+
+/* A quintuplet starts in layer 1 or 2, or in disc 1. */
+HR_KERNEL(t5_describe_seekers, struct quintuplets, m)
 {
     const struct doublet *table = m->doublets.table;
     const float least_radius = 0.95f * m->cut.pt[0] / GEV_PER_CM;
     HR_EACH (i, hr_block_share(m->in.t3.rows.count)) {
         const uint32_t *md = m->md_of[i];
-        const uint32_t layer = layer_of(table[md[0]]);
-        if (layer > 2 && layer != LST_FIRST_DISC)
+        if (table[md[0]].layer > 2 && table[md[0]].layer != LST_FIRST_DISC)
             continue;
         m->inner_radius[i] =
             circle_through(table[md[0]].at, table[md[1]].at, table[md[2]].at).radius;
@@ -50,10 +87,39 @@ HR_KERNEL(t5_describe_triplets, struct quintuplets, m)
     }
 }
 
+/* The cut on curvature, at its loosest for any fifth hit. After a long strip, all pass. */
+HR_FUNCTION bool t5_may_follow(const struct quintuplets *m, const struct doublet at[3],
+                               float radius, size_t place)
+{
+    const float layer = m->fourth.layer[place], pt = radius * GEV_PER_CM, rounding = 1e-3f;
+    const struct curvature_errors no_disc = t5_curvature_errors(0, at[0].layer, pt);
+    const struct curvature_errors one_disc = t5_curvature_errors(1, at[0].layer, pt);
+    const struct curvature_errors more =
+        t5_curvature_errors(discs_among(at, 3) + 2, at[0].layer, pt);
+    const bool in_disc = layer >= LST_FIRST_DISC;
+    const float inner = (in_disc ? more.inner : hr_max(no_disc.inner, one_disc.inner)) + rounding;
+    const float outer = in_disc ? more.outer : hr_max(no_disc.outer, one_disc.outer);
+    const struct vector fourth = vector_of(m->fourth.x[place], m->fourth.y[place]);
+    const float ratio = radius * curvature_through(at[1].at, at[2].at, fourth);
+    return (layer >= LST_FIRST_DISC_2S) |
+           (((1 - outer) * ratio < 1 + inner) & (1 - inner < (1 + outer) * ratio));
+}
+
 HR_KERNEL(t5_sieve, struct quintuplets, m)
 {
-    HR_EACH (chunk, hr_block_share(m->search.list.rows.count))
-        sieve_chunk(&m->search, chunk, UINT32_MAX);
+    const struct search_list *chunks = &m->search.list;
+    HR_EACH (chunk, hr_block_share(chunks->rows.count)) {
+        const uint32_t seeker = chunks->seekers[chunk];
+        const float radius = m->inner_radius[seeker];
+        const size_t first = chunks->partners[chunk];
+        struct doublet at[3];
+        HR_UNROLLED (i, 3)
+            at[i] = m->doublets.table[m->md_of[seeker][i]];
+        uint32_t passed = 0;
+        HR_VECTOR (k, T5_CHUNK)
+            passed |= bit_if(t5_may_follow(m, at, radius, first + k), k);
+        sieve_chunk(&m->search, chunk, passed);
+    }
 }
 
 HR_FUNCTION void t5_rows_of(const struct quintuplets *m, size_t pair, uint32_t md[5])
@@ -64,72 +130,161 @@ HR_FUNCTION void t5_rows_of(const struct quintuplets *m, size_t pair, uint32_t m
         md[i] = i < 3 ? inner[i] : outer[i - 2];
 }
 
+/* The first segment against one of the outer triplet's. Against its first, a head that passes
+ * brings in its family; and the windows in r-z are those that the inner triplet has passed. */
 HR_KERNEL(t5_test_tracklet, struct quintuplets, m)
 {
-    const struct doublet *table = m->doublets.table;
+    const struct search_list *pairs = &m->search.list;
+    const float pt_cut = m->cut.pt[0];
+    HR_EACH_TILE (tile, hr_block_share(pairs->rows.count)) {
+        struct doublet_tile at[4];
+        uint32_t reward[HR_TILE];
+        for (size_t k = 0; k < HR_TILE; k++) {
+            const uint32_t inner = pairs->seekers[item_in(tile, k)],
+                           outer = pairs->partners[item_in(tile, k)];
+            HR_UNROLLED (i, 2) {
+                at[i].rows[k] = m->md_of[inner][i];
+                at[2 + i].rows[k] = m->md_of[outer][m->outer_segment + (uint32_t)i];
+            }
+            reward[k] = m->outer_segment == 0 ? m->family_size[outer] : 1;
+        }
+        gather_doublets(&m->doublets, at, 4);
+        HR_VECTOR (k, HR_TILE)
+            pairs->counts[(size_t)tile.begin + k] =
+                reward[k] * is_tracklet(doublet_in(&at[0], k), doublet_in(&at[1], k),
+                                        doublet_in(&at[2], k), doublet_in(&at[3], k), pt_cut);
+    }
+}
+
+struct t5_tile {
+    struct doublet_tile at[5];
+    float drdz[HR_TILE], weights[5][HR_TILE];
+};
+
+HR_FUNCTION void t5_gather(const struct quintuplets *m, struct t5_tile *pairs, hr_span tile,
+                           bool with_weights)
+{
+    for (size_t k = 0; k < HR_TILE; k++) {
+        uint32_t md[5];
+        t5_rows_of(m, item_in(tile, k), md);
+        HR_UNROLLED (i, 5) {
+            pairs->at[i].rows[k] = md[i];
+            pairs->weights[i][k] = with_weights ? m->in.md.weight[md[i]] : 0;
+        }
+        pairs->drdz[k] = m->geometry.drdz[m->in.md.module[md[1]]];
+    }
+    gather_doublets(&m->doublets, pairs->at, 5);
+}
+
+HR_FUNCTION void t5_load(struct quintuplet *q, struct t5_tile *pairs, size_t lane)
+{
+    HR_UNROLLED (i, 5) {
+        q->at[i] = doublet_in(&pairs->at[i], lane);
+        q->weights[i] = pairs->weights[i][lane];
+    }
+    q->drdz = pairs->drdz[lane];
+    q->inner = circle_through(q->at[0].at, q->at[1].at, q->at[2].at);
+}
+
+HR_KERNEL(t5_test_rz, struct quintuplets, m)
+{
+    HR_EACH_TILE (tile, hr_block_share(m->search.list.rows.count)) {
+        struct t5_tile pairs;
+        t5_gather(m, &pairs, tile, false);
+        HR_VECTOR (k, HR_TILE) {
+            struct quintuplet q;
+            t5_load(&q, &pairs, k);
+            m->search.list.counts[(size_t)tile.begin + k] = t5_judge_in_rz(&q).passes;
+        }
+    }
+}
+
+/* The cuts that are left remove few. */
+HR_KERNEL(t5_test_rest, struct quintuplets, m)
+{
     const float pt_cut = m->cut.pt[0];
     HR_EACH_TILE (tile, hr_block_share(m->search.list.rows.count)) {
-        struct doublet a[HR_TILE], b[HR_TILE], c[HR_TILE], d[HR_TILE];
-        HR_EACH_LOOK_UP (k, tile) {
-            const uint32_t *inner = m->md_of[m->search.list.seekers[tile.begin + k]];
-            const uint32_t *outer = m->md_of[m->search.list.partners[tile.begin + k]];
-            a[k] = table[inner[0]];
-            b[k] = table[inner[1]];
-            c[k] = table[outer[m->third]];
-            d[k] = table[outer[m->third + 1]];
+        struct t5_tile pairs;
+        t5_gather(m, &pairs, tile, true);
+        HR_VECTOR (k, HR_TILE) {
+            struct quintuplet q;
+            t5_load(&q, &pairs, k);
+            m->search.list.counts[(size_t)tile.begin + k] =
+                points_at(q.at[0], q.at[1], q.at[3], true, pt_cut) & t5_curvatures_agree(&q) &
+                t5_fits_circle(&q);
         }
-        HR_EACH_LANE (i, k, tile)
-            m->search.list.counts[i] = is_tracklet(a[k], b[k], c[k], d[k], pt_cut);
     }
 }
 
-HR_KERNEL(t5_test_fits, struct quintuplets, m)
-{
-    HR_EACH (pair, hr_block_share(m->search.list.rows.count)) {
-        uint32_t md[5];
-        t5_rows_of(m, pair, md);
-        const struct quintuplet q = quintuplet_of(&m->doublets, md);
-        m->search.list.counts[pair] =
-            t5_curvatures_agree(&q) && t5_quality_in_rz(&q) != T5_BAD && t5_fits_circle(&q);
-    }
-}
-
-HR_FUNCTION void t5_store(const struct quintuplets *m, size_t row, const uint32_t md[5])
+HR_FUNCTION void t5_store_fits(const struct quintuplets *m, size_t row, const struct quintuplet *q)
 {
     const lst_t5_out *t5 = &m->out.t5;
     const lst_t5_extra_out *extra = &m->out.extra;
-    const struct quintuplet q = quintuplet_of(&m->doublets, md);
-    const struct doublet landmark = landmark_of(q.at[0], q.at[1]);
-    const struct circle circle = t5_fit_circle(&q);
-    t5->module[row] = m->in.md.module[md[0]];
+    const struct doublet landmark = either_doublet(is_innermost(q->at[0]), q->at[1], q->at[0]);
+    const struct circle circle = t5_fit_circle(q);
     t5->eta[row] = eta_of(landmark.r, landmark.z);
     t5->phi[row] = landmark.phi;
-    t5->score[row] =
-        finite_score(t5_anchor_chi2(&q, circle) + t5_other_chi2(&m->doublets, md, circle));
-    copy_hits(t5->hits[row], &m->in.md, md, 5);
-    t5->part_of_pt5[row] = 0;
-    t5->is_dup[row] = 0;
-
-    extra->tight[row] = t5_quality_in_rz(&q) == T5_TIGHT;
+    t5->score[row] = t5_anchor_chi2(q, circle);
     extra->circle[row][0] = circle.centre.x;
     extra->circle[row][1] = circle.centre.y;
     extra->circle[row][2] = circle.radius;
-    extra->pt[row] = q.inner.radius * GEV_PER_CM;
-    extra->charge[row] = (int8_t)t5_charge(&q);
-    extra->first_phi[row] = q.at[0].phi;
-    extra->last_eta[row] = eta_of(q.at[4].r, q.at[4].z);
+    extra->pt[row] = q->inner.radius * GEV_PER_CM;
+    extra->first_phi[row] = q->at[0].phi;
+    extra->last_eta[row] = eta_of(q->at[4].r, q->at[4].z);
 }
 
-HR_KERNEL(t5_fill, struct quintuplets, m)
+/* The hits that are not anchors add to the score. */
+HR_FUNCTION float t5_other_chi2(const lst_md *md, const uint32_t rows[5], const float fitted[3])
 {
+    const struct circle circle = {{fitted[0], fitted[1]}, fitted[2]};
+    float chi2 = 0;
+    HR_UNROLLED (i, 5) {
+        const struct vector hit = vector_of(md->other_x[rows[i]], md->other_y[rows[i]]);
+        chi2 += rphi_term(hit, md->other_weight[rows[i]], circle);
+    }
+    return chi2;
+}
+
+HR_KERNEL(t5_fill_fits, struct quintuplets, m)
+{
+    HR_EACH_TILE (tile, hr_block_share(m->out.t5.rows.count)) {
+        struct t5_tile pairs;
+        int32_t is_tight[HR_TILE], charge[HR_TILE];
+        t5_gather(m, &pairs, tile, true);
+        HR_VECTOR (k, HR_TILE) {
+            struct quintuplet q;
+            t5_load(&q, &pairs, k);
+            is_tight[k] = t5_judge_in_rz(&q).is_tight;
+            charge[k] = (int32_t)t5_charge(&q);
+        }
+        HR_EACH_LANE (i, k, tile) {
+            struct quintuplet q;
+            t5_load(&q, &pairs, k);
+            t5_store_fits(m, i, &q);
+        }
+        HR_EACH_LANE (i, k, tile) {
+            m->out.extra.tight[i] = (uint8_t)is_tight[k];
+            m->out.extra.charge[i] = (int8_t)charge[k];
+        }
+    }
+}
+
+HR_KERNEL(t5_fill_parts, struct quintuplets, m)
+{
+    const lst_t5_out *t5 = &m->out.t5;
     const lst_t5_extra_out *extra = &m->out.extra;
-    HR_EACH_EVENT (span, extra->rows) {
+    HR_EACH_EVENT (span, t5->rows) {
         const uint32_t first_md = m->in.md.rows.offsets[span.event];
         const uint32_t first_t3 = m->in.t3.rows.offsets[span.event];
         HR_EACH (i, span) {
             uint32_t md[5];
             t5_rows_of(m, i, md);
-            t5_store(m, i, md);
+            t5->module[i] = m->in.md.module[md[0]];
+            t5->score[i] =
+                finite_score(t5->score[i] + t5_other_chi2(&m->in.md, md, extra->circle[i]));
+            copy_hits(t5->hits[i], &m->in.md, md, 5);
+            t5->part_of_pt5[i] = 0;
+            t5->is_dup[i] = 0;
             HR_UNROLLED (j, 5)
                 extra->md[i][j] = md[j] - first_md;
             extra->t3[i][0] = m->search.list.seekers[i] - first_t3;

@@ -7,34 +7,6 @@
 /* CMSSW's helices have a stronger field than its circles. */
 #define HELIX_GEV_PER_CM (2.99792e-3f * 3.8112f)
 
-#define PS_STRIP_LENGTH 2.4f
-
-/* One over the variance of a hit's power, with errors in units of the 90 um between 2S strips. */
-HR_FUNCTION float rphi_weight(const lst_geometry *g, uint32_t module, struct vector hit,
-                              bool is_anchor)
-{
-    const uint32_t layer = g->layer[module];
-    const float unit = 0.009f, drdz = g->drdz[module];
-    const float across_error = is_2s(layer) ? 1 : 0.01f / unit;
-    const float length = is_2s(layer) ? STRIP_PITCH : is_anchor ? PS_PITCH : PS_STRIP_LENGTH;
-    const float along_error = length / unit * (is_disc(layer) ? 1 : drdz / in_quadrature(1, drdz));
-
-    /* As in CMSSW, the radial coordinate gets the error across the strips. */
-    const struct vector folded = vector_of(hr_abs(hit.x), hr_abs(hit.y));
-    const struct vector outward =
-        vector_of(hr_abs(g->across[module][1]), hr_abs(g->across[module][0]));
-    const float if_inclined =
-        square(dot(outward, folded) * across_error) + square(cross(outward, folded) * along_error);
-    const float if_flat = dot(hit, hit) * square(across_error);
-    return 0.25f / ((is_disc(layer) | (drdz > 0)) ? if_inclined : if_flat);
-}
-
-HR_FUNCTION float anchor_weight(const struct doublets *doublets, uint32_t row)
-{
-    return rphi_weight(&doublets->geometry, module_of(doublets, row), doublets->table[row].at,
-                       true);
-}
-
 HR_FUNCTION float rphi_term(struct vector hit, float weight, struct circle circle)
 {
     return weight * square(power_of(hit, circle));

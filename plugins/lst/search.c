@@ -24,6 +24,11 @@ float *search_column(hr_batch *batch, size_t places)
     return hr_scratch(batch, places + WIDEST_CHUNK, sizeof(float));
 }
 
+static uint32_t *list_column(hr_batch *batch, size_t items)
+{
+    return hr_scratch(batch, items + HR_TILE, sizeof(uint32_t));
+}
+
 static void keep_within(hr_batch *batch, struct search *search, uint64_t limit)
 {
     const hr_rows rows = search->list.rows;
@@ -45,9 +50,9 @@ static uint32_t prepare_next(hr_batch *batch, struct search *search, uint64_t li
     search_find_offsets(batch, (size_t)rows.events + 1, search);
     search->next = (struct search_list){
         .rows = {count, rows.events, search->next_offsets},
-        .seekers = hr_scratch(batch, count, sizeof(uint32_t)),
-        .partners = hr_scratch(batch, count, sizeof(uint32_t)),
-        .counts = hr_scratch(batch, (size_t)count + 1, sizeof(uint32_t)),
+        .seekers = list_column(batch, count),
+        .partners = list_column(batch, count),
+        .counts = list_column(batch, count),
     };
     return count;
 }
@@ -64,19 +69,26 @@ size_t search_list_chunks(hr_batch *batch, struct search *search)
     search->crowding = hr_scratch(batch, seekers, sizeof *search->crowding);
     search->list = (struct search_list){
         .rows = search->seekers,
-        .counts = hr_scratch(batch, seekers + 1, sizeof(uint32_t)),
+        .counts = list_column(batch, seekers),
     };
     search_count_chunks(batch, seekers, search);
     const uint32_t chunks = prepare_next(batch, search, search->max_pairs / search->width);
-    search->masks = hr_scratch(batch, chunks, sizeof *search->masks);
+    search->masks = list_column(batch, chunks);
     search_fill_chunks(batch, seekers, search);
     return move_on(search);
 }
 
+static uint64_t most_tested(const struct search *search)
+{
+    return (uint64_t)search->max_rows * PAIRS_TESTED_PER_ROW;
+}
+
 size_t search_list_pairs(hr_batch *batch, struct search *search)
 {
-    prepare_next(batch, search, (uint64_t)search->max_rows * PAIRS_TESTED_PER_ROW);
+    const uint32_t pairs = prepare_next(batch, search, most_tested(search));
     search_fill_pairs(batch, search->list.rows.count, search);
+    if (search->index.rows)
+        search_name_partners(batch, pairs, search);
     return move_on(search);
 }
 
@@ -89,7 +101,7 @@ static size_t list_survivors(hr_batch *batch, struct search *search, uint64_t li
 
 size_t search_list_survivors(hr_batch *batch, struct search *search)
 {
-    return list_survivors(batch, search, UINT64_MAX);
+    return list_survivors(batch, search, most_tested(search));
 }
 
 size_t search_list_found(hr_batch *batch, struct search *search, hr_rows *output)

@@ -30,7 +30,8 @@ void search_index_by_module(hr_batch *batch, struct search *search, size_t partn
 float *search_column(hr_batch *batch, size_t places);
 
 /* Each makes search->list, and returns its length. The stage then calls sieve_chunk for each chunk,
- * or sets each pair's count to 1 if it passes and to 0 if not. */
+ * or sets each pair's count to 1 if it passes and to 0 if not. A greater count stands for the
+ * partner and the rows that follow it. */
 size_t search_list_chunks(hr_batch *batch, struct search *search);
 size_t search_list_pairs(hr_batch *batch, struct search *search);
 size_t search_list_survivors(hr_batch *batch, struct search *search); /* for a further test */

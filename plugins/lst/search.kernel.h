@@ -17,7 +17,11 @@
 
 enum { WIDEST_CHUNK = 32, CLASSES_PER_OCTAVE = 16, CROWDING_CLASSES = 33 * CLASSES_PER_OCTAVE };
 
-/* Rows are counted in the batch. */
+/* A lone thread may write a few items that it does not have, since it overwrites them next. That
+ * spares a CPU most of its unpredictable branches. */
+enum { WRITES_AHEAD = HR_ON_CPU, PAIRS_AHEAD = 3 * WRITES_AHEAD };
+
+/* Rows are counted in the batch. Each array has a tile to spare. */
 struct search_list {
     hr_rows rows;
     uint32_t *seekers;
@@ -77,90 +81,133 @@ HR_FUNCTION void sieve_chunk(const struct search *search, size_t chunk, uint32_t
 
 /* From seekers to chunks --------------------------------------------------------------------- */
 
-HR_FUNCTION uint32_t ranges_wanted(const struct search *search, size_t seeker)
+HR_FUNCTION uint32_t chunks_for(const struct search *search, uint32_t partners)
 {
-    return search->runs ? search->wanted[seeker][1] - search->wanted[seeker][0] : 1;
+    return (partners + search->width - 1) >> __builtin_popcount(search->width - 1);
 }
 
-HR_FUNCTION hr_span range_wanted(const struct search *search, uint32_t event, size_t seeker,
-                                 uint32_t number)
+HR_FUNCTION hr_span places_in_run(const struct search *search, uint32_t event, uint32_t run)
 {
-    const uint32_t *wanted = search->wanted[seeker];
-    if (!search->runs)
-        return hr_range(wanted[0], wanted[1]);
     const uint32_t *starts = &search->index.starts[(size_t)event * search->modules];
-    const uint16_t *run = search->runs[wanted[0] + number];
-    return hr_range(starts[run[0]], starts[run[1]]);
+    return hr_range(starts[search->runs[run][0]], starts[search->runs[run][1]]);
+}
+
+HR_FUNCTION void count_in_runs(const struct search *search, uint32_t event, size_t seeker)
+{
+    uint32_t partners = 0, chunks = 0;
+    for (uint32_t run = search->wanted[seeker][0]; run < search->wanted[seeker][1]; run++) {
+        const hr_span places = places_in_run(search, event, run);
+        partners += places.end - places.begin;
+        chunks += chunks_for(search, places.end - places.begin);
+    }
+    search->crowding[seeker] = partners;
+    search->list.counts[seeker] = chunks;
 }
 
 HR_KERNEL(search_count_chunks, struct search, search)
 {
-    const int width_bits = __builtin_popcount(search->width - 1);
     HR_EACH_EVENT (span, search->seekers) {
-        const uint32_t usable = is_mismatched(search, span.event) ? 0 : UINT32_MAX;
-        HR_EACH (seeker, span) {
-            uint32_t partners = 0, chunks = 0;
-            for (uint32_t number = 0; number < ranges_wanted(search, seeker); number++) {
-                const hr_span range = range_wanted(search, span.event, seeker, number);
-                partners += range.end - range.begin;
-                chunks += (range.end - range.begin + search->width - 1) >> width_bits;
+        if (is_mismatched(search, span.event)) {
+            HR_EACH_SIMD (seeker, span)
+                search->list.counts[seeker] = 0;
+        } else if (search->runs) {
+            HR_EACH (seeker, span)
+                count_in_runs(search, span.event, seeker);
+        } else {
+            HR_EACH_SIMD (seeker, span) {
+                search->crowding[seeker] = search->wanted[seeker][1] - search->wanted[seeker][0];
+                search->list.counts[seeker] = chunks_for(search, search->crowding[seeker]);
             }
-            search->crowding[seeker] = partners;
-            search->list.counts[seeker] = chunks & usable;
         }
     }
 }
 
-HR_FUNCTION uint32_t add_chunks(const struct search *search, uint32_t chunk, size_t seeker,
-                                hr_span range)
+HR_FUNCTION void store_chunk(const struct search *search, uint32_t chunk, size_t seeker,
+                             uint32_t first, uint32_t end)
 {
-    for (uint32_t first = range.begin; first < range.end; first += search->width, chunk++) {
-        search->next.seekers[chunk] = (uint32_t)seeker;
-        search->next.partners[chunk] = first;
-        search->masks[chunk] = UINT32_MAX >> (32 - hr_min(range.end - first, search->width));
+    search->next.seekers[chunk] = (uint32_t)seeker;
+    search->next.partners[chunk] = first;
+    search->masks[chunk] = (uint32_t)((UINT64_C(1) << hr_min(end - first, search->width)) - 1);
+}
+
+/* Returns the next free chunk. */
+HR_FUNCTION uint32_t add_chunks(const struct search *search, uint32_t chunk, size_t seeker,
+                                hr_span places, uint32_t count)
+{
+    if (WRITES_AHEAD)
+        store_chunk(search, chunk, seeker, places.begin, places.end);
+    for (uint32_t i = WRITES_AHEAD; i < count; i++)
+        store_chunk(search, chunk + i, seeker, places.begin + i * search->width, places.end);
+    return chunk + count;
+}
+
+HR_FUNCTION void add_runs(const struct search *search, uint32_t event, size_t seeker)
+{
+    const uint32_t end = search->list.counts[seeker + 1];
+    uint32_t chunk = search->list.counts[seeker];
+    for (uint32_t run = search->wanted[seeker][0]; chunk < end; run++) {
+        const hr_span places = places_in_run(search, event, run);
+        chunk = add_chunks(search, chunk, seeker, places,
+                           chunks_for(search, places.end - places.begin));
     }
-    return chunk;
 }
 
 HR_KERNEL(search_fill_chunks, struct search, search)
 {
+    const uint32_t *starts = search->list.counts;
     HR_EACH_EVENT (span, search->seekers) {
         HR_EACH (seeker, span) {
-            const uint32_t end = search->list.counts[seeker + 1];
-            for (uint32_t chunk = search->list.counts[seeker], number = 0; chunk < end; number++)
-                chunk = add_chunks(search, chunk, seeker,
-                                   range_wanted(search, span.event, seeker, number));
+            const hr_span places = hr_range(search->wanted[seeker][0], search->wanted[seeker][1]);
+            if (search->runs)
+                add_runs(search, span.event, seeker);
+            else
+                add_chunks(search, starts[seeker], seeker, places,
+                           starts[seeker + 1] - starts[seeker]);
         }
     }
 }
 
-/* From chunks to pairs, and on to fewer ------------------------------------------------------ */
+/* From chunks to pairs, and on --------------------------------------------------------------- */
+
+/* Returns the mask without the partner that it has stored. */
+HR_FUNCTION uint32_t store_pair(const struct search *search, uint32_t pair, uint32_t seeker,
+                                uint32_t first, uint32_t mask)
+{
+    search->next.seekers[pair] = seeker;
+    search->next.partners[pair] = first + (uint32_t)__builtin_popcount(~mask & (mask - 1));
+    return mask & (mask - 1);
+}
 
 HR_KERNEL(search_fill_pairs, struct search, search)
 {
-    const struct search_list *chunks = &search->list, *pairs = &search->next;
+    const struct search_list *chunks = &search->list;
     HR_EACH (chunk, hr_block_share(chunks->rows.count)) {
-        const uint32_t end = chunks->counts[chunk + 1];
+        const uint32_t seeker = chunks->seekers[chunk], first = chunks->partners[chunk];
+        const uint32_t begin = chunks->counts[chunk], end = chunks->counts[chunk + 1];
         uint32_t mask = search->masks[chunk];
-        for (uint32_t pair = chunks->counts[chunk]; pair < end; pair++, mask &= mask - 1) {
-            const uint32_t unset_below = ~mask & (mask - 1);
-            const uint32_t place =
-                chunks->partners[chunk] + (uint32_t)__builtin_popcount(unset_below);
-            pairs->seekers[pair] = chunks->seekers[chunk];
-            pairs->partners[pair] = search->index.rows ? search->index.rows[place] : place;
-        }
+        HR_UNROLLED (i, PAIRS_AHEAD)
+            mask = store_pair(search, begin + (uint32_t)i, seeker, first, mask);
+        for (uint32_t pair = begin + PAIRS_AHEAD; pair < end; pair++)
+            mask = store_pair(search, pair, seeker, first, mask);
     }
+}
+
+HR_KERNEL(search_name_partners, struct search, search)
+{
+    HR_EACH (pair, hr_block_share(search->next.rows.count))
+        search->next.partners[pair] = search->index.rows[search->next.partners[pair]];
 }
 
 HR_KERNEL(search_fill_survivors, struct search, search)
 {
     const struct search_list *pairs = &search->list;
     HR_EACH (pair, hr_block_share(pairs->rows.count)) {
-        const uint32_t place = pairs->counts[pair];
-        if (pairs->counts[pair + 1] > place) {
-            search->next.seekers[place] = pairs->seekers[pair];
-            search->next.partners[place] = pairs->partners[pair];
-        }
+        const uint32_t seeker = pairs->seekers[pair], partner = pairs->partners[pair];
+        const uint32_t begin = pairs->counts[pair], count = pairs->counts[pair + 1] - begin;
+        if (WRITES_AHEAD)
+            store_pair(search, begin, seeker, partner, 1);
+        for (uint32_t i = WRITES_AHEAD; i < count; i++)
+            store_pair(search, begin + i, seeker, partner + i, 1);
     }
 }
 

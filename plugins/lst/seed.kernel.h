@@ -10,14 +10,14 @@
 
 struct seed {
     struct vector first; /* near the beam line */
-    float first_z, first_r;
+    float first_z;
     struct vector last;
-    float last_z, last_r;
+    float last_z;
     struct vector forward; /* these are at the last hit */
     float pt, slope;
     float pt_error, eta_error, charge;
     struct circle circle; /* from the momentum at the beam line */
-};
+} __attribute__((aligned(16)));
 
 /* Then nothing that is made from it overflows, or divides by zero. */
 HR_FUNCTION bool is_seed_sound(const lst_seeds *s, size_t i)
@@ -53,10 +53,8 @@ HR_FUNCTION struct seed seed_at(const lst_seeds *s, size_t i)
     seed.first =
         minus(scaled(to_the_right(p), -s->dxy[i] / length_of(p)), scaled(p, back * s->pz[i]));
     seed.first_z = back * dot(p, p);
-    seed.first_r = length_of(seed.first);
     seed.last = vector_of(s->last_x[i], s->last_y[i]);
     seed.last_z = s->last_z[i];
-    seed.last_r = length_of(seed.last);
     seed.pt = length_of(last_p);
     seed.forward = scaled(last_p, 1 / seed.pt);
     seed.slope = s->last_pz[i] / seed.pt;
@@ -65,6 +63,11 @@ HR_FUNCTION struct seed seed_at(const lst_seeds *s, size_t i)
     seed.charge = s->charge[i];
     seed.circle = seed_circle(seed.first, p, seed.last);
     return seed;
+}
+
+HR_FUNCTION float radial_length(const struct seed *seed)
+{
+    return length_of(seed->last) - length_of(seed->first);
 }
 
 HR_FUNCTION int32_t seed_bin(float value, float reach, int32_t bins)
@@ -88,7 +91,7 @@ HR_FUNCTION int32_t seed_map_row(const lst_seeds *s, size_t i, const struct seed
 
 HR_FUNCTION struct doublet last_hit_of(const struct seed *seed)
 {
-    const struct doublet hit = {seed->last, seed->last_z, seed->last_r, 0, {0, 0}, 0};
+    const struct doublet hit = {seed->last, seed->last_z, length_of(seed->last), 0, {0, 0}, 0};
     return hit;
 }
 
@@ -106,7 +109,7 @@ HR_FUNCTION bool seed_points_at(const struct seed *seed, struct doublet c, float
     const float variance = 9 * (square(eta_blur) + square(PIXEL_RESOLUTION)) +
                            scattering_variance(allowed, lever, cosh_eta);
 
-    const float z_margin = hr_sqrt(variance + square(margin)) * dr / (b.r - seed->first_r) + margin;
+    const float z_margin = hr_sqrt(variance + square(margin)) * dr / radial_length(seed) + margin;
     const float z_miss = c.z - b.z - seed->slope * dr * (1 + arc_excess);
     const bool in_barrel = (dot(b.at, c.at) >= 0) & (hr_abs(z_miss) <= z_margin) &
                            is_in_barrel_window(b, c.r, c.z, steep, margin);
@@ -117,7 +120,7 @@ HR_FUNCTION bool seed_points_at(const struct seed *seed, struct doublet c, float
     return (is_in_disc(c) & in_disc) | (!is_in_disc(c) & in_barrel);
 }
 
-/* The test of two segments, with the seed for the inner one. */
+/* The rest of the test of two segments, with the seed for the inner one. */
 HR_FUNCTION bool is_seeded_tracklet(const struct seed *seed, struct doublet c, struct doublet d,
                                     float pt_cut)
 {
@@ -136,9 +139,8 @@ HR_FUNCTION bool is_seeded_tracklet(const struct seed *seed, struct doublet c, s
     beta.luminous_blur = is_disc_2s(layer_of(d)) ? blur : 0;
     beta.strip_blur = strip_blur(d, midway, beta.chord);
 
-    return seed_points_at(seed, c, pt_cut) &
-           (hr_abs(midway) <= azimuth_limit(c, beta.scattering, pt_cut)) &
-           betas_agree(beta, seed->last_r - seed->first_r, d.r - c.r, pt_cut);
+    return (hr_abs(midway) <= azimuth_limit(c, beta.scattering, pt_cut)) &
+           betas_agree(beta, radial_length(seed), d.r - c.r, pt_cut);
 }
 
 /* The seed's two points against the circle of a piece. */

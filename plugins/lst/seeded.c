@@ -39,9 +39,7 @@ size_t seeded_find_pairs(hr_batch *batch, struct seeded *m)
     m->seeds = hr_scratch(batch, pls, sizeof *m->seeds);
     seeded_describe_seeds(batch, pls, m);
     seeded_sieve(batch, search_list_chunks(batch, &m->search), m);
-    m->segment = 0;
-    seeded_test_tracklet(batch, search_list_pairs(batch, &m->search), m);
-    m->segment = 1;
-    seeded_test_tracklet(batch, search_list_survivors(batch, &m->search), m);
+    seeded_test_pointing(batch, search_list_pairs(batch, &m->search), m);
+    seeded_test_tracklets(batch, search_list_survivors(batch, &m->search), m);
     return search_list_survivors(batch, &m->search);
 }

@@ -52,7 +52,6 @@ struct seeded {
         float *x[3], *y[3], *weight[3];
         float *rphi_limit;
     } anchors;
-    uint32_t segment; /* of the piece, under test */
 };
 
 HR_FUNCTION const uint32_t *rows_of_piece(const struct seeded *m, size_t piece)
@@ -103,7 +102,7 @@ HR_FUNCTION void describe_piece(const struct seeded *m, size_t place, struct see
     HR_UNROLLED (i, 3) {
         m->anchors.x[i][place] = m->doublets.table[md[i]].at.x;
         m->anchors.y[i][place] = m->doublets.table[md[i]].at.y;
-        m->anchors.weight[i][place] = anchor_weight(&m->doublets, md[i]);
+        m->anchors.weight[i][place] = m->in.md.weight[md[i]];
     }
     m->anchors.rphi_limit[place] = limits.rphi;
 }
@@ -136,21 +135,63 @@ HR_KERNEL(seeded_sieve, struct seeded, m)
     }
 }
 
-HR_KERNEL(seeded_test_tracklet, struct seeded, m)
+struct seeded_tile {
+    float seeds[FIELDS_OF(struct seed)][HR_TILE];
+    struct doublet_tile at[3];
+};
+
+HR_FUNCTION void gather_seeded(const struct seeded *m, struct seeded_tile *pairs, hr_span tile,
+                               int count)
 {
-    const struct search_list *pairs = &m->search.list;
+    uint32_t pls[HR_TILE];
+    for (size_t k = 0; k < HR_TILE; k++) {
+        const uint32_t *md = rows_of_piece(m, m->search.list.partners[item_in(tile, k)]);
+        pls[k] = m->search.list.seekers[item_in(tile, k)];
+        HR_UNROLLED (i, count)
+            pairs->at[i].rows[k] = md[i];
+    }
+    gather(pairs->seeds, FIELDS_OF(struct seed), m->seeds, pls);
+    gather_doublets(&m->doublets, pairs->at, count);
+}
+
+/* Each of these two tests the piece's first segment, and then its second. */
+
+HR_KERNEL(seeded_test_pointing, struct seeded, m)
+{
     const float pt_cut = m->cut.pt[0];
-    HR_EACH_TILE (tile, hr_block_share(pairs->rows.count)) {
-        struct seed seeds[HR_TILE];
-        struct doublet c[HR_TILE], d[HR_TILE];
-        HR_EACH_LOOK_UP (k, tile) {
-            const uint32_t *md = rows_of_piece(m, pairs->partners[tile.begin + k]) + m->segment;
-            seeds[k] = m->seeds[pairs->seekers[tile.begin + k]];
-            c[k] = m->doublets.table[md[0]];
-            d[k] = m->doublets.table[md[1]];
+    HR_EACH_TILE (tile, hr_block_share(m->search.list.rows.count)) {
+        struct seeded_tile pairs;
+        uint32_t passes[2][HR_TILE];
+        gather_seeded(m, &pairs, tile, 2);
+        HR_VECTOR (i, 2) {
+            HR_VECTOR (k, HR_TILE) {
+                struct seed seed;
+                load_lane(&seed, pairs.seeds, FIELDS_OF(struct seed), k);
+                passes[i][k] = seed_points_at(&seed, doublet_in(&pairs.at[i], k), pt_cut);
+            }
         }
-        HR_EACH_LANE (i, k, tile)
-            pairs->counts[i] = is_seeded_tracklet(&seeds[k], c[k], d[k], pt_cut);
+        HR_EACH_LANE (pair, k, tile)
+            m->search.list.counts[pair] = passes[0][k] & passes[1][k];
+    }
+}
+
+HR_KERNEL(seeded_test_tracklets, struct seeded, m)
+{
+    const float pt_cut = m->cut.pt[0];
+    HR_EACH_TILE (tile, hr_block_share(m->search.list.rows.count)) {
+        struct seeded_tile pairs;
+        uint32_t passes[2][HR_TILE];
+        gather_seeded(m, &pairs, tile, 3);
+        HR_VECTOR (i, 2) {
+            HR_VECTOR (k, HR_TILE) {
+                struct seed seed;
+                load_lane(&seed, pairs.seeds, FIELDS_OF(struct seed), k);
+                passes[i][k] = is_seeded_tracklet(&seed, doublet_in(&pairs.at[i], k),
+                                                  doublet_in(&pairs.at[i + 1], k), pt_cut);
+            }
+        }
+        HR_EACH_LANE (pair, k, tile)
+            m->search.list.counts[pair] = passes[0][k] & passes[1][k];
     }
 }
 
@@ -173,8 +214,7 @@ HR_FUNCTION float outward_chi2(const struct seeded *m, const struct seed *seed, 
     const uint32_t *md = rows_of_piece(m, piece);
     float chi2 = 0;
     HR_UNROLLED (i, count)
-        chi2 += rphi_term(m->doublets.table[md[i]].at, anchor_weight(&m->doublets, md[i]),
-                          seed->circle);
+        chi2 += rphi_term(m->doublets.table[md[i]].at, m->in.md.weight[md[i]], seed->circle);
     return finite_score(chi2);
 }
 

@@ -67,11 +67,12 @@ HR_KERNEL(ls_describe_partners, struct segments, m)
     const float pt_cut = m->cut.pt[0], most_scattering = layer_scattering(LST_FIRST_DISC, pt_cut);
     const float rounding = 1.001f;
     HR_EACH_TILE (tile, hr_block_share(m->in.md.rows.count)) {
-        struct doublet outer[HR_TILE];
-        HR_EACH_LOOK_UP (k, tile)
-            outer[k] = m->doublets.table[m->search.index.rows[tile.begin + k]];
+        struct doublet_tile outer;
+        HR_VECTOR (k, HR_TILE)
+            outer.rows[k] = m->search.index.rows[item_in(tile, k)];
+        gather_doublets(&m->doublets, &outer, 1);
         HR_EACH_LANE (place, k, tile) {
-            const struct doublet b = outer[k];
+            const struct doublet b = doublet_in(&outer, k);
             const float bend = hr_min(ls_bend_limit(b, most_scattering, pt_cut) * rounding, 1.57f);
             const float in_barrel = hr_sin(bend) / (hr_cos(bend) * b.r);
             m->outer.r[place] = b.r;
@@ -148,18 +149,22 @@ HR_KERNEL(ls_test, struct segments, m)
     const struct search_list *pairs = &m->search.list;
     const float pt_cut = m->cut.pt[0];
     HR_EACH_TILE (tile, hr_block_share(pairs->rows.count)) {
-        struct doublet a[HR_TILE], b[HR_TILE];
-        struct ls_bend inner[HR_TILE], outer[HR_TILE];
-        HR_EACH_LOOK_UP (k, tile) {
-            const uint32_t first = pairs->seekers[tile.begin + k];
-            const uint32_t second = pairs->partners[tile.begin + k];
-            a[k] = m->doublets.table[first];
-            b[k] = m->doublets.table[second];
-            inner[k] = m->bends[first];
-            outer[k] = m->bends[second];
+        struct doublet_tile ends[2];
+        float bends[2][FIELDS_OF(struct ls_bend)][HR_TILE];
+        for (size_t k = 0; k < HR_TILE; k++) {
+            ends[0].rows[k] = pairs->seekers[item_in(tile, k)];
+            ends[1].rows[k] = pairs->partners[item_in(tile, k)];
         }
-        HR_EACH_LANE (i, k, tile)
-            pairs->counts[i] = ls_passes(a[k], b[k], inner[k], outer[k], pt_cut);
+        gather_doublets(&m->doublets, ends, 2);
+        HR_UNROLLED (i, 2)
+            gather(bends[i], FIELDS_OF(struct ls_bend), m->bends, ends[i].rows);
+        HR_VECTOR (k, HR_TILE) {
+            struct ls_bend inner, outer;
+            load_lane(&inner, bends[0], FIELDS_OF(struct ls_bend), k);
+            load_lane(&outer, bends[1], FIELDS_OF(struct ls_bend), k);
+            pairs->counts[(size_t)tile.begin + k] =
+                ls_passes(doublet_in(&ends[0], k), doublet_in(&ends[1], k), inner, outer, pt_cut);
+        }
     }
 }
 

@@ -100,7 +100,7 @@ HR_FUNCTION float outer_beta_at_end(struct doublet a, struct doublet c, struct d
     return is_in_disc(c) ? in_discs : beta_at_strip_end(a.at, c, d, end);
 }
 
-/* Neither a nor b may be in a disc's 2S module. */
+/* All but the windows in r-z. Neither a nor b may be in a disc's 2S module. */
 HR_FUNCTION bool is_tracklet(struct doublet a, struct doublet b, struct doublet c, struct doublet d,
                              float pt_cut)
 {
@@ -128,8 +128,7 @@ HR_FUNCTION bool is_tracklet(struct doublet a, struct doublet b, struct doublet 
                              (hr_abs(midway) <= limit) &
                              (hr_abs(beta.in) < inner_beta_limit(a, b, beta.chord, pt_cut));
     beta = refine_betas(beta, length_of(minus(b.at, a.at)), length_of(outer), starts_in_disc);
-    return is_in_reach & points_at(a, b, c, !is_2s(layer_of(a)) & !is_2s(layer_of(b)), pt_cut) &
-           betas_agree(beta, b.r - a.r, d.r - c.r, pt_cut);
+    return is_in_reach & betas_agree(beta, b.r - a.r, d.r - c.r, pt_cut);
 }
 
 #endif

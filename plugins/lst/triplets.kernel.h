@@ -51,7 +51,7 @@ HR_FUNCTION bool t3_is_straight(const struct triplets *m, struct doublet a, stru
                                 size_t place)
 {
     const float dr = m->last.r[place] - a.r, dz = m->last.z[place] - a.z;
-    const float limit = t3_residual_limit(t3_sequence(a.layer, b.layer, m->last.layer[place]));
+    const float limit = t3_residual_limit(a.layer, b.layer, m->last.layer[place]);
     return hr_abs((b.z - a.z) * dr - dz * (b.r - a.r)) < limit * hr_abs(dr);
 }
 
@@ -92,15 +92,17 @@ HR_KERNEL(t3_test, struct triplets, m)
     const struct search_list *pairs = &m->search.list;
     const float pt_cut = m->cut.pt[0];
     HR_EACH_TILE (tile, hr_block_share(pairs->rows.count)) {
-        struct doublet a[HR_TILE], b[HR_TILE], c[HR_TILE];
-        HR_EACH_LOOK_UP (k, tile) {
-            const uint32_t *inner = m->md_of[pairs->seekers[tile.begin + k]];
-            a[k] = m->doublets.table[inner[0]];
-            b[k] = m->doublets.table[inner[1]];
-            c[k] = m->doublets.table[m->md_of[pairs->partners[tile.begin + k]][1]];
+        struct doublet_tile at[3];
+        for (size_t k = 0; k < HR_TILE; k++) {
+            const uint32_t *inner = m->md_of[pairs->seekers[item_in(tile, k)]];
+            at[0].rows[k] = inner[0];
+            at[1].rows[k] = inner[1];
+            at[2].rows[k] = m->md_of[pairs->partners[item_in(tile, k)]][1];
         }
-        HR_EACH_LANE (i, k, tile)
-            pairs->counts[i] = t3_passes(a[k], b[k], c[k], pt_cut);
+        gather_doublets(&m->doublets, at, 3);
+        HR_VECTOR (k, HR_TILE)
+            pairs->counts[(size_t)tile.begin + k] = t3_passes(
+                doublet_in(&at[0], k), doublet_in(&at[1], k), doublet_in(&at[2], k), pt_cut);
     }
 }
 
