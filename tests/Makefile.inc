@@ -24,6 +24,7 @@ kernel_tests = \
     tests/plugins/test_hgcal_hits.py \
     tests/plugins/test_hgcal_unpack.py \
     tests/plugins/test_lst.py \
+    tests/plugins/test_lst_tracking.py \
     tests/plugins/test_pixel_clusters.py \
     tests/plugins/test_pixel_hits.py \
     tests/plugins/test_pixel_raw.py
@@ -105,7 +106,7 @@ cluster_tests = tests/cluster/test_slurm.py tests/cluster/test_kills.py \
     tests/cluster/test_htcondor.py
 
 slow_tests = tests/abi/test_baseline.py $(cluster_tests) $(fuzz_tests) tests/test_bundle.py \
-    tests/test_install.py
+    tests/test_install.py tests/test_lst_against_cmssw.py
 EXTRA_DIST += $(slow_tests) tests/abi/README.md tests/abi/freeze tests/abi/growing.suppr \
     tests/abi/private.suppr tests/abi/v1 tests/cluster/isolated
 CLEANFILES += $(slow_tests:.py=.log) $(slow_tests:.py=.trs)
