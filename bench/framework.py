@@ -46,7 +46,7 @@ ALL = [
     Example("pixel", "pixel_fed*, pixel_true_hits", 500),
     Example("hgcal", "hgcal_raw_*, hgcal_truth", 4000),
     Example("ecal", "ecal_digis, ecal_truth", 1000),
-    Example("lst", "lst_t5, lst_pls, lst_pt3, lst_pt5", 160),
+    Example("lst", "lst_hits, lst_seeds", 700),
 ]
 
 

@@ -93,6 +93,17 @@ class Card:
         return figures
 
 
+def measure_lst(card: Card) -> Iterator[Figure]:
+    """With the whole circle, the built-in tracker has as many modules and hits as CMS's."""
+    settings = ["tracker.coverage=1", "events.pile_up=200", "events.jet_pt=30", "out.keep=lst_tc"]
+    job = card.bench("lst/selftest/tracking.ini", *settings)
+    yield Figure("LST hits to candidates", job["events"] / job["seconds"], 500, "events/s")
+    alone = card.bench("lst/selftest/tracking.ini", *settings, f"{card.backend}.queues=1")
+    steps = [step for step in alone["steps"].values() if step["type"].startswith("lst.dedup_")]
+    seconds = sum(step["seconds"] for step in steps)
+    yield Figure("LST duplicate removal, kernels", alone["events"] / seconds, 5000, "events/s")
+
+
 def measure(card: Card) -> Iterator[Figure]:
     up, down, within = card.copy_rates()
     for stream in STREAMS:
@@ -110,10 +121,11 @@ def measure(card: Card) -> Iterator[Figure]:
     for name, job_file, settings, target in [
         ("pixel raw data to clusters", "pixel/selftest/hits.ini", [clusters], 15000),
         ("pixel raw data to hits", "pixel/selftest/hits.ini", ["out.keep=pixel_rec_hits"], 10000),
-        ("LST duplicate removal", "lst/selftest/dedup.ini", [], 5000),
     ]:
         job = card.bench(job_file, *settings)
         yield Figure(name, job["events"] / job["seconds"], target, "events/s")
+
+    yield from measure_lst(card)
 
     large = ["out.keep=clue_points", "events.showers=1000", f"{card.backend}.queues=1"]
     job = card.bench("hgcal/selftest/simulation.ini", *large)
@@ -135,7 +147,7 @@ def main() -> int:
     for figure in measure(Card(**vars(parser.parse_args()))):
         verdict = "met" if figure.value >= figure.target else "MISSED"
         missed |= figure.value < figure.target
-        print(f"{figure.name:30}{figure.value:10.2f} {figure.unit:18}{figure.target:8g}  {verdict}")
+        print(f"{figure.name:32}{figure.value:10.2f} {figure.unit:18}{figure.target:8g}  {verdict}")
     return int(missed)
 
 

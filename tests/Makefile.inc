@@ -51,6 +51,8 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_shards.py \
     tests/plugins/test_hdf5.py \
     tests/plugins/test_hgcal_raw_file.py \
+    tests/plugins/test_lst_generator.py \
+    tests/plugins/test_lst_geometry.py \
     tests/plugins/test_select.py \
     tests/sdk/test_descriptors.py \
     tests/sdk/test_rules.py \
@@ -69,6 +71,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/hgcal.py \
     tests/support/hgcal_raw.py \
     tests/support/lst.py \
+    tests/support/lst_geometry.py \
     tests/support/mistakes.py \
     tests/support/pixel.py \
     tests/support/plugin.py \

@@ -14,6 +14,11 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/dedup_t5.kernel.h \
     plugins/lst/doublet.h \
     plugins/lst/doublet.kernel.h \
+    plugins/lst/generated_conditions.c \
+    plugins/lst/generated_hits.c \
+    plugins/lst/generated_links.c \
+    plugins/lst/generated_links.h \
+    plugins/lst/generated_seeds.c \
     plugins/lst/generator.c \
     plugins/lst/geometry.c \
     plugins/lst/index.c \
@@ -47,11 +52,16 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/seeded.kernel.h \
     plugins/lst/segments.c \
     plugins/lst/segments.kernel.h \
+    plugins/lst/sensors.h \
+    plugins/lst/simulation.h \
+    plugins/lst/surfaces.c \
+    plugins/lst/surfaces.h \
     plugins/lst/tile.kernel.h \
     plugins/lst/track.kernel.h \
     plugins/lst/tracker.c \
     plugins/lst/tracker.h \
     plugins/lst/tracklet.kernel.h \
+    plugins/lst/trajectory.h \
     plugins/lst/triplets.c \
     plugins/lst/triplets.kernel.h
 plugininclude_HEADERS += plugins/lst/lst.h
@@ -62,4 +72,4 @@ kernels_of_lst = plugins/lst/kernels.c
 vector_bits_of_lst = 256
 EXTRA_DIST += $(kernels_of_lst)
 
-PLUGIN_JOBS += lst/tracking.ini lst/selftest/dedup.ini
+PLUGIN_JOBS += lst/tracking.ini lst/selftest/tracking.ini

@@ -11,6 +11,6 @@ extern const hr_module lst_cross_clean_module, lst_candidates_module;
 extern const hr_module lst_dedup_t5_after_build_module, lst_dedup_t5_before_tc_module;
 extern const hr_module lst_dedup_pls_pass1_module, lst_dedup_pls_pass2_module;
 extern const hr_module lst_dedup_pt3_module, lst_dedup_pt5_module;
-extern const hr_module lst_generator_module;
+extern const hr_module lst_generator_module, lst_generated_conditions_module;
 
 #endif

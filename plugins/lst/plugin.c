@@ -105,6 +105,7 @@ static const hr_module *const modules[] = {
     &lst_dedup_pt3_module,
     &lst_dedup_pt5_module,
     &lst_generator_module,
+    &lst_generated_conditions_module,
 };
 
 const hr_plugin hetreco_plugin = {

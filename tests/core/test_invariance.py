@@ -54,7 +54,7 @@ class Invariance(JobTest):
         self.check_example("ecal", 9, "events.crystals=360")
 
     def test_lst(self):
-        self.check_example("lst", 9, "events.particles=200")
+        self.check_example("lst", 9, "events.pile_up=5")
 
     def test_with_intervals_selections_bad_events_and_sums(self):
         source = section("source", "hgcal.generator", "events", events=40)

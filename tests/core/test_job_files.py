@@ -188,12 +188,13 @@ class Graph(JobTest):
                 self.assert_fails(2, phrase)
 
     def test_a_label_from_two_sources_is_refused_whatever_their_names(self):
-        write_events(self.folder / "in.h5", {"lst_pls": product("lst.pls", [{}])})
+        write_events(self.folder / "in.h5", {"lst_seeds": product("lst.pls", [{}])})
         for name in ("a", "z"):
             source = f"[source {name}]\ntype = lst.generator\nevents = 1\n"
-            self.prepare(READER + source, "lst_t5, lst_pls")
-            self.assert_fails(2, "provide lst_pls")
-        self.assert_fails(2, "the label '/t5' must be", settings=["z.out.t5=/t5"])
+            tracker = "[conditions tracker]\ntype = lst.generated_conditions\n"
+            self.prepare(READER + source + tracker, "lst_hits, lst_seeds")
+            self.assert_fails(2, "provide lst_seeds")
+        self.assert_fails(2, "the label '/hits' must be", settings=["z.out.hits=/hits"])
 
     def test_sources_side_by_side_must_agree(self):
         self.prepare(COUNTER.replace("events]", "made]"), "*", {"read": numbers(*[[9]] * 5)})

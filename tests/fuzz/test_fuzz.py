@@ -7,7 +7,19 @@ import struct
 import subprocess
 
 import numpy as np
-from support import BUILD, READER, SOURCE, WRITER, JobTest, hgcal, hgcal_raw, module, pixel, section
+from support import (
+    BUILD,
+    READER,
+    SOURCE,
+    WRITER,
+    JobTest,
+    hgcal,
+    hgcal_raw,
+    lst_geometry,
+    module,
+    pixel,
+    section,
+)
 from support.events import product, write_events
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
@@ -129,6 +141,24 @@ class Fuzz(JobTest):
         ]
         self.fuzz(READER + sections + module("pixel.rec_hits"), "*_hits", seed, runs=300)
 
+    def fuzz_lst_geometry(self, *names):
+        files = lst_geometry.sample(lst_geometry.built_in(self, "tracker.coverage=0.05"))
+        lst_geometry.write(self, {name: files[name] for name in files if name not in names})
+        for number, name in enumerate(names):
+            (self.folder / "tracker" / name).symlink_to(self.folder / str(number))
+        sections = (SOURCE / "plugins/lst/tracking.ini").read_text()
+        sections += section("conditions", "lst.geometry", directory="tracker")
+        sections += section("source", "lst.generator", "events", events=1)
+        seed = [lst_geometry.as_bytes(files[name]) for name in names]
+        self.fuzz(sections, "lst_tc", seed, runs=300)
+
+    def test_lst_sensors(self):
+        self.fuzz_lst_geometry(lst_geometry.CENTROIDS, lst_geometry.ENDCAP, lst_geometry.TILTED)
+
+    def test_lst_links_and_pixel_maps(self):
+        maps = lst_geometry.map_name(0, 1), lst_geometry.map_name(1, 7)
+        self.fuzz_lst_geometry(lst_geometry.LINKS, *maps)
+
     def test_job_files(self):
         examples = [[path.read_text()] for path in sorted(SOURCE.glob("examples/*.ini"))]
         top = "[job]\ninclude = 1, 2\nmemory_limit = 1.5G\n[backend cpu]\nisa = 'generic' ; c\n"
@@ -143,7 +173,7 @@ class Fuzz(JobTest):
         self.fuzz(None, None, [top, masks, WRITER.format(keep='"hgcal_*", [a-c]')], *examples)
 
     def fuzz_selection(self, kind, text):
-        sections = section("source", "lst.generator", events=3, particles=0)
+        sections = section("source", "ecal.generator", events=3, crystals=1)
         self.fuzz(sections + module(kind, "chosen", file=0), "chosen", [text])
 
     def test_event_lists(self):

@@ -1,5 +1,5 @@
 import numpy as np
-from support import DATA, JobTest, lst, module
+from support import DATA, SOURCE, JobTest, lst, module
 from support.events import product, read_events
 
 f32 = np.float32
@@ -119,8 +119,11 @@ class Dedup(JobTest):
         self.check_against_all_pairs(products, min_shared_hits=4, max_dr2=0.01)
 
     def test_finds_what_all_pairs_find_in_generated_events(self):
-        source = "[source events]\ntype = lst.generator\nevents = 2\nparticles = 120\n"
-        output = self.check_against_all_pairs(self.process(source, "lst_*").products)
+        settings = "events.events=2", "out.file=out.h5", f"out.keep={','.join(CHAINS)}"
+        pieces = self.run_job(*settings, job=SOURCE / "examples/lst.ini").products
+        for each in pieces.values():
+            each["is_dup"][:] = 0
+        output = self.check_against_all_pairs(pieces)
         for label in lst.LABELS.values():
             self.assertTrue(0.2 < np.mean(output[label]["is_dup"] > 0) < 0.95, label)
 
