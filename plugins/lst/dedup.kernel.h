@@ -73,6 +73,52 @@ HR_FUNCTION struct contender contender_of(size_t row, const float *scores, bool 
     return contender;
 }
 
+/* In a jet a hit is in thousands of rows. Then it pays to look around before walking any ring. */
+enum { DENSE_PAIRS_PER_ROW = 500, NEIGHBOURS = 16 };
+
+/* The rows that are most alike were built one after the other. */
+HR_FUNCTION bool is_beaten_by_neighbour(const struct dedup *m, hr_span event, uint32_t i,
+                                        dedup_rule *beats)
+{
+    const uint32_t end = hr_min(i + NEIGHBOURS + 1, event.first + event.count);
+    for (uint32_t j = i - hr_min(i - event.first, (uint32_t)NEIGHBOURS); j < end; j++)
+        if (j != i && takes_part(&m->by_hit, j) && beats(m, i, j))
+            return true;
+    return false;
+}
+
+/* A bit for each of the `count` slots whose rings are shortest. */
+HR_FUNCTION uint32_t slots_with_short_rings(const struct lst_index *index, hr_span event,
+                                            uint32_t row, uint32_t slots, uint32_t count)
+{
+    uint32_t sizes[LST_PT5_HITS], chosen = 0;
+    HR_UNROLLED (slot, (int)slots)
+        sizes[slot] = bucket_of(index, event, index->hits[row * slots + (uint32_t)slot])->size;
+    HR_VECTOR (slot, slots) {
+        uint32_t shorter = 0;
+        HR_VECTOR (other, slots)
+            shorter += sizes[other] < sizes[slot] + (other < slot);
+        chosen |= (uint32_t)(shorter < count) << slot;
+    }
+    return chosen;
+}
+
+HR_FUNCTION bool is_beaten_in_ring(const struct dedup *m, struct contender i, uint32_t own,
+                                   uint32_t slots, uint32_t most_unshared, dedup_rule *beats)
+{
+    const struct lst_index *index = &m->by_hit;
+    const uint64_t signature = index->signatures[i.row];
+    for (uint32_t link = index->links[own - 1]; link != own; link = index->links[link - 1]) {
+        const uint32_t j = (link - 1) / slots;
+        const uint32_t lacking = (uint32_t)__builtin_popcountll(signature & ~index->signatures[j]);
+        /* One test, not two: each branch here is hard to predict. */
+        const uint32_t worse = i.scores[j] > i.worst_rival ? UINT32_MAX : 0;
+        if ((lacking | worse) <= most_unshared && j != i.row && beats(m, i.row, j))
+            return true;
+    }
+    return false;
+}
+
 /* If k of a row's n slots are shared, at most n - k are not: so one of any n - k + 1 leads to the
  * other row, and its signature lacks at most n - k of our bits. Where k is counted from the other
  * row, it may include that row's repeats. */
@@ -81,19 +127,16 @@ HR_FUNCTION bool is_beaten_on_hits(const struct dedup *m, hr_span event, struct 
 {
     const struct lst_index *index = &m->by_hit;
     const uint32_t most_unshared = slots - m->min_shared_hits + index->most_repeats[event.event];
-    const uint64_t signature = index->signatures[i.row];
-    const uint32_t first = i.row * slots + 1, last = first + hr_min(most_unshared, slots - 1);
-    for (uint32_t own = first; own <= last; own++) {
-        for (uint32_t link = index->links[own - 1]; link != own; link = index->links[link - 1]) {
-            const uint32_t j = (link - 1) / slots;
-            const uint32_t lacking =
-                (uint32_t)__builtin_popcountll(signature & ~index->signatures[j]);
-            /* One test, not two: each branch here is hard to predict. */
-            const uint32_t worse = i.scores[j] > i.worst_rival ? UINT32_MAX : 0;
-            if ((lacking | worse) <= most_unshared && j != i.row && beats(m, i.row, j))
-                return true;
-        }
+    const uint32_t rings = hr_min(most_unshared + 1, slots);
+    uint32_t walked = (1u << rings) - 1;
+    if (index->pairs[event.event] > (uint64_t)event.count * DENSE_PAIRS_PER_ROW) {
+        if (is_beaten_by_neighbour(m, event, i.row, beats))
+            return true;
+        walked = slots_with_short_rings(index, event, i.row, slots, rings);
     }
+    for (uint32_t own = i.row * slots + 1; walked > 0; own++, walked >>= 1)
+        if (walked & 1 && is_beaten_in_ring(m, i, own, slots, most_unshared, beats))
+            return true;
     return false;
 }
 

@@ -18,9 +18,17 @@ HR_FUNCTION size_t item_in(hr_span tile, size_t lane)
 
 typedef float quad __attribute__((vector_size(16), may_alias, aligned(4)));
 
+typedef int32_t quad_order __attribute__((vector_size(16)));
+
+/* The first or the second halves of a and b, in turns. */
 HR_FUNCTION quad weave_halves(quad a, quad b, int half)
 {
-    return (quad){a[2 * half], b[2 * half], a[2 * half + 1], b[2 * half + 1]};
+#ifdef __clang__
+    return half == 0 ? __builtin_shufflevector(a, b, 0, 4, 1, 5)
+                     : __builtin_shufflevector(a, b, 2, 6, 3, 7);
+#else
+    return __builtin_shuffle(a, b, (quad_order){0, 4, 1, 5} + 2 * half);
+#endif
 }
 
 /* Four by four: the compilers' own transposition takes four times as long. */
