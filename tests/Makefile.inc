@@ -51,6 +51,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_shards.py \
     tests/plugins/test_hdf5.py \
     tests/plugins/test_hgcal_raw_file.py \
+    tests/plugins/test_lst_efficiency.py \
     tests/plugins/test_lst_generator.py \
     tests/plugins/test_lst_geometry.py \
     tests/plugins/test_select.py \

@@ -14,6 +14,7 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/dedup_t5.kernel.h \
     plugins/lst/doublet.h \
     plugins/lst/doublet.kernel.h \
+    plugins/lst/efficiency.c \
     plugins/lst/generated_conditions.c \
     plugins/lst/generated_hits.c \
     plugins/lst/generated_links.c \
@@ -25,6 +26,8 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/index.h \
     plugins/lst/index.kernel.h \
     plugins/lst/limits.kernel.h \
+    plugins/lst/matching.c \
+    plugins/lst/matching.h \
     plugins/lst/mini_doublets.c \
     plugins/lst/mini_doublets.kernel.h \
     plugins/lst/modules.h \
@@ -40,8 +43,10 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/quintuplet_fit.kernel.h \
     plugins/lst/quintuplets.c \
     plugins/lst/quintuplets.kernel.h \
+    plugins/lst/rates.h \
     plugins/lst/references.h \
     plugins/lst/references.kernel.h \
+    plugins/lst/report.c \
     plugins/lst/residuals.kernel.h \
     plugins/lst/search.c \
     plugins/lst/search.h \
@@ -72,4 +77,5 @@ kernels_of_lst = plugins/lst/kernels.c
 vector_bits_of_lst = 256
 EXTRA_DIST += $(kernels_of_lst)
 
+PLUGIN_JOBS += lst/efficiency.ini
 PLUGIN_JOBS += lst/tracking.ini lst/selftest/tracking.ini

@@ -179,6 +179,27 @@ HR_PRODUCT(lst_particles, "lst.particles", LST_PARTICLES);
 #define LST_TRUTH_LABELS(X) X(int32_t, particle, , "", "row of lst.particles, or -1")
 HR_PRODUCT(lst_truth_labels, "lst.truth_labels", LST_TRUTH_LABELS);
 
+/* The owners of hits beyond those in their labels, in any order. A repeated pair counts once. */
+#define LST_TRUTH_LINKS(X)                            \
+    X(uint32_t, hit, , "", "row of lst.truth_labels") \
+    X(int32_t, particle, , "", "row of lst.particles, or -1")
+HR_PRODUCT(lst_truth_links, "lst.truth_links", LST_TRUTH_LINKS);
+
+/* A row for each candidate. */
+#define LST_TC_MATCHES(X)                                                             \
+    X(int32_t, particle, , "", "row of lst.particles: its best match; -1 for a fake") \
+    X(uint8_t, is_duplicate, , "", "1 if a match of it has another candidate too")
+HR_PRODUCT(lst_tc_matches, "lst.tc_matches", LST_TC_MATCHES);
+
+/* A row for each particle. */
+#define LST_PARTICLE_MATCHES(X)                                                \
+    X(uint8_t, is_selected, , "", "1 if it counts for the overall efficiency") \
+    X(uint32_t, n_candidates, , "", "that match it")
+HR_PRODUCT(lst_particle_matches, "lst.particle_matches", LST_PARTICLE_MATCHES);
+
+/* The last axis of the sums of lst.efficiency. */
+enum { LST_SELECTED, LST_FOUND, LST_CANDIDATES, LST_FAKES, LST_DUPLICATES, LST_RATE_COUNTS };
+
 /* Conditions --------------------------------------------------------------------------------- */
 
 /* Layer codes: 1 to 6 in the barrel, then the five discs' PS modules, then their 2S modules. */

@@ -12,5 +12,6 @@ extern const hr_module lst_dedup_t5_after_build_module, lst_dedup_t5_before_tc_m
 extern const hr_module lst_dedup_pls_pass1_module, lst_dedup_pls_pass2_module;
 extern const hr_module lst_dedup_pt3_module, lst_dedup_pt5_module;
 extern const hr_module lst_generator_module, lst_generated_conditions_module;
+extern const hr_module lst_efficiency_module, lst_report_module;
 
 #endif

@@ -81,6 +81,9 @@ static const hr_product products[] = {
     {.type = &lst_tc_type},
     {.type = &lst_particles_type},
     {.type = &lst_truth_labels_type},
+    {.type = &lst_truth_links_type},
+    {.type = &lst_tc_matches_type},
+    {.type = &lst_particle_matches_type},
     {.type = &lst_geometry_type},
     {.type = &lst_pixel_map_type},
     {.type = &lst_module_lists_type},
@@ -106,6 +109,8 @@ static const hr_module *const modules[] = {
     &lst_dedup_pt5_module,
     &lst_generator_module,
     &lst_generated_conditions_module,
+    &lst_efficiency_module,
+    &lst_report_module,
 };
 
 const hr_plugin hetreco_plugin = {

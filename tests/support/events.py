@@ -25,6 +25,12 @@ SCHEMAS = {
     "lst.pt3": "first_layer u1, score f4, hits 10u4, is_dup u1",
     "lst.pt5": "score f4, hits 14u4, is_dup u1",
     "lst.dup_flags": "is_dup u1",
+    "lst.tc": "type u1, seed i4, n_hits u1, hits 10u4, n_pixel_hits u1, pixel_hits 4u4, pt f4, "
+    "eta f4, phi f4, charge i1",
+    "lst.particles": "pt f4, eta f4, phi f4, vx f4, vy f4, vz f4, charge i1, collision u2, "
+    "origin u1",
+    "lst.truth_labels": "particle i4",
+    "lst.truth_links": "hit u4, particle i4",
     "pixel.feds": "fed_id u2, n_words u4",
     "pixel.fed_words": "word u8",
     "pixel.digis": "module_id u2, row u2, col u2, adc u2, raw_id u4, packed u4, cluster_id i4",
