@@ -73,6 +73,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/hgcal_raw.py \
     tests/support/lst.py \
     tests/support/lst_geometry.py \
+    $(srcdir)/tests/support/lst_reference/*.py \
     tests/support/mistakes.py \
     tests/support/pixel.py \
     tests/support/plugin.py \
