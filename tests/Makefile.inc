@@ -24,6 +24,7 @@ kernel_tests = \
     tests/plugins/test_hgcal_hits.py \
     tests/plugins/test_hgcal_unpack.py \
     tests/plugins/test_lst.py \
+    tests/plugins/test_lst_stages.py \
     tests/plugins/test_lst_tracking.py \
     tests/plugins/test_pixel_clusters.py \
     tests/plugins/test_pixel_hits.py \

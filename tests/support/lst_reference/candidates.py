@@ -13,8 +13,8 @@ def is_near(rows, others, squared_distance):
     return ((rows.eta[:, None] - others.eta) ** 2 + dphi**2 < squared_distance).any(axis=1)
 
 
-def cross_clean_pt3(pls_of_pt3, pls_of_all_pt5):
-    return is_near(pls_of_pt3, pls_of_all_pt5, 1e-5)
+def cross_clean_pt3(pls_of_pt3, pls_of_all_pt5, squared_distance=1e-5):
+    return is_near(pls_of_pt3, pls_of_all_pt5, squared_distance)
 
 
 def cross_clean_t5(t5, t5_of_all_pt5, t3_of_all_pt3):

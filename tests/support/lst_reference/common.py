@@ -2,7 +2,6 @@
 
 from types import SimpleNamespace
 
-import h5py
 import numpy as np
 
 K = 2.99792458e-3 * 3.8 / 2  # pT = 2 K radius
@@ -46,16 +45,11 @@ def points(xy, z):
 
 
 class Tracker:
-    """From the conditions in an event file."""
+    """From an lst_geometry.Tracker."""
 
-    KEEP = "lst.geometry, lst.module_lists, lst.pixel_map, lst.pt_cut"
-
-    def __init__(self, path):
-        with h5py.File(path) as file:
-            geometry = {name: each[:] for name, each in file["conditions/lst.geometry"].items()}
-            self.runs = file["conditions/lst.module_lists/run"][:]
-            self.pixel_map = file["conditions/lst.pixel_map/modules"][:]
-            self.pt_cut = float(file["conditions/lst.pt_cut/pt"][0])
+    def __init__(self, geometry):
+        self.runs, self.pixel_map = geometry.runs, geometry.pixel_map
+        self.pt_cut = float(geometry.pt_cut)
         self.det_id, self.links = geometry["det_id"], geometry["links"]
         layer = geometry["layer"].astype(int)
         is_2s = np.isin(layer, (4, 5, 6)) | (layer >= 12)

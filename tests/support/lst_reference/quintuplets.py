@@ -51,16 +51,17 @@ def helix_chi2(mds, t3):
     return np.where(mds[2].is_2s, terms[1], terms[0]) + terms[2] + terms[3]
 
 
-def line_residual(md, start, slope):
+def line_residual(md, start, slope, is_in_r):
     dr, dz = md.r - start.r, md.z - start.z
-    return np.where(md.is_disc, dr - dz / slope, dz - dr * slope)
+    return np.where(is_in_r, dr - dz / slope, dz - dr * slope)
 
 
 def line_chi2(mds):
-    a, b, c = mds[:3]
+    """The fourth mini-doublet decides the axis of the fifth's residual too."""
+    a, b, c, d, e = mds
     end = either(~a.is_2s & ~b.is_2s & c.is_2s, b, c)
     slope = (end.z - a.z) / (end.r - a.r)
-    return sum(12 * (line_residual(md, a, slope) / md.pitch) ** 2 for md in mds[3:])
+    return sum(12 * (line_residual(md, a, slope, d.is_disc) / md.pitch) ** 2 for md in (d, e))
 
 
 def curvatures_between_strip_ends(mds):
@@ -122,13 +123,19 @@ def describe_t5(md, rows):
     )
 
 
+def is_t5(md, rows, pt_cut):
+    t5 = describe_t5(md, rows)
+    a, b, c, d, e = (md[each] for each in rows.T)
+    passes = segments_agree(a, b, c, d, pt_cut) & segments_agree(a, b, d, e, pt_cut)
+    return passes & t5.fits & (t5.pt >= 0.95 * pt_cut)
+
+
 def build_t5(tracker, md, t3):
     """`t3` has the three mini-doublets of each triplet."""
     may_start = np.flatnonzero((md.number[t3[:, 0]] == 1) | (md.layer[t3[:, 0]] == 2))
     i, outer = equal_pairs(t3[may_start, 2], t3[:, 0])
     inner = may_start[i]
-    t5 = describe_t5(md, np.column_stack([t3[inner], t3[outer, 1:]]))
-    a, b, c, d, e = (md[each] for each in t5.md.T)
-    passes = segments_agree(a, b, c, d, tracker.pt_cut) & segments_agree(a, b, d, e, tracker.pt_cut)
-    passes &= t5.fits & (t5.pt >= 0.95 * tracker.pt_cut)
-    return t5.plus(t3=np.transpose([inner, outer]))[passes]
+    rows = np.column_stack([t3[inner], t3[outer, 1:]])
+    parts = np.array_split(rows, 1 + len(rows) // 10000)  # a jet has millions, too many for memory
+    passes = np.concatenate([is_t5(md, part, tracker.pt_cut) for part in parts])
+    return describe_t5(md, rows[passes]).plus(t3=np.transpose([inner, outer])[passes])

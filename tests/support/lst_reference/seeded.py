@@ -109,7 +109,7 @@ def build_pt5(tracker, md, pls, is_free_pls, t5, is_free_t5):
     seed, piece = pls[i], t5[j]
     mds = [md[each] for each in piece.md.T]
     slope = (seed.last.z - seed.first.z) / (seed.last.r - seed.first.r)
-    rz = rz_deviation(mds, [line_residual(each, seed.first, slope) for each in mds])
+    rz = rz_deviation(mds, [line_residual(m, seed.first, slope, m.is_disc) for m in mds])
     rphi = rphi_chi2(mds, seed.centre, seed.radius)
     inward = inward_chi2(seed, piece.fit_centre, piece.fit_radius)
 
@@ -118,7 +118,7 @@ def build_pt5(tracker, md, pls, is_free_pls, t5, is_free_t5):
     passes = seed_fits_triplet(seed, piece, mds, tracker.pt_cut)
     passes &= (is_below[0] & is_below[1]) | (2 * K * seed.radius >= UNCUT_PT)
     passes &= is_below[2] | (2 * K * piece.fit_radius >= UNCUT_PT)
-    return Rows(pls=i, t5=j, score=rphi)[passes]
+    return Rows(pls=i, t5=j, score=rphi, pt=seed.pt)[passes]
 
 
 def build_pt3(tracker, md, pls, is_free_pls, t3, is_free_t3):
@@ -136,4 +136,4 @@ def build_pt3(tracker, md, pls, is_free_pls, t3, is_free_t3):
     passes = seed_fits_triplet(seed, piece, mds, tracker.pt_cut)
     passes &= is_below.all(axis=0) | (seed.pt >= UNCUT_PT)
     pt3 = Rows(pls=i, t3=j, score=rphi + inward, pt=piece.pt, eta=piece.eta, phi=piece.phi)
-    return pt3.plus(first_layer=mds[0].number + 6 * mds[0].is_disc)[passes]
+    return pt3.plus(inward=inward, first_layer=mds[0].number + 6 * mds[0].is_disc)[passes]
