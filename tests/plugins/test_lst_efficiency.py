@@ -3,7 +3,7 @@
 from collections import Counter
 
 import numpy as np
-from support import JobTest, module, section
+from support import JobTest, module, options, section
 from support.events import product, read_events
 
 NO_HIT = 0xFFFFFFFF
@@ -313,7 +313,7 @@ class RandomEvents(EfficiencyTest):
             self.assert_same_events(got, wanted)
             self.assertEqual((self.folder / "rates.txt").read_text(), report)
 
-        small_parts = ["--set", "job.part_size=1", "--set", "job.batch_events=1"]
+        small_parts = options(["job.part_size=1", "job.batch_events=1", "job.threads=1"])
         for shard in ("0/2", "1/2"):
             self.hetreco("run", "job.ini", "--shard", shard, *small_parts)
         self.hetreco("merge", "-o", "merged.h5", *self.folder.glob("out.h5.shard*"))
