@@ -126,10 +126,10 @@ class Event:
         return self.ours["tc"], tc, ["type", "seed", "hits"]
 
 
+CLEANINGS = [Event.cleaned_pt3, Event.cleaned_t5, Event.cleaned_pls]
 STAGES = [
     Event.pixel_segments, Event.mini_doublets, Event.segments, Event.triplets, Event.quintuplets,
-    Event.pixel_quintuplets, Event.pixel_triplets, Event.cleaned_pt3, Event.cleaned_t5,
-    Event.cleaned_pls, Event.candidates,
+    Event.pixel_quintuplets, Event.pixel_triplets, *CLEANINGS, Event.candidates,
 ]  # fmt: skip
 
 
@@ -180,14 +180,15 @@ class Stages(JobTest):
         return [Event(tracker, self.output, e, **cleaning) for e in range(len(self.output.ids))]
 
     def assert_agree(self, events):
-        """Rounding at the cuts may decide one row in a thousand."""
+        """Rounding may decide one row in a thousand. Cleaning flags too few for that."""
         for stage in STAGES:
             rows, found = 0, []
             for ours, theirs, key in map(stage, events):
                 rows += len(ours[key[0]])
                 found += differences(ours, theirs, key)
             self.assertGreater(rows, 10, stage.__name__)
-            self.assertLessEqual(len(found), math.ceil(rows / 1000), (stage.__name__, found[:10]))
+            allowed = 0 if stage in CLEANINGS else math.ceil(rows / 1000)
+            self.assertLessEqual(len(found), allowed, (stage.__name__, found[:10]))
         for each in events:
             np.testing.assert_array_equal(each.ours["t5"]["part_of_pt5"], each.is_used_t5())
 
