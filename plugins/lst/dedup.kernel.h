@@ -87,34 +87,53 @@ HR_FUNCTION bool is_beaten_by_neighbour(const struct dedup *m, hr_span event, ui
     return false;
 }
 
-/* A bit for each of the `count` slots whose rings are shortest. */
-HR_FUNCTION uint32_t slots_with_short_rings(const struct lst_index *index, hr_span event,
-                                            uint32_t row, uint32_t slots, uint32_t count)
+/* Whether the row that has this key beats row i. */
+HR_FUNCTION bool is_beaten_by_key(const struct dedup *m, struct contender i, uint32_t link,
+                                  uint32_t slots, uint32_t most_unshared, dedup_rule *beats)
 {
-    uint32_t sizes[LST_PT5_HITS], chosen = 0;
-    HR_UNROLLED (slot, (int)slots)
-        sizes[slot] = bucket_of(index, event, index->hits[row * slots + (uint32_t)slot])->size;
+    const uint64_t *signatures = m->by_hit.signatures;
+    const uint32_t j = (link - 1) / slots;
+    const uint32_t lacking = (uint32_t)__builtin_popcountll(signatures[i.row] & ~signatures[j]);
+    /* One test, not two: each branch here is hard to predict. */
+    const uint32_t worse = i.scores[j] > i.worst_rival ? UINT32_MAX : 0;
+    return (lacking | worse) <= most_unshared && j != i.row && beats(m, i.row, j);
+}
+
+/* The row's own links, by rising length of their rings. */
+HR_FUNCTION void order_rings(const struct lst_index *index, hr_span event, uint32_t row,
+                             uint32_t slots, uint32_t *own)
+{
+    uint32_t sizes[LST_PT5_HITS];
+    HR_VECTOR (slot, slots)
+        sizes[slot] = bucket_of(index, event, index->hits[row * slots + slot])->size;
     HR_VECTOR (slot, slots) {
         uint32_t shorter = 0;
         HR_VECTOR (other, slots)
             shorter += sizes[other] < sizes[slot] + (other < slot);
-        chosen |= (uint32_t)(shorter < count) << slot;
+        own[shorter] = row * slots + slot + 1;
     }
-    return chosen;
 }
 
-HR_FUNCTION bool is_beaten_in_ring(const struct dedup *m, struct contender i, uint32_t own,
-                                   uint32_t slots, uint32_t most_unshared, dedup_rule *beats)
+/* Walks the shortest rings, side by side so that their cache misses overlap. */
+HR_FUNCTION bool is_beaten_in_crowd(const struct dedup *m, hr_span event, struct contender i,
+                                    uint32_t slots, uint32_t most_unshared, dedup_rule *beats)
 {
     const struct lst_index *index = &m->by_hit;
-    const uint64_t signature = index->signatures[i.row];
-    for (uint32_t link = index->links[own - 1]; link != own; link = index->links[link - 1]) {
-        const uint32_t j = (link - 1) / slots;
-        const uint32_t lacking = (uint32_t)__builtin_popcountll(signature & ~index->signatures[j]);
-        /* One test, not two: each branch here is hard to predict. */
-        const uint32_t worse = i.scores[j] > i.worst_rival ? UINT32_MAX : 0;
-        if ((lacking | worse) <= most_unshared && j != i.row && beats(m, i.row, j))
-            return true;
+    uint32_t own[LST_PT5_HITS], links[LST_PT5_HITS];
+    order_rings(index, event, i.row, slots, own);
+    const uint32_t rings = hr_min(most_unshared + 1, slots);
+    HR_VECTOR (ring, slots)
+        links[ring] = index->links[own[ring] - 1];
+    for (uint32_t shortest = 0; shortest < rings;) {
+        if (links[shortest] == own[shortest]) {
+            shortest++;
+            continue;
+        }
+        for (uint32_t ring = shortest; ring < rings; ring++) {
+            if (is_beaten_by_key(m, i, links[ring], slots, most_unshared, beats))
+                return true;
+            links[ring] = index->links[links[ring] - 1];
+        }
     }
     return false;
 }
@@ -127,16 +146,14 @@ HR_FUNCTION bool is_beaten_on_hits(const struct dedup *m, hr_span event, struct 
 {
     const struct lst_index *index = &m->by_hit;
     const uint32_t most_unshared = slots - m->min_shared_hits + index->most_repeats[event.event];
-    const uint32_t rings = hr_min(most_unshared + 1, slots);
-    uint32_t walked = (1u << rings) - 1;
-    if (index->pairs[event.event] > (uint64_t)event.count * DENSE_PAIRS_PER_ROW) {
-        if (is_beaten_by_neighbour(m, event, i.row, beats))
-            return true;
-        walked = slots_with_short_rings(index, event, i.row, slots, rings);
-    }
-    for (uint32_t own = i.row * slots + 1; walked > 0; own++, walked >>= 1)
-        if (walked & 1 && is_beaten_in_ring(m, i, own, slots, most_unshared, beats))
-            return true;
+    if (index->pairs[event.event] > (uint64_t)event.count * DENSE_PAIRS_PER_ROW)
+        return is_beaten_by_neighbour(m, event, i.row, beats) ||
+               is_beaten_in_crowd(m, event, i, slots, most_unshared, beats);
+    const uint32_t first = i.row * slots + 1, last = first + hr_min(most_unshared, slots - 1);
+    for (uint32_t own = first; own <= last; own++)
+        for (uint32_t link = index->links[own - 1]; link != own; link = index->links[link - 1])
+            if (is_beaten_by_key(m, i, link, slots, most_unshared, beats))
+                return true;
     return false;
 }
 

@@ -59,7 +59,7 @@ HR_FUNCTION float t5_rz_term(struct helix helix, struct doublet hit, float drdz)
     return 12 * square(miss / (pitch_of(layer_of(hit)) * projection));
 }
 
-HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet start)
+HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet start, bool has_fifth)
 {
     const struct doublet first = q->at[0];
     const float slope = (start.z - first.z) / (start.r - first.r);
@@ -68,24 +68,32 @@ HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet st
         const struct doublet hit = q->at[3 + i];
         const float dz = hit.z - first.z, dr = hit.r - first.r;
         const float miss = is_in_disc(q->at[3]) ? dr - dz / slope : dz - slope * dr;
-        chi2 += 12 * square(miss / pitch_of(layer_of(hit)));
+        const float term = 12 * square(miss / pitch_of(layer_of(hit)));
+        chi2 += (has_fifth | (i == 0)) ? term : 0;
     }
     return chi2;
 }
 
-/* The helix starts at the third hit, unless that is a long strip. */
-HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q)
+/* The helix starts at the third hit, unless that is a long strip. A straight line stands in if the
+ * pT is huge, or the helix turns back too early. Without `has_fifth`, what passes is what may pass
+ * with some fifth hit in that layer. */
+HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q, bool has_fifth)
 {
     const bool starts_early = is_2s(layer_of(q->at[2]));
     const struct doublet start = either_doublet(starts_early, q->at[1], q->at[2]);
     const struct doublet other = either_doublet(starts_early, q->at[2], q->at[1]);
     const struct helix helix = t5_helix(q, start);
+    const float fifth_term = t5_rz_term(helix, q->at[4], 0);
     const float chi2 = t5_rz_term(helix, other, starts_early ? 0 : q->drdz) +
-                       t5_rz_term(helix, q->at[3], 0) + t5_rz_term(helix, q->at[4], 0);
+                       t5_rz_term(helix, q->at[3], 0) + (has_fifth ? fifth_term : 0);
     const bool has_helix = (chi2 >= 0) & (q->inner.radius * GEV_PER_CM <= 100);
+    const bool may_turn_back =
+        !has_fifth & (length_of(q->inner.centre) + q->inner.radius < 2 * q->at[3].r);
+
     const struct t5_limits limits = t5_limits_of(q->at);
     const bool fits_helix = has_helix & (finite_score(chi2) < limits.rz);
-    const bool fits_line = !has_helix & (t5_straight_chi2(q, start) < 4.677f);
+    const bool fits_line =
+        (!has_helix | may_turn_back) & (t5_straight_chi2(q, start, has_fifth) < 4.677f);
     const struct rz_verdict verdict = {(bool)(fits_helix | fits_line),
                                        (bool)(has_helix & (chi2 < limits.tight_rz))};
     return verdict;

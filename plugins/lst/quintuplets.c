@@ -5,7 +5,7 @@
 
 #define HR_SELF struct quintuplets
 static const hr_field fields[] = {
-    SEARCH_FIELDS("4e7", "1000000"),
+    SEARCH_FIELDS("4e7", "200000"),
     HR_CONDITIONS(geometry, lst_geometry),
     HR_CONDITIONS(cut, lst_pt_cut),
     HR_INPUT(md, lst_md, "lst_md"),
@@ -24,7 +24,7 @@ static void index_families(hr_batch *batch, struct quintuplets *m)
     m->family_size = hr_scratch(batch, triplets, sizeof *m->family_size);
     m->fourth.x = search_column(batch, triplets);
     m->fourth.y = search_column(batch, triplets);
-    m->fourth.layer = search_column(batch, triplets);
+    m->fourth.discs = search_column(batch, triplets);
     t5_describe_families(batch, triplets, m);
 }
 
@@ -43,10 +43,11 @@ static void run(hr_batch *batch, void *self)
     t5_describe_seekers(batch, t3.count, m);
 
     t5_sieve(batch, search_list_chunks(batch, &m->search), m);
-    m->outer_segment = 0;
-    t5_test_tracklet(batch, search_list_pairs(batch, &m->search), m);
+    m->has_fifth = 0;
+    t5_test_rz(batch, search_list_pairs(batch, &m->search), m);
+    t5_test_tracklet(batch, search_list_survivors(batch, &m->search), m);
+    m->has_fifth = 1;
     t5_test_rz(batch, search_list_survivors(batch, &m->search), m);
-    m->outer_segment = 1;
     t5_test_tracklet(batch, search_list_survivors(batch, &m->search), m);
     t5_test_rest(batch, search_list_survivors(batch, &m->search), m);
 

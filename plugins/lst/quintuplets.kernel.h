@@ -1,6 +1,6 @@
 /* Quintuplets: a triplet seeks among those that start at its last mini-doublet. Adjacent triplets
- * that begin with the same segment are a family. Its head stands for it in the tests that end at
- * the fourth hit, which in a jet saves nine tenths of them. */
+ * that differ only in their last hit, within one layer, are a family. Its head stands for it in the
+ * tests that end at the fourth hit, which in a jet saves nine tenths of them. */
 #include "quintuplet_fit.kernel.h"
 #include "search.kernel.h"
 #include "tracklet.kernel.h"
@@ -29,14 +29,17 @@ struct quintuplets {
     float *inner_radius;   /* by triplet, like the next */
     uint32_t *family_size; /* of a head */
     struct {
-        float *x, *y, *layer;
+        float *x, *y;
+        float *discs; /* among the last two hits; negative if the fourth is a long strip in one */
     } fourth;
-    uint32_t outer_segment; /* of the outer triplet, under test: 0 or 1 */
+    uint32_t has_fifth; /* 0 while heads are tested, then 1 */
 };
 
 HR_FUNCTION bool t5_are_family(const struct quintuplets *m, size_t a, size_t b)
 {
-    return (m->md_of[a][0] == m->md_of[b][0]) & (m->md_of[a][1] == m->md_of[b][1]);
+    const uint32_t *first = m->md_of[a], *second = m->md_of[b];
+    return (first[0] == second[0]) & (first[1] == second[1]) &
+           (m->doublets.table[first[2]].layer == m->doublets.table[second[2]].layer);
 }
 
 /* A family ends at every 64th row of an event, so that no thread counts for long. */
@@ -63,7 +66,9 @@ HR_KERNEL(t5_describe_families, struct quintuplets, m)
         const struct doublet *fourth = &m->doublets.table[m->md_of[head][1]];
         m->fourth.x[place] = fourth->at.x;
         m->fourth.y[place] = fourth->at.y;
-        m->fourth.layer[place] = fourth->layer;
+        const float discs =
+            (float)(is_in_disc(*fourth) + is_in_disc(m->doublets.table[m->md_of[head][2]]));
+        m->fourth.discs[place] = is_disc_2s(layer_of(*fourth)) ? -1 : discs;
         uint32_t end = head + 1;
         while (end < m->in.t3.rows.count && m->bin_of[end] == UINT32_MAX)
             end++;
@@ -87,22 +92,19 @@ HR_KERNEL(t5_describe_seekers, struct quintuplets, m)
     }
 }
 
-/* The cut on curvature, at its loosest for any fifth hit. After a long strip, all pass. */
+/* The cut on curvature, a little wide. After a long strip, all pass. */
 HR_FUNCTION bool t5_may_follow(const struct quintuplets *m, const struct doublet at[3],
                                float radius, size_t place)
 {
-    const float layer = m->fourth.layer[place], pt = radius * GEV_PER_CM, rounding = 1e-3f;
-    const struct curvature_errors no_disc = t5_curvature_errors(0, at[0].layer, pt);
-    const struct curvature_errors one_disc = t5_curvature_errors(1, at[0].layer, pt);
-    const struct curvature_errors more =
-        t5_curvature_errors(discs_among(at, 3) + 2, at[0].layer, pt);
-    const bool in_disc = layer >= LST_FIRST_DISC;
-    const float inner = (in_disc ? more.inner : hr_max(no_disc.inner, one_disc.inner)) + rounding;
-    const float outer = in_disc ? more.outer : hr_max(no_disc.outer, one_disc.outer);
+    const float outer_discs = m->fourth.discs[place], rounding = 1e-3f;
+    const uint32_t discs = discs_among(at, 3) + (uint32_t)(int32_t)hr_clamp(outer_discs, 0, 2);
+    const struct curvature_errors errors =
+        t5_curvature_errors(discs, at[0].layer, radius * GEV_PER_CM);
     const struct vector fourth = vector_of(m->fourth.x[place], m->fourth.y[place]);
     const float ratio = radius * curvature_through(at[1].at, at[2].at, fourth);
-    return (layer >= LST_FIRST_DISC_2S) |
-           (((1 - outer) * ratio < 1 + inner) & (1 - inner < (1 + outer) * ratio));
+    const float inner = errors.inner + rounding;
+    return (outer_discs < 0) |
+           (((1 - errors.outer) * ratio < 1 + inner) & (1 - inner < (1 + errors.outer) * ratio));
 }
 
 HR_KERNEL(t5_sieve, struct quintuplets, m)
@@ -144,9 +146,9 @@ HR_KERNEL(t5_test_tracklet, struct quintuplets, m)
                            outer = pairs->partners[item_in(tile, k)];
             HR_UNROLLED (i, 2) {
                 at[i].rows[k] = m->md_of[inner][i];
-                at[2 + i].rows[k] = m->md_of[outer][m->outer_segment + (uint32_t)i];
+                at[2 + i].rows[k] = m->md_of[outer][m->has_fifth + (uint32_t)i];
             }
-            reward[k] = m->outer_segment == 0 ? m->family_size[outer] : 1;
+            reward[k] = m->has_fifth == 0 ? m->family_size[outer] : 1;
         }
         gather_doublets(&m->doublets, at, 4);
         HR_VECTOR (k, HR_TILE)
@@ -194,7 +196,7 @@ HR_KERNEL(t5_test_rz, struct quintuplets, m)
         HR_VECTOR (k, HR_TILE) {
             struct quintuplet q;
             t5_load(&q, &pairs, k);
-            m->search.list.counts[(size_t)tile.begin + k] = t5_judge_in_rz(&q).passes;
+            m->search.list.counts[(size_t)tile.begin + k] = t5_judge_in_rz(&q, m->has_fifth).passes;
         }
     }
 }
@@ -254,7 +256,7 @@ HR_KERNEL(t5_fill_fits, struct quintuplets, m)
         HR_VECTOR (k, HR_TILE) {
             struct quintuplet q;
             t5_load(&q, &pairs, k);
-            is_tight[k] = t5_judge_in_rz(&q).is_tight;
+            is_tight[k] = t5_judge_in_rz(&q, true).is_tight;
             charge[k] = (int32_t)t5_charge(&q);
         }
         HR_EACH_LANE (i, k, tile) {

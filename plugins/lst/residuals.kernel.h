@@ -43,7 +43,8 @@ HR_FUNCTION float helix_miss_in_z(struct helix h, struct doublet hit)
     const float ahead = dot(h.start, h.forward), aside = dot(h.start, h.inward) + h.radius;
     const float growth = (square(hit.r) - dot(h.start, h.start)) / (2 * h.radius);
     const float root = aside * hr_sqrt(square(ahead) + growth * (2 * aside - growth));
-    const float middle = (growth - aside) * ahead, scale = 1 / (square(ahead) + square(aside));
+    const float middle = (growth - aside) * ahead;
+    const float scale = 0.999999f / (square(ahead) + square(aside)); /* no sine is rounded past 1 */
     const float first = h.z + h.rise * arcsine((middle + root) * scale) - hit.z;
     const float second = h.z + h.rise * arcsine((middle - root) * scale) - hit.z;
     return hr_min(hr_abs(first), hr_abs(second));

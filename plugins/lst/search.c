@@ -1,7 +1,7 @@
 #include "search.h"
 
-/* Bounds the memory and the time that a stage's tests can take. */
-enum { PAIRS_TESTED_PER_ROW = 10 };
+/* A pair costs the tests about so many times what it costs the sieve. */
+enum { COST_OF_TESTS = 8 };
 
 void search_begin(hr_batch *batch, struct search *search, hr_rows seekers, uint32_t width)
 {
@@ -80,7 +80,7 @@ size_t search_list_chunks(hr_batch *batch, struct search *search)
 
 static uint64_t most_tested(const struct search *search)
 {
-    return (uint64_t)search->max_rows * PAIRS_TESTED_PER_ROW;
+    return search->max_pairs / COST_OF_TESTS;
 }
 
 size_t search_list_pairs(hr_batch *batch, struct search *search)

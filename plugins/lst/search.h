@@ -7,11 +7,11 @@
 #include "references.h"
 #include "search.kernel.h"
 
-#define SEARCH_FIELDS(pairs, rows)                                                                \
-    HR_PARAM(max_pairs, pairs, .range = "1..250000000",                                           \
-             .help = "the most pairs to try in an event"),                                        \
-        HR_PARAM(max_rows, rows, .range = "1..25000000", .help = "the most to find in an event"), \
-        HR_PROBLEM(cut_down, "pieces in the most crowded places were not extended, to keep "      \
+#define SEARCH_FIELDS(pairs, rows)                                                           \
+    HR_PARAM(max_pairs, pairs, .range = "1..250000000",                                      \
+             .help = "the most to look at in an event; an eighth may be tested in full"),    \
+        HR_PARAM(max_rows, rows, .range = "1..", .help = "the most to find in an event"),    \
+        HR_PROBLEM(cut_down, "pieces in the most crowded places were not extended, to keep " \
                              "within max_pairs and max_rows")
 
 /* The start of a search, from a `self` that has SEARCH_FIELDS. */
