@@ -25,6 +25,7 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     examples/hgcal.ini \
     examples/hgcal_simulation.ini \
     examples/lst.ini \
+    examples/lst_efficiency.ini \
     examples/monitor/Makefile \
     examples/monitor/charge.c \
     examples/monitor/charge.kernel.h \

@@ -3,7 +3,7 @@
 #include "seeded.h"
 
 static const hr_field fields[] = {
-    SEARCH_FIELDS("4e7", "200000"),
+    SEARCH_FIELDS("2e7", "100000"),
     SEEDED_FIELDS,
     HR_INPUT(t3, lst_t3, "lst_t3"),
     HR_INPUT(t5_extra, lst_t5_extra, "lst_t5_extra"),

@@ -5,7 +5,7 @@
 
 #define HR_SELF struct quintuplets
 static const hr_field fields[] = {
-    SEARCH_FIELDS("4e7", "200000"),
+    SEARCH_FIELDS("2e7", "150000"),
     HR_CONDITIONS(geometry, lst_geometry),
     HR_CONDITIONS(cut, lst_pt_cut),
     HR_INPUT(md, lst_md, "lst_md"),
@@ -47,8 +47,8 @@ static void run(hr_batch *batch, void *self)
     t5_test_rz(batch, search_list_pairs(batch, &m->search), m);
     t5_test_tracklet(batch, search_list_survivors(batch, &m->search), m);
     m->has_fifth = 1;
-    t5_test_rz(batch, search_list_survivors(batch, &m->search), m);
     t5_test_tracklet(batch, search_list_survivors(batch, &m->search), m);
+    t5_test_rz(batch, search_list_survivors(batch, &m->search), m);
     t5_test_rest(batch, search_list_survivors(batch, &m->search), m);
 
     const size_t found = search_list_found(batch, &m->search, &m->out.t5.rows);

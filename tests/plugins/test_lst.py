@@ -118,6 +118,19 @@ class Dedup(JobTest):
         self.check_against_all_pairs(products, min_shared_hits=4, max_dr2=1, max_deta=9, max_dphi=9)
         self.check_against_all_pairs(products, min_shared_hits=4, max_dr2=0.01)
 
+    def test_finds_what_all_pairs_find_where_each_hit_is_in_hundreds_of_rows(self):
+        products = lst.random_events(self.random, [420, 500])
+        for each in products.values():
+            rows, slots = each["hits"].shape
+            choices = np.resize([1, 12, 3, 5] if slots > 4 else [1, 1, 600, 90], slots)
+            each["hits"][:] = 1000 * np.arange(slots) + self.random.integers(
+                0, choices, (rows, slots)
+            )
+            each["hits"][::9, 1] = each["hits"][::9, 0]
+        output = self.check_against_all_pairs(products)
+        for step in ("t5_after_build", "pls_pass1"):
+            self.assertTrue(0.2 < np.mean(output[lst.LABELS[step]]["is_dup"] > 0) < 0.99, step)
+
     def test_finds_what_all_pairs_find_in_generated_events(self):
         settings = "events.events=2", "out.file=out.h5", f"out.keep={','.join(CHAINS)}"
         pieces = self.run_job(*settings, job=SOURCE / "examples/lst.ini").products

@@ -46,7 +46,10 @@ class Case(JobTest):
 
 class Candidates(Case):
     def test_they_measure_their_particles(self):
-        output = self.generate("lst_tc, lst_particles, lst_*hit_truth", pile_up=40)
+        products = self.generate(f"{INPUTS}, lst_particles, lst_*hit_truth", pile_up=40).products
+        # Without its seed, a track is found as a T5.
+        products["lst_seeds"] = with_events(products["lst_seeds"], [0, None, 2])
+        output = self.track(products, "lst_tc, lst_particles, lst_*hit_truth")
         found = {kind: [] for kind in (PT5, PT3, T5, PLS)}
         for event, tc in enumerate(output["lst_tc"].events()):
             truth = output["lst_particles"].event(event)
@@ -182,6 +185,23 @@ class Limits(Case):
         self.assertEqual(
             set(zip(whole[flags != whole], flags[flags != whole], strict=True)), {(0, 4)}
         )
+
+
+class Cleaning(Case):
+    def test_each_distance_of_cross_cleaning_matters(self):
+        flags = "lst_pt3_cleaned, lst_t5_cleaned, lst_pls_cleaned"
+        products = self.generate(INPUTS, events=2, pile_up=60, jet_pt=200).products
+        for key, label in [("pt3", "pt3"), ("t5", "t5"), ("pls_t5", "pls"), ("pls", "pls")]:
+            losers = [
+                self.track(products, flags, f"lst_cross_clean.{key}_max_dr2={distance}")[
+                    f"lst_{label}_cleaned"
+                ]["is_dup"]
+                & 4
+                > 0
+                for distance in (0, 0.5)
+            ]
+            self.assertGreater(losers[1].sum(), losers[0].sum(), key)
+            self.assertTrue(losers[1][losers[0]].all(), key)
 
 
 class Versions(VersionsTest):
