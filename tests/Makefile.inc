@@ -135,7 +135,13 @@ check-fuzz: all tests/fuzz/target
 check-abi: all
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/abi/test_baseline.py
 
-gpu_options = $(if $(CUDA_ARCHITECTURES),--with-cuda=$(CUDA_ROOT),--without-cuda) \
-    $(if $(HIP_ARCHITECTURES),--with-hip HIP_CLANG=$(HIP_CLANG),--without-hip)
+# One architecture for each vendor, since this build has compiled all.
+comma = ,
+first_of = $(firstword $(subst $(comma), ,$(1)))
+cuda_options = --with-cuda=$(CUDA_ROOT) --with-cuda-architectures=$(call first_of,$(CUDA_ARCHITECTURES))
+hip_options = --with-hip --with-hip-architectures=$(call first_of,$(HIP_ARCHITECTURES)) \
+    HIP_CLANG=$(HIP_CLANG)
+gpu_options = $(if $(CUDA_ARCHITECTURES),$(cuda_options),--without-cuda) \
+    $(if $(HIP_ARCHITECTURES),$(hip_options),--without-hip)
 check-install: all dist
 	GPU_OPTIONS="$(gpu_options)" $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_install.py

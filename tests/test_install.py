@@ -38,9 +38,6 @@ class Install(PluginTest):
         self.enter("elsewhere")
 
     def assert_it_works(self):
-        size = sum(path.lstat().st_size for path in self.prefix.rglob("*"))
-        print(f"# the install has {size / 1e6:.1f} MB")
-        self.assertLess(size, 20e6)
         job = self.prefix / "share/doc/hetreco/examples/pixel.ini"
         self.call("hetreco", "run", job, "--set=out.file=out.h5")
         self.assertEqual(len(read_events(self.folder / "out.h5").ids), 100)
@@ -62,6 +59,12 @@ class Install(PluginTest):
         self.assertIn("ok 1 - strips/", self.call("hetreco", "selftest", "--seconds=0", "strips"))
         self.enter("strips")
         self.call("make", "uninstall")
+
+    def test_it_is_small_with_every_architecture(self):
+        self.call("make", "-C", BUILD, "install", f"DESTDIR={self.scratch / 'staged'}")
+        size = sum(path.lstat().st_size for path in (self.scratch / "staged").rglob("*"))
+        print(f"# the install has {size / 1e6:.1f} MB")
+        self.assertTrue(1e6 < size < 20e6)
 
     def test_from_the_tarball_with_every_backend(self):
         name = self.hetreco("--version").stdout.strip().replace(" ", "-")

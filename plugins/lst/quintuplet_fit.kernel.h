@@ -9,10 +9,10 @@ struct quintuplet {
     struct circle inner; /* through the first three */
 };
 
-HR_FUNCTION float t5_charge(const struct quintuplet *q)
+/* A positive particle turns clockwise. */
+HR_FUNCTION float charge_through(struct vector a, struct vector b, struct vector c)
 {
-    const struct vector middle = q->at[1].at;
-    return with_sign_of(cross(minus(q->at[0].at, middle), minus(q->at[2].at, middle)), 1);
+    return with_sign_of(cross(minus(a, b), minus(c, b)), 1);
 }
 
 /* The middle three hits against the first three. From two discs on, the fourth hit may be anywhere
@@ -43,7 +43,8 @@ struct rz_verdict {
 HR_FUNCTION struct helix t5_helix(const struct quintuplet *q, struct doublet start)
 {
     const struct circle circle = q->inner;
-    const float charge = t5_charge(q), chord = length_of(minus(start.at, q->at[0].at));
+    const float charge = charge_through(q->at[0].at, q->at[1].at, q->at[2].at);
+    const float chord = length_of(minus(start.at, q->at[0].at));
     const float arc = 2 * circle.radius * arcsine(chord / (2 * circle.radius));
     const struct vector outward = scaled(minus(start.at, circle.centre), 1 / circle.radius);
     return helix_from(start.at, start.z, scaled(to_the_right(outward), charge), charge,

@@ -53,6 +53,8 @@ static void run(hr_batch *batch, void *self)
 
     const size_t found = search_list_found(batch, &m->search, &m->out.t5.rows);
     search_size_like_found(batch, &m->search, &m->out.extra.rows);
+    m->asks_if_tight = true;
+    t5_test_rz(batch, found, m);
     t5_fill_fits(batch, found, m);
     t5_fill_parts(batch, found, m);
 }

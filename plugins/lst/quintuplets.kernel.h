@@ -33,6 +33,7 @@ struct quintuplets {
         float *discs; /* among the last two hits; negative if the fourth is a long strip in one */
     } fourth;
     uint32_t has_fifth; /* 0 while heads are tested, then 1 */
+    bool asks_if_tight; /* rather than whether it passes in r-z */
 };
 
 HR_FUNCTION bool t5_are_family(const struct quintuplets *m, size_t a, size_t b)
@@ -196,7 +197,9 @@ HR_KERNEL(t5_test_rz, struct quintuplets, m)
         HR_VECTOR (k, HR_TILE) {
             struct quintuplet q;
             t5_load(&q, &pairs, k);
-            m->search.list.counts[(size_t)tile.begin + k] = t5_judge_in_rz(&q, m->has_fifth).passes;
+            const struct rz_verdict verdict = t5_judge_in_rz(&q, m->has_fifth);
+            m->search.list.counts[(size_t)tile.begin + k] =
+                (m->asks_if_tight & verdict.is_tight) | (!m->asks_if_tight & verdict.passes);
         }
     }
 }
@@ -251,22 +254,11 @@ HR_KERNEL(t5_fill_fits, struct quintuplets, m)
 {
     HR_EACH_TILE (tile, hr_block_share(m->out.t5.rows.count)) {
         struct t5_tile pairs;
-        int32_t is_tight[HR_TILE], charge[HR_TILE];
         t5_gather(m, &pairs, tile, true);
-        HR_VECTOR (k, HR_TILE) {
-            struct quintuplet q;
-            t5_load(&q, &pairs, k);
-            is_tight[k] = t5_judge_in_rz(&q, true).is_tight;
-            charge[k] = (int32_t)t5_charge(&q);
-        }
         HR_EACH_LANE (i, k, tile) {
             struct quintuplet q;
             t5_load(&q, &pairs, k);
             t5_store_fits(m, i, &q);
-        }
-        HR_EACH_LANE (i, k, tile) {
-            m->out.extra.tight[i] = (uint8_t)is_tight[k];
-            m->out.extra.charge[i] = (int8_t)charge[k];
         }
     }
 }
@@ -275,6 +267,7 @@ HR_KERNEL(t5_fill_parts, struct quintuplets, m)
 {
     const lst_t5_out *t5 = &m->out.t5;
     const lst_t5_extra_out *extra = &m->out.extra;
+    const struct doublet *table = m->doublets.table;
     HR_EACH_EVENT (span, t5->rows) {
         const uint32_t first_md = m->in.md.rows.offsets[span.event];
         const uint32_t first_t3 = m->in.t3.rows.offsets[span.event];
@@ -289,6 +282,9 @@ HR_KERNEL(t5_fill_parts, struct quintuplets, m)
             t5->is_dup[i] = 0;
             HR_UNROLLED (j, 5)
                 extra->md[i][j] = md[j] - first_md;
+            extra->tight[i] = (uint8_t)m->search.list.counts[i];
+            extra->charge[i] =
+                (int8_t)charge_through(table[md[0]].at, table[md[1]].at, table[md[2]].at);
             extra->t3[i][0] = m->search.list.seekers[i] - first_t3;
             extra->t3[i][1] = m->search.list.partners[i] - first_t3;
         }
