@@ -116,7 +116,8 @@ struct plan {
     struct job_settings settings;
     hr_label *labels;
     hr_label *problems_label;
-    size_t product_count; /* needed labels */
+    size_t product_count;  /* needed labels */
+    struct advice *advice; /* the missing conditions that have been reported */
 
     /* The needed nodes, each after all that it depends on. There may be thousands of conditions,
      * so they stand apart from what each batch goes through. */

@@ -57,6 +57,25 @@ static bool module_makes(const hr_module *module, const hr_product_type *type)
     return false;
 }
 
+struct advice {
+    const hr_module *module;
+    struct advice *next;
+};
+
+/* One section may mend many ports, and is asked for once. */
+static bool is_new_advice(struct plan *plan, const hr_module *module)
+{
+    for (const struct advice *given = plan->advice; given; given = given->next)
+        if (given->module == module)
+            return false;
+    struct advice *advice = region_alloc(&plan->region, 1, sizeof *advice);
+    if (advice) {
+        *advice = (struct advice){module, plan->advice};
+        plan->advice = advice;
+    }
+    return true;
+}
+
 static void report_missing_conditions(const struct node *node, const hr_product_type *type)
 {
     struct plan *plan = node->setup.plan;
@@ -65,9 +84,10 @@ static void report_missing_conditions(const struct node *node, const hr_product_
             const hr_module *module = plugin->descriptor.modules.table[i];
             if (module->kind != HR_KIND_CONDITIONS || !module_makes(module, type))
                 continue;
-            log_mistake(&plan->log, node->section->origin,
-                        "'%s' needs a [conditions NAME] section with 'type = %s.%s'", node->name,
-                        plugin->descriptor.name, module->name);
+            if (is_new_advice(plan, module))
+                log_mistake(&plan->log, node->section->origin,
+                            "'%s' needs a [conditions NAME] section with 'type = %s.%s'",
+                            node->name, plugin->descriptor.name, module->name);
             return;
         }
     }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 4096, MAX_BATCH_BYTES = 1 << 28 };
+enum { MAX_THREADS = 4096, MAX_BATCH_BYTES = 1 << 28, MAX_MEMORY_OF_SEVERAL = 1 << 28 };
 
 const char *hr_version(void)
 {
@@ -57,11 +57,19 @@ static void choose_sizes(hr_job *job)
     job->batch_events = job->most_batch_events =
         is_fixed ? settings->batch_events : device->batch_events;
     job->batch_bytes = is_fixed ? MAX_BATCH_BYTES : device->batch_bytes;
+    /* A small input can grow a thousandfold, as in a jet, and a CPU gains nothing from more. */
+    if (!is_fixed && job->devices.gpu_count == 0)
+        job->memory_of_several = MAX_MEMORY_OF_SEVERAL;
     if (settings->memory_limit == 0)
         return;
     job->batch_memory = settings->memory_limit / job->slot_count + 1;
     if (job->batch_memory < job->batch_bytes)
         job->batch_bytes = job->batch_memory;
+}
+
+size_t job_memory_for(const hr_job *job, uint32_t events)
+{
+    return job->batch_memory > 0 || events == 1 ? job->batch_memory : job->memory_of_several;
 }
 
 void job_open_steps(hr_job *job, enum section_kind kind)

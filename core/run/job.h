@@ -105,8 +105,9 @@ struct hr_job {
 
     uint32_t threads; /* of all crews */
     uint32_t most_batch_events;
-    size_t batch_bytes;  /* of input */
-    size_t batch_memory; /* a batch's share of memory_limit, or 0 */
+    size_t batch_bytes;       /* of input */
+    size_t batch_memory;      /* a batch's share of memory_limit, or 0 */
+    size_t memory_of_several; /* without that, past which a batch is halved; or 0 */
     _Atomic uint32_t batch_events;
     _Atomic uint64_t measured_event_bytes, expected_events;
     atomic_bool is_stopping;
@@ -130,6 +131,8 @@ struct hr_job {
 /* A zeroed one; or NULL, after logging that. */
 hr_job *job_create(const hr_job_options *options);
 /* Calls `open` of the steps of one kind that are ready. */
+/* What a batch of so many events may hold, or 0 for any amount. */
+size_t job_memory_for(const hr_job *job, uint32_t events);
 void job_open_steps(hr_job *job, enum section_kind kind);
 /* False, and the job fails, unless this is its first run. */
 bool job_claim(hr_job *job);

@@ -125,7 +125,8 @@ static struct crew *join_crew(struct scheduler *scheduler)
 static void process_slot(const hr_job *job, struct slot *slot)
 {
     pthread_rwlock_rdlock(&slot->crew->gpu_memory);
-    process_events(slot->work, &slot->input, 0, slot->input.events.count, job->batch_memory);
+    const uint32_t events = slot->input.events.count;
+    process_events(slot->work, &slot->input, 0, events, job_memory_for(job, events));
     pthread_rwlock_unlock(&slot->crew->gpu_memory);
 }
 

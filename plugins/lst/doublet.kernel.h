@@ -50,7 +50,6 @@ HR_KERNEL(doublets_load, struct doublets, d)
             HR_EACH_LANE (i, k, tile) {
                 r[k] = in_quadrature(md->x[i], md->y[i]);
                 phi[k] = hr_atan2(md->y[i], md->x[i]);
-                unknown += md->module[i] >= d->geometry.rows.count;
             }
             HR_EACH_LOOK_UP (k, tile) {
                 const size_t i = tile.begin + k, module = module_of(d, i);
@@ -62,6 +61,8 @@ HR_KERNEL(doublets_load, struct doublets, d)
                                                 {end[0], end[1]},
                                                 (float)d->geometry.layer[module]};
                 d->table[i] = doublet;
+                unknown += (module != md->module[i]) |
+                           !is_on_module(&d->geometry, module, md->x[i], md->y[i], md->z[i]);
             }
         }
         hr_report(d->mismatched, span.event, unknown);

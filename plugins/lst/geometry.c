@@ -6,6 +6,7 @@
 #include <hetreco/math.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -61,7 +62,7 @@ static bool read_records(const struct loading *l, struct file *file, const char 
                 "%s: truncated, or another kind of file: it has %zu bytes, but needs a "
                 "positive multiple of %zu",
                 file->path, bytes, words_each * sizeof *file->words);
-    return !hr_failed(l->batch);
+    return file->words && !hr_failed(l->batch);
 }
 
 static const char *read_centroids(struct loading *l)
@@ -224,10 +225,22 @@ static bool has_pixel_maps(const struct loading *l)
     return !hr_failed(l->batch);
 }
 
+static void check_name(hr_batch *batch, const struct geometry *m)
+{
+    const char *mark = strrchr(m->directory, '_');
+    double named = 0;
+    if (mark && strncmp(mark, "_pt", 3) == 0)
+        named = strtod(mark + 3, NULL);
+    if (named > 0 && (float)named != m->pt_cut)
+        hr_warn(batch, "%s seems made for a cut of %g GeV, but pt_cut is %g", m->directory, named,
+                m->pt_cut);
+}
+
 static void run(hr_batch *batch, void *self)
 {
     struct geometry *m = self;
     struct loading l = {.batch = batch, .directory = m->directory, .tracker = &m->out};
+    check_name(batch, m);
     const char *centroids = read_centroids(&l);
     bool is_fine =
         centroids && read_orientations(&l, "endcap_orientation.bin", orient_in_disc) &&

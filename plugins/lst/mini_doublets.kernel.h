@@ -7,8 +7,6 @@
 enum { MD_CHUNK = 32 };
 #define NO_MODULE UINT32_MAX
 
-/* Half the diagonal of the largest sensor is 6.8 cm. */
-#define FURTHEST_FROM_CENTRE 8.0f
 #define PS_STRIP_LENGTH 2.4f
 
 /* What the test needs of a module. */
@@ -111,15 +109,6 @@ HR_FUNCTION uint32_t md_find_module(const lst_geometry *g, uint32_t det_id, uint
     return md_has_sensor(g, module, det_id) ? module : NO_MODULE;
 }
 
-HR_FUNCTION bool md_is_on_module(const struct mini_doublets *m, size_t hit, uint32_t module)
-{
-    const lst_hits *hits = &m->in.hits;
-    const float *centre = m->geometry.lower_centre[module];
-    return square(hits->x[hit] - centre[0]) + square(hits->y[hit] - centre[1]) +
-               square(hits->z[hit] - centre[2]) <
-           square(FURTHEST_FROM_CENTRE);
-}
-
 HR_FUNCTION void md_note_upper_hit(const struct mini_doublets *m, hr_span event, size_t hit,
                                    uint32_t module)
 {
@@ -143,7 +132,8 @@ HR_KERNEL(md_locate_hits, struct mini_doublets, m)
                 unknown++;
                 continue;
             }
-            const bool is_placed = md_is_on_module(m, hit, module);
+            const bool is_placed =
+                is_on_module(&m->geometry, module, hits->x[hit], hits->y[hit], hits->z[hit]);
             const float across =
                 dot(vector_of(hits->x[hit], hits->y[hit]), m->modules[module].across);
             m->across[hit] = is_placed ? across : __builtin_inff();

@@ -7,8 +7,8 @@ static const hr_field fields[] = {
     HR_INPUT(seeds, lst_seeds, "lst_seeds"),
     HR_OUTPUT(pls, lst_pls, "lst_pls"),
     HR_OUTPUT(extra, lst_pls_extra, "lst_pls_extra"),
-    HR_PROBLEM(bad_seed, "a seed has no pT, as after a failed fit, or an impossible value, charge "
-                         "or n_hits; it is not used"),
+    HR_PROBLEM(bad_seed, "a seed has no pT, a negative error, a last hit beyond r = 50 cm, or "
+                         "another impossible value; it is not used"),
 };
 
 static void run(hr_batch *batch, void *self)

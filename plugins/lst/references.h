@@ -3,8 +3,8 @@
 
 #include "references.kernel.h"
 
-#define MISMATCHED_FIELD                                                                        \
-    HR_PROBLEM(mismatched, "an input names a row that another, or the geometry, does not have", \
+#define MISMATCHED_FIELD                                                                         \
+    HR_PROBLEM(mismatched, "an input names a row that another lacks, or is of another geometry", \
                .rejects = true)
 
 /* A copy of a column of `width` references to `target`, counted in the batch. One that leads

@@ -287,8 +287,10 @@ HR_KERNEL(search_cut_down, struct search, search)
             if (crowding_class(search, span.event, item) < kept_classes)
                 continue;
             list->counts[item] = 0;
-            given_up += !list->seekers || item == span.first ||
-                        list->seekers[item] != list->seekers[item - 1];
+            if (list->seekers)
+                given_up += item == span.first || list->seekers[item] != list->seekers[item - 1];
+            else
+                given_up += search->crowding[item] > 0;
         }
         hr_report(search->cut_down, span.event, given_up);
     }

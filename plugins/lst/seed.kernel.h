@@ -19,7 +19,8 @@ struct seed {
     struct circle circle; /* from the momentum at the beam line */
 } __attribute__((aligned(16)));
 
-/* Then nothing that is made from it overflows, or divides by zero. */
+/* Then it is no failed fit, nor in mm; and nothing that is made from it overflows, or divides by
+ * zero. */
 HR_FUNCTION bool is_seed_sound(const lst_seeds *s, size_t i)
 {
     const float least = 1e-3f;
@@ -27,7 +28,10 @@ HR_FUNCTION bool is_seed_sound(const lst_seeds *s, size_t i)
                       hr_abs(s->dz[i]) + hr_abs(s->pt_err[i]) + hr_abs(s->eta_err[i]) +
                       hr_abs(s->last_x[i]) + hr_abs(s->last_y[i]) + hr_abs(s->last_z[i]) +
                       hr_abs(s->last_px[i]) + hr_abs(s->last_py[i]) + hr_abs(s->last_pz[i]);
-    return (sum < 1e7f) & (hr_abs(s->px[i]) + hr_abs(s->py[i]) > least) &
+    const bool is_in_tracker =
+        (in_quadrature(s->last_x[i], s->last_y[i]) < 50) & (hr_abs(s->last_z[i]) < 300);
+    return (sum < 1e7f) & is_in_tracker & (s->pt_err[i] >= 0) & (s->eta_err[i] >= 0) &
+           (hr_abs(s->px[i]) + hr_abs(s->py[i]) > least) &
            (hr_abs(s->last_px[i]) + hr_abs(s->last_py[i]) > least) &
            (hr_abs(s->last_x[i]) + hr_abs(s->last_y[i]) > least) &
            ((s->charge[i] == 1) | (s->charge[i] == -1)) &

@@ -5,7 +5,7 @@
 
 #define HR_SELF struct segments
 static const hr_field fields[] = {
-    SEARCH_FIELDS("4e7", "1000000"),
+    SEARCH_FIELDS("4e7", "2000000"),
     HR_CONDITIONS(geometry, lst_geometry),
     HR_CONDITIONS(lists, lst_module_lists),
     HR_CONDITIONS(cut, lst_pt_cut),

@@ -36,6 +36,14 @@ HR_FUNCTION float pitch_of(uint32_t layer)
     return is_2s(layer) ? STRIP_PITCH : PS_PITCH;
 }
 
+/* Half the diagonal of the largest sensor is 6.8 cm. */
+HR_FUNCTION bool is_on_module(const lst_geometry *geometry, size_t module, float x, float y,
+                              float z)
+{
+    const float *centre = geometry->lower_centre[module];
+    return square(x - centre[0]) + square(y - centre[1]) + square(z - centre[2]) < square(8);
+}
+
 /* The angle by which multiple scattering may turn a track within a layer. */
 HR_FUNCTION float layer_scattering(uint32_t layer, float pt_cut)
 {

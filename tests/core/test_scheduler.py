@@ -81,6 +81,14 @@ class Scheduler(JobTest):
         self.assertNotIn("warning", self.stderr)
         self.assert_same_events(self.run_job("job.memory_limit=20K", *DISTANT), reference)
 
+    def test_small_events_that_grow_do_not_share_a_batch_without_bound(self):
+        sections = module("probe.repeat")
+        sections += module("select.column", "any", in_product="repeated", column="value", min=1)
+        self.prepare(sections, "any", {"numbers": numbers(*[[6000000]] * 32)})
+        report = self.run_with_report("job.threads=1")
+        self.assertEqual((report["events"], report["warnings"]), (32, []))
+        self.assertLess(report["memory"]["host_pool_bytes"], 32 * 6000000 * 4 * 0.75)
+
     def test_an_event_that_does_not_fit_is_reported_and_run(self):
         reference = self.run_job()
         self.assert_same_events(self.run_job("job.memory_limit=100"), reference)

@@ -100,6 +100,13 @@ class Damage(JobTest):
         records[record][word : word + len(values)] = values
         return records
 
+    def test_a_name_that_tells_of_another_cut_gets_a_warning(self):
+        (self.folder / "tracker").rename(self.folder / "OT800_pt0.6")
+        self.run_job("tracker.directory=OT800_pt0.6")
+        self.assertIn("OT800_pt0.6 seems made for a cut of 0.6 GeV, but pt_cut is 0.8", self.stderr)
+        self.run_job("tracker.directory=OT800_pt0.6/", "tracker.pt_cut=0.6")
+        self.assertNotIn("warning", self.stderr)
+
     def test_missing_files(self):
         for name in (CENTROIDS, ENDCAP, TILTED, LINKS, MAP):
             (self.folder / "tracker" / name).unlink()

@@ -250,6 +250,7 @@ class BadInput(Case):
         chosen, seeds = products.pop("lst_pls_extra")["seed"], products["lst_seeds"]
         faults = [{"px": 0, "py": 0}, {"last_px": 0, "last_py": 0, "pt_err": 5}, {"charge": 0}]
         faults += [{"last_x": 0, "last_y": 0}, {"dz": np.nan}, {"last_pz": -np.inf}, {"n_hits": 5}]
+        faults += [{"pt_err": -1}, {"eta_err": -999}, {"last_x": 160}]
         for row, fault in zip(chosen, faults, strict=False):
             for column, value in fault.items():
                 seeds = changed(seeds, column, row, value)
@@ -284,6 +285,17 @@ class BadInput(Case):
                     [list(each) for each in output.problems], [[], [f"{stage}.mismatched"], []]
                 )
                 self.assert_same_product(output[made], with_events(stored[made], [0, None, 2]))
+
+    def test_pieces_of_another_geometry_are_refused(self):
+        stored = self.generate("lst_md", events=1).products
+        output = self.process(
+            TRACKER + module("lst.segments"), "lst_ls", stored, "tracker.coverage=0.3"
+        )
+        self.assertEqual(list(output.problems[0]), ["segments.mismatched"])
+
+    def test_missing_conditions_are_asked_for_once(self):
+        self.prepare(CHAIN + generator(), "lst_tc")
+        self.assertEqual(self.assert_fails(2, "type = lst.geometry").count("error"), 1)
 
     def test_stored_pieces_must_keep_their_promises(self):
         stored = self.generate("lst_md, lst_ls, lst_t3", events=1).products
