@@ -19,8 +19,10 @@ KEEP_SELECTS := $(call if_cc_takes,$(WITHOUT_GCC_PASSES),$(WITHOUT_GCC_PASSES))
 IMAGE_FLAGS = -DHR_IMAGE $(IMAGE_CPPFLAGS) -MD -MP -MT $@ -MF $@.d -o $@ $<
 
 # Ours follow CFLAGS, whose -O2 would leave the loops scalar.
-CPU_IMAGE = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) $(CFLAGS) $(EXACT_ARITHMETIC) -O3 \
-    -fno-trapping-math $(KEEP_SELECTS) -shared $(NO_UNDEFINED) $(LDFLAGS) $(IMAGE_FLAGS)
+IMAGE_OPTIMISATION = -O3
+CPU_IMAGE = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) $(CFLAGS) $(EXACT_ARITHMETIC) \
+    $(IMAGE_OPTIMISATION) -fno-trapping-math $(KEEP_SELECTS) -shared $(NO_UNDEFINED) $(LDFLAGS) \
+    $(IMAGE_FLAGS)
 
 CUDA_COMPILE = $(NVCC) -x cu $(NVCCFLAGS) $(CUDA_EXACT_ARITHMETIC)
 # One pass of the front end, for the oldest, serves all. Its PTX serves GPUs yet to come.

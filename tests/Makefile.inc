@@ -70,6 +70,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/ecal.py \
     tests/support/events.py \
     tests/support/extremes.py \
+    tests/support/fuzz.py \
     tests/support/hgcal.py \
     tests/support/hgcal_raw.py \
     tests/support/lst.py \
@@ -106,7 +107,7 @@ CLEANFILES += $(check_DATA) $(check_DATA:=.d)
 EXTRA_PROGRAMS = tests/fuzz/target
 tests_fuzz_target_LDFLAGS = -fsanitize=fuzzer -rdynamic -Wl,-rpath,'$$ORIGIN/../../lib'
 CLEANFILES += $(EXTRA_PROGRAMS)
-fuzz_tests = tests/fuzz/test_fuzz.py
+fuzz_tests = tests/fuzz/test_jobs_and_geometry.py tests/fuzz/test_raw_data.py
 
 cluster_tests = tests/cluster/test_slurm.py tests/cluster/test_kills.py \
     tests/cluster/test_htcondor.py

@@ -33,7 +33,7 @@ HR_FUNCTION bool t5_curvatures_agree(const struct quintuplet *q)
            (1 - errors.inner < most * q->inner.radius);
 }
 
-/* In r-z --------------------------------------------------------------------------------------*/
+/* In r-z ------------------------------------------------------------------------------------- */
 
 struct rz_verdict {
     bool passes, is_tight;
@@ -100,7 +100,7 @@ HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q, bool ha
     return verdict;
 }
 
-/* In r-phi ------------------------------------------------------------------------------------*/
+/* In r-phi ----------------------------------------------------------------------------------- */
 
 /* A linear fit of x^2 + y^2 to x and y. As in CMSSW, the products of sums are not divided by the
  * sum of weights; its limits are tuned to that. Nearly straight tracks need double precision. */

@@ -61,7 +61,7 @@ HR_FUNCTION bool betas_agree(struct betas beta, float inner_dr, float outer_dr, 
     return (hr_abs(beta.out) < most) & (square(beta.in - beta.out) <= variance);
 }
 
-/* Within the outer tracker --------------------------------------------------------------------*/
+/* Within the outer tracker ------------------------------------------------------------------- */
 
 HR_FUNCTION float pt_of_beta(float beta, float chord)
 {

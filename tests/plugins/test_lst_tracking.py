@@ -189,17 +189,11 @@ class Limits(Case):
 
 class Cleaning(Case):
     def test_each_distance_of_cross_cleaning_matters(self):
-        flags = "lst_pt3_cleaned, lst_t5_cleaned, lst_pls_cleaned"
-        products = self.generate(INPUTS, events=2, pile_up=60, jet_pt=200).products
-        for key, label in [("pt3", "pt3"), ("t5", "t5"), ("pls_t5", "pls"), ("pls", "pls")]:
-            losers = [
-                self.track(products, flags, f"lst_cross_clean.{key}_max_dr2={distance}")[
-                    f"lst_{label}_cleaned"
-                ]["is_dup"]
-                & 4
-                > 0
-                for distance in (0, 0.5)
-            ]
+        stored = self.generate("lst_*", events=2, pile_up=30, jet_pt=150).products
+        self.prepare(module("lst.cross_clean"), "lst_*_cleaned", stored)
+        for key, kind in [("pt3", "pt3"), ("t5", "t5"), ("pls_t5", "pls"), ("pls", "pls")]:
+            outputs = [self.run_job(f"cross_clean.{key}_max_dr2={value}") for value in (0, 0.5)]
+            losers = [output[f"lst_{kind}_cleaned"]["is_dup"] & 4 > 0 for output in outputs]
             self.assertGreater(losers[1].sum(), losers[0].sum(), key)
             self.assertTrue(losers[1][losers[0]].all(), key)
 

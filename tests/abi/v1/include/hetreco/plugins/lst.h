@@ -35,7 +35,8 @@ HR_PRODUCT(lst_hits, "lst.hits", LST_HITS);
     X(float, last_pz, , "GeV", "")                                                        \
     X(int8_t, charge, , "e", "1 or -1; a positive particle turns clockwise seen from +z") \
     X(uint8_t, n_hits, , "", "3 or 4")                                                    \
-    X(uint32_t, hits, [LST_PLS_HITS], "", "from the inside out; a triplet repeats the third")
+    X(uint32_t, hits, [LST_PLS_HITS], "",                                                 \
+      "numbers, from the inside out; a triplet repeats the third")
 HR_PRODUCT(lst_seeds, "lst.seeds", LST_SEEDS);
 
 /* Track pieces ------------------------------------------------------------------------------- */
@@ -71,6 +72,7 @@ HR_PRODUCT(lst_t3, "lst.t3", LST_T3);
 
 /* The bits of is_dup. Pixel triplets and quintuplets have one pass. */
 enum { LST_LOST_FIRST_PASS = 1, LST_LOST_SECOND_PASS = 2, LST_LOST_CROSS_CLEANING = 4 };
+#define LST_FIRST_FLAGS "before any cleaning, so 0 in the chain; see lst.dup_flags"
 
 /* Quintuplets: two triplets that share a mini-doublet. They are sorted by module. */
 #define LST_T5(X)                                                           \
@@ -80,7 +82,7 @@ enum { LST_LOST_FIRST_PASS = 1, LST_LOST_SECOND_PASS = 2, LST_LOST_CROSS_CLEANIN
     X(float, score, , "", "r-phi chi2")                                     \
     X(uint32_t, hits, [LST_T5_HITS], "", "two for each mini-doublet")       \
     X(uint8_t, part_of_pt5, , "", "1 if a pixel quintuplet uses it")        \
-    X(uint8_t, is_dup, , "", "1: lost after build; 2: lost before the candidates")
+    X(uint8_t, is_dup, , "", LST_FIRST_FLAGS)
 HR_PRODUCT(lst_t5, "lst.t5", LST_T5);
 
 /* Each *_extra product has the rows of its namesake, and what duplicate removal does not need. */
@@ -102,7 +104,7 @@ HR_PRODUCT(lst_t5_extra, "lst.t5_extra", LST_T5_EXTRA);
     X(float, score, , "cm2", "squared z residual of the last hit")          \
     X(uint32_t, hits, [LST_PLS_HITS], "", "a triplet repeats its last hit") \
     X(uint8_t, is_quad, , "", "1 with four hits, 0 with three")             \
-    X(uint8_t, is_dup, , "", "1: lost in pass 1; 2: lost in pass 2")
+    X(uint8_t, is_dup, , "", LST_FIRST_FLAGS)
 HR_PRODUCT(lst_pls, "lst.pls", LST_PLS);
 
 #define LST_PLS_EXTRA(X)                           \
@@ -116,7 +118,7 @@ HR_PRODUCT(lst_pls_extra, "lst.pls_extra", LST_PLS_EXTRA);
     X(uint8_t, first_layer, , "", "of the triplet: 1-6 barrel, 7-11 discs")      \
     X(float, score, , "", "r-phi chi2")                                          \
     X(uint32_t, hits, [LST_PT3_HITS], "", "the seed's four, then the triplet's") \
-    X(uint8_t, is_dup, , "", "0 or 1")
+    X(uint8_t, is_dup, , "", LST_FIRST_FLAGS)
 HR_PRODUCT(lst_pt3, "lst.pt3", LST_PT3);
 
 #define LST_PT3_EXTRA(X)                                       \
@@ -130,7 +132,7 @@ HR_PRODUCT(lst_pt3_extra, "lst.pt3_extra", LST_PT3_EXTRA);
 #define LST_PT5(X)                                                                  \
     X(float, score, , "", "r-phi chi2")                                             \
     X(uint32_t, hits, [LST_PT5_HITS], "", "the seed's four, then the quintuplet's") \
-    X(uint8_t, is_dup, , "", "0 or 1")
+    X(uint8_t, is_dup, , "", LST_FIRST_FLAGS)
 HR_PRODUCT(lst_pt5, "lst.pt5", LST_PT5);
 
 #define LST_PT5_EXTRA(X)                     \
@@ -138,7 +140,9 @@ HR_PRODUCT(lst_pt5, "lst.pt5", LST_PT5);
     X(uint32_t, t5, , "", "row of lst.t5")
 HR_PRODUCT(lst_pt5_extra, "lst.pt5_extra", LST_PT5_EXTRA);
 
-#define LST_DUP_FLAGS(X) X(uint8_t, is_dup, , "", "the whole flag byte after the step")
+#define LST_DUP_FLAGS(X)     \
+    X(uint8_t, is_dup, , "", \
+      "so far: 1 lost in the first step, 2 in the second, 4 in cross-cleaning")
 HR_PRODUCT(lst_dup_flags, "lst.dup_flags", LST_DUP_FLAGS);
 
 /* Track candidates --------------------------------------------------------------------------- */
@@ -176,7 +180,8 @@ enum { LST_PROMPT, LST_FROM_DECAY, LST_FROM_CONVERSION, LST_FROM_INTERACTION };
 HR_PRODUCT(lst_particles, "lst.particles", LST_PARTICLES);
 
 /* A row for each hit of the outer tracker, or for each number that a pixel hit may have. */
-#define LST_TRUTH_LABELS(X) X(int32_t, particle, , "", "row of lst.particles, or -1")
+#define LST_TRUTH_LABELS(X) \
+    X(int32_t, particle, , "", "of the hit of this row or number: row of lst.particles, or -1")
 HR_PRODUCT(lst_truth_labels, "lst.truth_labels", LST_TRUTH_LABELS);
 
 /* The owners of hits beyond those in their labels, in any order. A repeated pair counts once. */

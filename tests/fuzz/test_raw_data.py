@@ -1,67 +1,27 @@
-"""Each parser under libFuzzer: a fixed number of inputs from a fixed seed, or for FUZZ_SECONDS."""
+"""The parsers of HGCal's and the pixel detector's raw data and conditions, under libFuzzer."""
 
 import json
-import os
-import re
 import struct
-import subprocess
 
 import numpy as np
 from support import (
-    BUILD,
     READER,
-    SOURCE,
-    WRITER,
-    JobTest,
     hgcal,
     hgcal_raw,
-    lst_geometry,
     module,
     pixel,
     section,
 )
 from support.events import product, write_events
+from support.fuzz import FuzzTest
 
-SECONDS = os.environ.get("FUZZ_SECONDS")
-SEPARATOR = b"\n--next file--\n"
-JOB = "[job]\nbackend = cpu\nthreads = 1\n[backend cpu]\nisa = generic\n"
 FEDS = struct.pack("<4I", 3, *pixel.FEDS)
 HALF_CHIP = "".join(f"ML-F 0 0 {seq} {seq % 16} -1 {seq % 3}\n" for seq in range(37))
 CELLS = "Typecode ROC HalfROC Seq iu iv t\n" + HALF_CHIP
 LOCATOR = hgcal.LOCATOR_HEADER + "1 0 0 ML-F3W-A 0 0 0 -1 # one\n\n2 1 1 ML-F3W-B 1 0 0 1\n"
 
 
-class Fuzz(JobTest):
-    def fuzz(self, sections, keep, *seeds, runs=3000):
-        """Each seed is a list of files. The first seed must be valid."""
-        for number, files in enumerate(seeds):
-            parts = [part.encode() if isinstance(part, str) else part for part in files]
-            self.write(f"corpus/{number}", SEPARATOR.join(parts))
-        for number, part in enumerate(seeds[0]):
-            self.write(str(number), part)
-        if sections:
-            self.write("job.ini", JOB + sections + WRITER.format(keep=keep))
-        self.hetreco("run", "job.ini" if sections else "0")
-
-        length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={runs}"]
-        limits = ["-timeout=60", "-malloc_limit_mb=1000", "-rss_limit_mb=3000", "-max_len=2000000"]
-        if max(len(part) for files in seeds for part in files) < 30000:
-            limits[-1] = "-max_len=40000"
-        findings = f"-artifact_prefix={BUILD}/{self._testMethodName}-"
-        command = [BUILD / "tests/fuzz/target", *length, *limits, findings, "corpus"]
-        done = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=self.environment,
-            capture_output=True,
-            errors="replace",
-            check=False,
-        )
-        self.assertEqual(done.returncode, 0, done.stderr[-5000:])
-        (totals,) = re.findall(r"^#(\d+)\s+DONE\s+cov: (\d+)", done.stderr, re.M)
-        print(f"# {totals[0]} inputs reached {totals[1]} edges")
-        self.assertGreater(int(totals[1]), 200)
-
+class Fuzz(FuzzTest):
     def test_hgcal_maps(self):
         keys = {"module_locator": 0, "silicon_cell_map": 1, "calibration_offsets": 2}
         sections = section("conditions", "hgcal.layout", "layout", **keys, scintillator_cell_map=2)
@@ -140,45 +100,3 @@ class Fuzz(JobTest):
             pixel.geometry_file(pixel.random_modules(self.random)),
         ]
         self.fuzz(READER + sections + module("pixel.rec_hits"), "*_hits", seed, runs=300)
-
-    def fuzz_lst_geometry(self, *names):
-        files = lst_geometry.sample(lst_geometry.built_in(self, "tracker.coverage=0.05"))
-        lst_geometry.write(self, {name: files[name] for name in files if name not in names})
-        for number, name in enumerate(names):
-            (self.folder / "tracker" / name).symlink_to(self.folder / str(number))
-        sections = (SOURCE / "plugins/lst/tracking.ini").read_text()
-        sections += section("conditions", "lst.geometry", directory="tracker")
-        sections += section("source", "lst.generator", "events", events=1)
-        seed = [lst_geometry.as_bytes(files[name]) for name in names]
-        self.fuzz(sections, "lst_tc", seed, runs=300)
-
-    def test_lst_sensors(self):
-        self.fuzz_lst_geometry(lst_geometry.CENTROIDS, lst_geometry.ENDCAP, lst_geometry.TILTED)
-
-    def test_lst_links_and_pixel_maps(self):
-        maps = lst_geometry.map_name(0, 1), lst_geometry.map_name(1, 7)
-        self.fuzz_lst_geometry(lst_geometry.LINKS, *maps)
-
-    def test_job_files(self):
-        examples = [[path.read_text()] for path in sorted(SOURCE.glob("examples/*.ini"))]
-        top = "[job]\ninclude = 1, 2\nmemory_limit = 1.5G\n[backend cpu]\nisa = 'generic' ; c\n"
-        top += section("source", "hgcal.generator", events=1) + module(
-            "hgcal.calibrate", select="a"
-        )
-        for name, valid in {"early": "1-1:9", "late": "2:1 - max"}.items():
-            top += section("conditions", "hgcal.generated_conditions", name, valid=valid)
-        masks = module("select.events", "a", events="1-5, 1:*:7", select="b", invert="no")
-        masks += module("select.column", "b", in_product="hgcal_digis", column="adc", min=1e1)
-        masks += module("select.rows", "c", in_product="hgcal_channel_hits", max=9)
-        self.fuzz(None, None, [top, masks, WRITER.format(keep='"hgcal_*", [a-c]')], *examples)
-
-    def fuzz_selection(self, kind, text):
-        sections = section("source", "ecal.generator", events=3, crystals=1)
-        self.fuzz(sections + module(kind, "chosen", file=0), "chosen", [text])
-
-    def test_event_lists(self):
-        text = "\ufeff# picked\r\n1:1:2\n3\n'1:*:*', 2:1:5-2:3:9,\n4:2:* - 4:7:*\n1-2\n"
-        self.fuzz_selection("select.events", text)
-
-    def test_luminosity_json(self):
-        self.fuzz_selection("select.lumis", '{"1": [[1, 5], [4, 9]], /* c */ "7": []}')
