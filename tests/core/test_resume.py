@@ -31,11 +31,13 @@ class Parts(ShardTest):
 
     def test_memory_does_not_grow_with_them(self):
         self.environment["ASAN_OPTIONS"] = "quarantine_size_mb=0:intercept_tls_get_addr=0"
+        # With more threads, ThreadSanitizer's own peak varies by 20 MB from run to run.
+        settings = ["job.threads=1", "job.part_seconds=0", "job.batch_events=40000"]
         peaks = []
         for parts in (4, 24):
             self.prepare_counter(1 + (parts - 1) * 40000)
             self.remove_shards()
-            process = self.start("0/1", "job.part_seconds=0", "job.batch_events=40000")
+            process = self.start("0/1", *settings)
             peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss)
             self.assertEqual(len(self.parts()), parts)
         self.assertLess(peaks[1], peaks[0] + 12 * 1024)
