@@ -130,9 +130,9 @@ struct hr_job {
 /* job.c */
 /* A zeroed one; or NULL, after logging that. */
 hr_job *job_create(const hr_job_options *options);
-/* Calls `open` of the steps of one kind that are ready. */
 /* What a batch of so many events may hold, or 0 for any amount. */
 size_t job_memory_for(const hr_job *job, uint32_t events);
+/* Calls `open` of the steps of one kind that are ready. */
 void job_open_steps(hr_job *job, enum section_kind kind);
 /* False, and the job fails, unless this is its first run. */
 bool job_claim(hr_job *job);
