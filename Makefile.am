@@ -48,10 +48,13 @@ include plugins/select/Makefile.inc
 include tools/Makefile.inc
 include sdk/images.mk
 include sdk/Makefile.inc
+include python/Makefile.inc
 include build-aux/folders.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
 include tests/standin/Makefile.inc
+
+clean-local: clean-standin clean-venv
 
 BUNDLE = $(PACKAGE)-$(VERSION)-$(shell uname -m)
 CLEANFILES += $(BUNDLE).tar.gz

@@ -1,10 +1,11 @@
-# The folder NAME/ beside each plugin NAME.so, with its kernel images and its job files; and sdk/.
+# The folder NAME/ beside each plugin NAME.so, with its kernel images and its job files; and sdk/
+# and python/.
 
 IMAGES = $(foreach name,$(KERNEL_FOLDERS),$(IMAGE_FILES:%=$(name)/%))
 CLEANFILES += $(IMAGES:%=lib/hetreco/%.d)
 -include $(IMAGES:%=lib/hetreco/%.d)
 
-FOLDER_FILES = $(IMAGES) $(PLUGIN_JOBS) $(SDK_FILES)
+FOLDER_FILES = $(IMAGES) $(PLUGIN_JOBS) $(SDK_FILES) $(PYTHON_FILES)
 CLEANFILES += $(FOLDER_FILES:%=lib/hetreco/%)
 EXTRA_DIST += $(PLUGIN_JOBS:%=plugins/%)
 

@@ -14,12 +14,19 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     docs/gpus.md \
     docs/hgcal.md \
     docs/job-files.md \
+    docs/journeys/pixel-notebook.md \
+    docs/journeys/test-beam.md \
+    docs/journeys/tracking-ntuple.md \
     docs/kernels.md \
     docs/lst.md \
     docs/modules.md \
     docs/performance.md \
     docs/pixel.md \
+    docs/plots.md \
     docs/plugins.md \
+    docs/python.md \
+    docs/root.md \
+    docs/tracks.png \
     docs/tutorial.md \
     examples/ecal.ini \
     examples/hgcal.ini \
@@ -41,10 +48,13 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     examples/teststand/pulses.txt \
     examples/teststand/tests/amplitudes.sh
 
-# The reference is committed, so that it can be read without a build. A test keeps it up to date.
+# The reference is committed, so that it can be read without a build. So is the Python package's
+# extract from it. Tests keep both up to date.
 .PHONY: reference
 reference: all
 	sed -i '/^## /,$$d' $(srcdir)/docs/modules.md
 	bin/hetreco describe --format markdown \
 	    $(sort $(patsubst $(srcdir)/plugins/%/plugin.c,%,$(wildcard $(srcdir)/plugins/*/plugin.c))) \
 	    >>$(srcdir)/docs/modules.md
+	$(PYTHON) $(srcdir)/build-aux/python_schema.py <$(srcdir)/docs/modules.md \
+	    >$(srcdir)/python/hetreco/schema.json

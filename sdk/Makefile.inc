@@ -31,7 +31,7 @@ $(built_core_headers): %: $(srcdir)/core/%
 $(built_plugin_headers): include/hetreco/plugins/%.h: $(srcdir)/plugins/$$*/$$*.h
 	$(COPY)
 
-OWN_FOLDERS = core sdk $(basename $(notdir $(pluginexec_PROGRAMS)))
+OWN_FOLDERS = core python sdk $(basename $(notdir $(pluginexec_PROGRAMS)))
 
 # All paths in these are relative, so that an install can be moved. $(1) leads from libdir to the
 # headers.

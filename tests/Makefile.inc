@@ -77,6 +77,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/lst_geometry.py \
     $(srcdir)/tests/support/lst_reference/*.py \
     tests/support/mistakes.py \
+    tests/support/package.py \
     tests/support/pixel.py \
     tests/support/plugin.py \
     tests/support/shards.py \
@@ -112,15 +113,32 @@ fuzz_tests = tests/fuzz/test_jobs_and_geometry.py tests/fuzz/test_raw_data.py
 cluster_tests = tests/cluster/test_slurm.py tests/cluster/test_kills.py \
     tests/cluster/test_htcondor.py
 
-slow_tests = tests/abi/test_baseline.py $(cluster_tests) $(fuzz_tests) tests/test_bundle.py \
-    tests/test_install.py tests/test_lst_against_cmssw.py
+package_tests = \
+    tests/python/test_plot.py \
+    tests/python/test_commands.py \
+    tests/python/test_flat.py \
+    tests/python/test_hgcal.py \
+    tests/python/test_open.py \
+    tests/python/test_packaging.py \
+    tests/python/test_raw.py \
+    tests/python/test_round_trip.py \
+    tests/python/test_tracking_ntuple.py \
+    tests/python/test_write.py
+
+slow_tests = tests/abi/test_baseline.py $(cluster_tests) $(fuzz_tests) $(package_tests) \
+    tests/python/test_sample_files.py tests/test_bundle.py tests/test_install.py \
+    tests/test_lst_against_cmssw.py
 EXTRA_DIST += $(slow_tests) tests/abi/README.md tests/abi/freeze tests/abi/growing.suppr \
     tests/abi/private.suppr tests/abi/v1 tests/cluster/isolated
 CLEANFILES += $(slow_tests:.py=.log) $(slow_tests:.py=.trs)
 
-.PHONY: check-abi check-bundle check-cluster check-fuzz check-install check-kernels
+.PHONY: check-abi check-bundle check-cluster check-fuzz check-install check-kernels check-python
 check-kernels: all $(check_PROGRAMS) $(check_DATA)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(kernel_tests)'
+
+# The report is opened in Chromium or Chrome, if there is one.
+check-python: all venv $(check_PROGRAMS) $(check_DATA)
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(package_tests)' PYTHON=venv/bin/python
 
 check-bundle: bundle $(check_PROGRAMS)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS=tests/test_bundle.py

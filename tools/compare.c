@@ -136,7 +136,9 @@ static herr_t compare_fact(hid_t ours, const char *key, const H5A_info_t *info, 
 {
     (void)info;
     char a[NAME_SIZE], b[NAME_SIZE];
-    if (strcmp(key, "job") != 0 && attribute_read_text(ours, key, 0, a) &&
+    const bool always_differs =
+        strcmp(key, "job") == 0 || strncmp(key, TIME_PREFIX, strlen(TIME_PREFIX)) == 0;
+    if (!always_differs && attribute_read_text(ours, key, 0, a) &&
         attribute_read_text(*(const hid_t *)theirs, key, 0, b) && strcmp(a, b) != 0)
         console_warning("their provenance differs too: %s is %s and %s", key, a, b);
     return 0;

@@ -33,6 +33,10 @@ static void take_fact(const struct reading *reading, const char *key, const char
     if (!known) {
         json_object_object_add(parts->facts, key, json_object_new_string(value));
         parts->skipped_files += begins_with(key, "skipped.");
+    } else if (begins_with(key, TIME_PREFIX)) {
+        char *total = text_of("%llu", strtoull(known, NULL, 10) + strtoull(value, NULL, 10));
+        json_object_object_add(parts->facts, key, json_object_new_string(total));
+        free(total);
     } else if (strcmp(known, value) != 0 && is_hardware(key)) {
         json_object_object_add(parts->facts, key, json_object_new_string("several"));
     } else if (strcmp(known, value) != 0 && begins_with(key, "crc32.") && !parts->conflict) {

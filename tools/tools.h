@@ -5,6 +5,9 @@
 
 #include "cli/cli.h"
 
+/* Of the provenance's keys that hold a step's time. */
+#define TIME_PREFIX "microseconds."
+
 /* Status 1 means that files differ, so a file that cannot be read gives this one. */
 enum { EXIT_TROUBLE = EXIT_USAGE };
 

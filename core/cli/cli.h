@@ -22,6 +22,7 @@ int command_bench(int argc, char **argv);
 int command_devices(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 int command_new_plugin(int argc, char **argv);
+int command_in_python(int argc, char **argv);
 
 /* command.c ---------------------------------------------------------------------------------- */
 

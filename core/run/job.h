@@ -155,6 +155,8 @@ bool totals_create(hr_job *job);
 void totals_reset(hr_job *job);
 void totals_add_steps(hr_job *job, const hr_batch *batch);
 void totals_add_problems(hr_job *job, const hr_batch *work);
+/* Adds the steps' times since the last call to the summary, and puts them into the provenance. */
+void totals_take_times(hr_job *job);
 void totals_finish(hr_job *job);
 
 /* edition.c: what one section made of its inputs, and the interval in which all of that holds */

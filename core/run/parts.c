@@ -179,6 +179,7 @@ static bool make_part(hr_job *job, struct position from, struct checkpoint *chec
     if (plan->log.status != HR_OK || (job->part.fed == 0 && !checkpoint->is_last))
         return false;
     record_part(job, *checkpoint, from);
+    totals_take_times(job);
     job_finish_outputs(plan, true);
     return plan->log.status == HR_OK;
 }

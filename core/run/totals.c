@@ -62,6 +62,23 @@ void totals_add_problems(hr_job *job, const hr_batch *work)
     }
 }
 
+void totals_take_times(hr_job *job)
+{
+    struct plan *plan = &job->plan;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        struct node *step = plan->steps[i];
+        double seconds = 0;
+        for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+            seconds += slot->sources->step_seconds[i] + slot->work->step_seconds[i];
+            slot->sources->step_seconds[i] = slot->work->step_seconds[i] = 0;
+        }
+        step->summary.seconds += seconds;
+        /* With no decimal point, the locale of a program that embeds us does not matter. */
+        provenance_set(plan, region_format(&plan->region, "microseconds.%s", step->name),
+                       region_format(&plan->region, "%.0f", 1e6 * seconds));
+    }
+}
+
 /* To compare a module with itself shows nothing, so a validation does not list that. */
 static bool is_listed(const hr_job *job, const struct node *step)
 {
@@ -79,8 +96,6 @@ static void list_steps(hr_job *job)
     job->summary.step_count = 0;
     for (size_t i = 0; steps && i < plan->step_count; i++) {
         struct node *step = plan->steps[i];
-        for (const struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
-            step->summary.seconds += slot->sources->step_seconds[i] + slot->work->step_seconds[i];
         if (is_listed(job, step))
             steps[job->summary.step_count++] = &step->summary;
     }
@@ -101,6 +116,7 @@ static void list_conditions(hr_job *job)
 void totals_finish(hr_job *job)
 {
     hr_summary *summary = &job->summary;
+    totals_take_times(job);
     list_steps(job);
     list_conditions(job);
     summary->skipped_files = job->plan.skipped_files;

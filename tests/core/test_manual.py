@@ -25,7 +25,8 @@ class Pages(JobTest):
         self.assertEqual(list(parts), commands)
         for option in set(words) - set(commands):
             self.assertIn(option, page("hetreco.1"))
-        for command in commands:
+        # The Python package's own tests do this for its commands.
+        for command in set(commands) - {"plot", "from-root", "to-root"}:
             for option in set(listed(self.hetreco(command, "--help").stdout)) - {"--help"}:
                 self.assertIn(option, parts[command], command)
 
@@ -59,6 +60,7 @@ class Completion(JobTest):
         self.assertEqual(self.complete("bench", "--se"), ["--set", "--seconds"])
         self.assertEqual(self.complete("selftest", "--backend", "h"), ["hip"])
         self.assertEqual(self.complete("describe", "ecal.w"), ["ecal.weights"])
+        self.assertEqual(self.complete("from-root", "hgcal-n"), ["hgcal-nano"])
         self.assertEqual(self.complete("check", "my"), ["my job.ini"])
         self.assertEqual(self.complete("run", "my"), ["my job.ini"])
         self.assertEqual(self.complete("run", "my job.ini", "--set", ""), ["job.", "cut."])

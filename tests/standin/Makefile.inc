@@ -43,7 +43,7 @@ STANDIN_TESTS = $(kernel_tests) $(sdk_tests) $(standin_tests)
 compilers_for_tests = NVCC='$(NVCC)' CUDA_ROOT='$(CUDA_ROOT)' HIP_CLANG='$(HIP_CLANG)' \
     CUDA_ARCHITECTURES='$(CUDA_ARCHITECTURES)'
 
-.PHONY: gpu-standin check-gpu-standin
+.PHONY: gpu-standin check-gpu-standin clean-standin
 gpu-standin: all $(check_PROGRAMS) $(check_DATA) $(TWINS)
 
 check-gpu-standin: gpu-standin
@@ -54,6 +54,6 @@ check-gpu-standin: gpu-standin
 	    $(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(STANDIN_TESTS)' || exit; \
 	done
 
-clean-local:
+clean-standin:
 	rm -rf tests/standin/cuda tests/standin/hip tests/standin/twins
 	rm -f $(standin_tests:.py=.log) $(standin_tests:.py=.trs)

@@ -117,10 +117,11 @@ class Compare(JobTest):
         self.lines(status=0)
         with h5py.File(self.folder / "b.h5", "a") as file:
             file["skipped/count"][3] = 9
-            file["provenance"].attrs["compiler"] = "another"
+            file["provenance"].attrs.update({"compiler": "another", "microseconds.out": "-1"})
         done = self.hetreco("compare", "a.h5", "b.h5", status=1)
         self.assertIn("first in event 1:1:3: 2 and 9", done.stdout)
         self.assertRegex(done.stderr, "provenance differs too: compiler is .* and another")
+        self.assertNotIn("microseconds", done.stderr)
 
     def test_what_cannot_be_compared_never_passes_for_the_same(self):
         for path, values, phrase in [

@@ -1,5 +1,6 @@
 """hetreco merge. The tests of shards hold its result against a single run's, too."""
 
+import json
 import resource
 import shutil
 
@@ -75,6 +76,21 @@ class Result(ShardTest):
         self.assert_merges_to_single()
         with h5py.File(self.folder / "merged.h5") as file:
             self.assertEqual(file["products/repeated/value"].compression_opts, 4)
+
+    def test_the_times_of_the_parts_add_up_to_the_reports_and_the_merged_files(self):
+        self.prepare_files(40, 40)
+        reported = 0
+        for shard in ("0/2", "1/2"):
+            self.shard(shard, *SMALL_PARTS, flags=["--report", "report.json"])
+            report = json.loads((self.folder / "report.json").read_text())
+            reported += report["steps"]["events"]["seconds"]
+        self.hetreco("merge", "-o", "out.h5", *self.shards())
+        paths = [self.folder / "out.h5", *self.parts()]
+        merged, *parts = (int(read_events(p).provenance["microseconds.events"]) for p in paths)
+        self.assertGreater(len(parts), 4)
+        self.assertEqual(merged, sum(parts))
+        self.assertGreater(merged, 0)
+        self.assertAlmostEqual(merged, 1e6 * reported, delta=len(parts))
 
     def test_the_provenance_has_each_shards_hardware(self):
         self.prepare_files(20, 20)

@@ -1,0 +1,1 @@
+"""From ROOT files, and to them."""

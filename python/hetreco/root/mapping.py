@@ -1,0 +1,166 @@
+"""Which branches of a flat tree become which columns: from a file, or by NanoAOD's rules."""
+
+import configparser
+import re
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import Error, about, suggestion
+from ..paths import read_text
+from ..schema import ID_DTYPES, PROBLEMS, declared_columns, declared_types, usual_type
+from ..table import check_name
+from ..writing import UNDECLARED_TYPE
+from .tree import Tree
+
+TABLE_TYPE = "flat.table"
+SCALARS_TYPE = "flat.scalars"  # one row an event
+_ID_BRANCHES = {"run": ["run"], "lumi": ["luminosityBlock", "lumi"], "event": ["event"]}
+
+
+@dataclass
+class ProductMapping:
+    type: str
+    # A column has a branch, or a constant, for each of the values in a row.
+    columns: dict[str, list[str | float]] = field(default_factory=dict)
+    counter: str | None = None  # which gives the rows, if there is no column
+    dtypes: dict[str, str] = field(default_factory=dict)  # of columns that ROOT holds as another
+
+    @property
+    def branches(self) -> list[str]:
+        sources = (source for sources in self.columns.values() for source in sources)
+        return [source for source in sources if isinstance(source, str)]
+
+
+@dataclass
+class TreeMapping:
+    products: dict[str, ProductMapping] = field(default_factory=dict)
+    ids: dict[str, str] = field(default_factory=dict)
+
+
+def usual_ids(tree: Tree) -> dict[str, str]:
+    return {
+        name: branch
+        for name, branches in _ID_BRANCHES.items()
+        for branch in reversed(branches)
+        if branch in tree.branches
+    }
+
+
+# By NanoAOD's rules -------------------------------------------------------------------------------
+
+
+def infer_mapping(tree: Tree) -> TreeMapping:
+    """The branch X_y is the column y of the table X, whose rows nX may count."""
+    mapping = TreeMapping(ids=usual_ids(tree))
+    names: dict[int, list[str]] = {0: [], 1: []}  # by depth
+    left_out = []
+    for name, branch in tree.branches.items():
+        depth, kind = tree.depth_and_kind(name)
+        if kind in "biuf" and depth < 2:
+            names[depth].append(name)
+        elif not branch.keys():
+            left_out.append(name)
+    if left_out:
+        listing = ", ".join(left_out[:8]) + (", ..." if len(left_out) > 8 else "")
+        warnings.warn(
+            f"these branches are no numbers or lists of them, and are left out: {listing}",
+            stacklevel=2,
+        )
+
+    counted = [name[1:] for name in names[0] if name.startswith("n")]
+    for name in names[1]:
+        tables = [table for table in counted if f"{name}_".startswith(f"{table}_")]
+        _add(mapping, name, max(tables, key=len, default=_prefix(name)), TABLE_TYPE)
+    lists = set(mapping.products)
+    for name in names[0]:
+        if name not in mapping.ids.values() and not (name[0] == "n" and _plain(name[1:]) in lists):
+            _add(mapping, name, name if _prefix(name) in lists else _prefix(name), SCALARS_TYPE)
+    return mapping
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
+def _prefix(name: str) -> str:
+    match = re.match(r"(.+?)_.", _plain(name))
+    return match[1] if match else name
+
+
+def _add(mapping: TreeMapping, branch: str, table: str, type_name: str) -> None:
+    """A branch that is a table by itself gives its name to the column too."""
+    label = _plain(table)
+    column = _plain(branch)[len(table) + 1 :] or label
+    product = mapping.products.setdefault(label, ProductMapping(type_name))
+    if column in product.columns or product.type != type_name or label == PROBLEMS:
+        raise Error(
+            f"the branch '{branch}' cannot be {label}.{column}, which is taken; use --mapping"
+        )
+    product.columns[column] = [branch]
+
+
+# From a file --------------------------------------------------------------------------------------
+
+
+class _Parser(configparser.RawConfigParser):
+    def optionxform(self, optionstr: str) -> str:
+        return optionstr
+
+
+def read_mapping(path: Path) -> TreeMapping:
+    parser = _Parser(delimiters=["="], inline_comment_prefixes=[";", "#"], default_section="")
+    # An indented line would continue the one before it.
+    lines = [line.strip() for line in read_text(path).splitlines()]
+    try:
+        parser.read_file(lines, str(path))
+    except configparser.Error as error:
+        raise Error(" ".join(str(error).split())) from None
+
+    mapping = TreeMapping()
+    for section in parser.sections():
+        with about(f"{path}: [{section}]"):
+            keys = dict(parser[section])
+            match section.split():
+                case ["ids"]:
+                    mapping.ids = _read_ids(keys)
+                case ["product", label] if label not in (*mapping.products, PROBLEMS):
+                    mapping.products[label] = _read_product(label, keys)
+                case _:
+                    raise Error("expected [ids], or [product LABEL] with a label of its own")
+    if not mapping.products:
+        raise Error(f"{path}: it has no section [product LABEL]")
+    return mapping
+
+
+def _read_ids(keys: dict[str, str]) -> dict[str, str]:
+    for key in keys.keys() - ID_DTYPES.keys():
+        raise Error(f"unknown key '{key}'; there are run, lumi and event")
+    return keys
+
+
+def _read_product(label: str, keys: dict[str, str]) -> ProductMapping:
+    check_name(label, "label")
+    product = ProductMapping(keys.pop("type", "") or usual_type(label) or UNDECLARED_TYPE)
+    plugins = {name.partition(".")[0] for name in declared_types()}
+    if product.type.partition(".")[0] in plugins and product.type not in declared_types():
+        raise Error(f"there is no type {product.type}{suggestion(product.type, declared_types())}")
+    for key, text in keys.items():
+        name = key.removeprefix("column.")
+        if name == key:
+            raise Error(f"unknown key '{key}'; there are 'type' and 'column.NAME'")
+        check_name(name, "column")
+        product.columns[name] = [_source(item.strip()) for item in text.split(",")]
+
+    declared = declared_columns(product.type)
+    if missing := [name for name in declared if name not in product.columns]:
+        raise Error(f"the type {product.type} also needs column.{', column.'.join(missing)}")
+    if not product.branches:
+        raise Error("at least one column must come from a branch")
+    return product
+
+
+def _source(text: str) -> str | float:
+    if re.fullmatch(r"[-+]?\d+", text):
+        return int(text)
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) else text
