@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -29,6 +30,8 @@ def cause_of(error: BaseException) -> str:
     """One line of a library's message, which may have many."""
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno)
+    if from_hdf5 := re.search(r"errno = ([1-9]\d*)", str(error)):
+        return os.strerror(int(from_hdf5[1]))
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 

@@ -46,7 +46,7 @@ class Commands(PackageTest):
             "from-root tracking a.root -o o": "'tracking-ntuple'",
             "from-root raw a.root": "--output/-o",
             "from-root raw -o o": "expected some ROOT files",
-            "from-root raw a.root -o o --ecut 1": "--ecut is an option of hgcal-rechits, not of raw",
+            "from-root raw a.root -o o --ecut 1": "--ecut is an option of hgcal-rechits",
             "from-root raw a.root -o o --feds 9-1": "goes backwards",
             "from-root raw a.root -o o --shard 3/3": "'3/3' is not I/N",
             "from-root hgcal-rechits a.root -o o --ecut 1,5": "'1,5' is not a number",

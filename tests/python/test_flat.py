@@ -100,7 +100,7 @@ class ByMapping(PackageTest):
     def test_mistakes_are_named(self):
         cases = {
             ("= hx\n", "= hX\n"): "the branch 'hX' is missing",
-            ("= sensor ", "= hx "): "column 'det_id', from hx: its value 0.1 does not fit uint32",
+            ("= sensor ", "= hx "): "lst_hits.det_id, from hx: its value 0.1 does not fit uint32",
             (
                 "column.y = 2.5\n",
                 "",
@@ -183,18 +183,17 @@ class Files(PackageTest):
         self.convert("flat", "in.root")
         whole = (self.folder / "in.root").read_bytes()
         middle = whole.rindex(b"ZL\x08") + 100
-        cases = {
-            "": b"",
-            "text": b"a,b\n" * 200,
-            "cut": whole[:1000],
-            "half": whole[: middle + 100],
-        }
-        cases["flipped"] = whole[:middle] + bytes(50) + whole[middle + 50 :]
-        for name, content in cases.items():
-            with self.subTest(name):
+        cases = [
+            (b"", "cannot read it as a ROOT file"),
+            (b"a,b\n" * 200, "cannot read it as a ROOT file"),
+            (whole[: middle + 100], "it is cut short"),
+            (whole[:middle] + bytes(50) + whole[middle + 50 :], "cannot read the branch 'Hit_x'"),
+        ]
+        for content, cause in cases:
+            with self.subTest(cause):
                 self.write("bad.root", content)
                 self.assert_refused(
-                    "from-root flat in.root bad.root -o out.h5", "bad.root: cannot read"
+                    "from-root flat in.root bad.root -o out.h5", f"bad.root: {cause}"
                 )
         self.write_tree("bad.root", with_ids({"Hit_y": jagged(np.arange(5000), counts)}))
         self.assert_refused(

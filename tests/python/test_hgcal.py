@@ -103,7 +103,7 @@ class Nano(PackageTest):
 
 class RecHits(PackageTest):
     def placed_by_a_job(self):
-        """Rec hits in every layer, wafer type and side, and those that hgcal.place_rechits keeps."""
+        """Rec hits in every layer, wafer type and side, and those that place_rechits keeps."""
         sections = {}
         for name, detector, layers in (("ee", 8, 26), ("hef", 9, 21)):
             layer, kind, side = np.indices((layers, 3, 2)).reshape(3, -1)

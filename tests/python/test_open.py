@@ -1,5 +1,6 @@
 """hetreco.open"""
 
+import re
 import shutil
 from unittest import mock
 
@@ -8,6 +9,7 @@ import h5py
 import hetreco
 import numpy as np
 from hetreco.event_file import EventFile
+from support import SOURCE, options
 from support.events import numbers, product, read_events, write_events
 from support.package import PackageTest
 from support.shards import SMALL_PARTS, ShardTest
@@ -175,3 +177,18 @@ class Shards(PackageTest, ShardTest):
         self.parts("out.h5.shard0of3")[-1].unlink()
         with self.assertRaisesRegex(hetreco.Error, "shard0of3 is unfinished"):
             hetreco.open("out.h5.shard0of3")
+
+
+class Manual(PackageTest):
+    def test_its_examples_run(self):
+        settings = options(["out.file=pixel.h5", "events.events=12", "events.clusters=300"])
+        self.hetreco("run", SOURCE / "examples/pixel.ini", *settings)
+        names = {"print": lambda *_: None}
+        for block in re.findall(
+            "```python\n(.*?)```", (SOURCE / "docs/python.md").read_text(), re.S
+        ):
+            exec(block, names)
+        self.assertEqual(names["total"], read_events("pixel.h5")["pixel_digis"]["adc"].sum())
+        self.assertGreater(read_events("bright.h5")["bright_hits"]["charge"].min(), 50000)
+        self.assertEqual(read_events("links.h5").ids, [(5, 1, 11), (5, 1, 12)])
+        self.assertLess(abs(read_events("central.h5")["pixel_rec_hits"]["z_global"]).max(), 10)

@@ -46,6 +46,12 @@ def points_of(axes):
     return axes.containers[0].lines[0].get_ydata()
 
 
+def miss(line, point):
+    """The distance from a point to where the line is as far from the origin."""
+    x, y = (np.interp(np.hypot(*point), np.hypot(*line.T), each) for each in line.T)
+    return np.hypot(x - point[0], y - point[1])
+
+
 def by_label(figure, label):
     return next(axes for axes in figure.axes if axes.get_xlabel().startswith(label))
 
@@ -168,9 +174,7 @@ class Pictures(PlotTest):
         figure = self.draw("efficiency-lst_rates_by_eta")
         self.gather("b.h5")
         helices = self.draw("tracks-lst_tc-1").axes[1].collections[1].get_segments()
-        misses = [
-            np.hypot(*(helix - path[3]).T).min() for helix, path in zip(helices, paths, strict=True)
-        ]
+        misses = [miss(helix, path[5]) for helix, path in zip(helices, paths, strict=True)]
         self.assertLess(np.median(misses), 4)
 
         counts = events.sums["lst_rates_by_eta"].values[9]
@@ -190,7 +194,7 @@ class Job(PlotTest, ShardTest):
             counts = [event[name] for event in single.problems if name in event]
             self.assertEqual(text, f"{sum(counts)} in {len(counts)}")
         self.assertEqual(len(table.rows), 2)
-        ((totals, _),) = steps_of(self.draw("sums-spectrum").axes[0])
+        totals = self.draw("sums-spectrum").axes[0].images[0].get_array().filled(0).T
         self.assertEqual(totals.tolist(), single.sums["spectrum"].tolist())
 
         axes = self.draw("time").axes[0]

@@ -9,6 +9,7 @@ SCHEMAS = {
     "probe.numbers": "value u4",
     "probe.points": "x f4, y f4",
     "ecal.digis": "id u4, samples 16u2",
+    "ecal.rechits": "id u4, energy f4, time f4, flags u4, extra u4",
     "ecal.uncalib_rechits": "id u4, amplitude f4, amplitude_error f4, jitter f4, flags u4",
     "hgcal.clue_hits": "det_id u4, layer u2, x f4, y f4, z f4, energy f4, sigma_noise f4, "
     "time f4, time_error f4",

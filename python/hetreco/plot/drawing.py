@@ -80,7 +80,8 @@ def new_figure(
 ) -> Figure:
     """With a legend, if there are two samples."""
     figure = Figure((WIDTH, height), layout="constrained" if lays_out else None)
-    figure.suptitle(title, x=0.005, y=1 - 0.08 / height, ha="left", fontweight="bold")
+    top = None if lays_out else 1 - 0.05 / height
+    figure.suptitle(title, x=0.005, y=top, ha="left", fontweight="bold")
     if len(samples) > 1:
         lines = [Line2D([], [], color=sample.colour, linewidth=2) for sample in samples]
         names = [f" {plain(sample.name)}" for sample in samples]

@@ -22,6 +22,7 @@ _PLANES = 47
 _CLUSTERS, _HITS = "hgcal.layer_clusters", "hgcal.clue_hits"
 _CLOSE_UPS = 7
 _HALF_WINDOW, _FOLLOWED_REACH = 10.0, 20.0  # cm
+_FARTHEST = 1e5  # cm; further out, a window would have no width in floats
 _CELL_SIZES = np.array([0.80, 1.20, 1.20, 0.80])  # cm, by wafer type
 _CLUSTER_COLOUR = COLOURS[1]
 
@@ -89,7 +90,7 @@ def _deposits(event: Events, label: str | None) -> _Deposits:
     ids = columns.get("det_id", columns.get("seed_det_id", 0))
     x, y, energy = (columns[name].astype(float) for name in ("x", "y", "energy"))
     every = _Deposits(columns["layer"].astype(int), x, y, energy, _CELL_SIZES[ids >> 26 & 3])
-    return every.select(np.isfinite(x + y + energy) & (energy > 0))
+    return every.select((np.hypot(x, y) < _FARTHEST) & np.isfinite(energy) & (energy > 0))
 
 
 def _draw_layers(

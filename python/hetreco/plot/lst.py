@@ -18,6 +18,7 @@ _TYPES = {8: "pLS", 7: "pT5", 5: "pT3", 4: "T5"}  # in the order of drawing
 _TYPE_COLOURS = {7: COLOURS[0], 5: COLOURS[2], 4: COLOURS[1], 8: COLOURS[3]}
 _CM_PER_GEV = 100 / (0.299792458 * 3.8)  # of a track's radius
 _OUTER_RADII = {7: 108, 4: 108, 5: 52, 8: 16}  # cm, at which a helix of each type is ended
+_ARC_OF_PHI = 13  # cm from the origin, where a track has about the direction that is stored
 _HALF_LENGTH = 265  # cm
 
 # lst.efficiency counts five things along its last axis; a rate is one of them over another.
@@ -89,7 +90,7 @@ def _helices(tracks: Columns) -> list[Values]:
         length = 2 * radius * np.arcsin(min(1, _OUTER_RADII.get(kind, 108) / (2 * radius)))
         arc = np.linspace(0, min(length, _HALF_LENGTH / abs(slope)), 16)
         chord = 2 * radius * np.sin(arc / (2 * radius))
-        direction = phi - charge * arc / (2 * radius)
+        direction = phi + charge * (_ARC_OF_PHI - arc / 2) / radius
         paths.append(
             np.column_stack([chord * np.cos(direction), chord * np.sin(direction), arc * slope])
         )

@@ -64,10 +64,7 @@ class Flat(Conversion):
             writer.skipped = {name: np.append(earlier[name], skipped[name]) for name in skipped}
 
     def convert(self, chunk: Chunk) -> Converted:
-        products = {}
-        for label, product in self._products.items():
-            with about(f"for the product '{label}'"):
-                products[label] = _table(chunk, product)
+        products = {label: _table(chunk, label, each) for label, each in self._products.items()}
         if PROBLEMS in products:
             columns = products[PROBLEMS].columns
             columns["code"] = self._renumber(columns["code"])
@@ -96,7 +93,7 @@ class Flat(Conversion):
                 writer.sums[label] = writer.sums[label] + sums if label in writer.sums else sums
 
 
-def _table(chunk: Chunk, product: ProductMapping) -> Table:
+def _table(chunk: Chunk, label: str, product: ProductMapping) -> Table:
     """Beside lists, an event's lone value is repeated for each row."""
     lists = [name for name in product.branches if chunk.array(name).ndim > 1]
     if not product.columns and product.counter:
@@ -112,7 +109,7 @@ def _table(chunk: Chunk, product: ProductMapping) -> Table:
     columns: Columns = {}
     for name, sources in product.columns.items():
         parts = [values_of(source) for source in sources]
-        with about(f"the column '{name}', from {', '.join(map(str, sources))}"):
+        with about(f"{label}.{name}, from {', '.join(map(str, sources))}"):
             if len(parts) > 1 and any(part.ndim > 1 for part in parts):
                 raise Error("a branch with several values for each row must stand alone")
             values = _side_by_side(parts) if len(parts) > 1 else parts[0]

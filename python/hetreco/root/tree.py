@@ -59,6 +59,8 @@ def open_tree(name: str, wanted: Sequence[str]) -> Iterator["Tree"]:
             file = uproot.open({name if is_url(name) else Path(name): None}, array_cache=None)
         with file:
             with reading("its trees"):
+                if (size := file.file.source.num_bytes) < file.file.fEND:
+                    raise Error(f"it is cut short: it has {size} of its {file.file.fEND} bytes")
                 tree = Tree(file, _choose_tree(file, wanted))
             yield tree
 
