@@ -37,6 +37,7 @@ PYTHON_FILES = \
     python/hetreco/root/importing.py \
     python/hetreco/root/manifest.py \
     python/hetreco/root/mapping.py \
+    python/hetreco/root/nested.py \
     python/hetreco/root/raw.py \
     python/hetreco/root/tracking_ntuple.py \
     python/hetreco/root/tree.py \

@@ -66,6 +66,7 @@ class Events:
     def __init__(self, files: _Files, spans: Sequence[_Span]) -> None:
         self._files = files
         self._spans = [span for span in spans if span.end > span.begin]
+        self._known_offsets: dict[tuple[_Span, str], Values] = {}
 
     def __len__(self) -> int:
         return sum(span.end - span.begin for span in self._spans)
@@ -230,13 +231,18 @@ class Events:
             raise KeyError(f"{first.path} has no product '{label}'{hint}")
         return first.products[label]
 
-    def _offsets(self, span: _Span, label: str) -> Values:
+    def _read_offsets(self, span: _Span, label: str) -> Values:
         wanted, found = self._product(label), span.file.products.get(label)
         if label == PROBLEMS and found is None:
             return np.zeros(span.end - span.begin + 1, np.int64)
         if found is None or (found.type != wanted.type and label != PROBLEMS):
             raise Error(f"{span.file.path}: it has no product '{label}' of type {wanted.type}")
         return span.file.offsets(label, span.begin, span.end)
+
+    def _offsets(self, span: _Span, label: str) -> Values:
+        if (span, label) not in self._known_offsets:
+            self._known_offsets[span, label] = self._read_offsets(span, label)
+        return self._known_offsets[span, label]
 
     def _read(self, span: _Span, label: str, name: str) -> Values:
         dtype, offsets = self._product(label).columns[name], self._offsets(span, label)
@@ -252,7 +258,7 @@ class Events:
         id_bytes = sum(dtype.itemsize for dtype in ID_DTYPES.values())
         total = id_bytes * np.arange(span.end - span.begin + 1)
         for label in labels:
-            offsets = self._offsets(span, label)
+            offsets = self._read_offsets(span, label)
             row_bytes = sum(dtype.itemsize for dtype in self._product(label).columns.values())
             total += row_bytes * offsets + offsets.itemsize * np.arange(len(offsets))
         return total

@@ -87,7 +87,9 @@ class OneFile(PackageTest):
 
         def make_virtual(file):
             del file["products/numbers/value"]
-            file.create_virtual_dataset("products/numbers/value", h5py.VirtualLayout((6,), "u4"))
+            layout = h5py.VirtualLayout((6,), "u4")
+            layout[:] = h5py.VirtualSource("gone.h5", "value", (6,))
+            file.create_virtual_dataset("products/numbers/value", layout)
 
         def shorten(file):
             del file["products/digis/id"]

@@ -2,6 +2,7 @@
 
 import awkward as ak
 import numpy as np
+from hetreco.root import nested
 from support.package import PackageTest, with_ids
 
 SEED_FLOATS = ["px", "py", "pz", "dxy", "dz", "ptErr", "etaErr"]
@@ -143,3 +144,14 @@ class TrackingNtuple(PackageTest):
         self.hetreco("merge", "-o", "merged.h5", "s.h5.shard0of2", "s.h5.shard1of2")
         self.hetreco("compare", "out.h5", "merged.h5")
         self.assertEqual(whole["lst_seeds"]["hits"].dtype, np.uint32)
+
+    def test_lists_of_lists_as_a_ttree_holds_them(self):
+        def decode(*entries):
+            data = b"".join(bytes(6) + np.array(each, ">i4").tobytes() for each in entries)
+            return nested.decode([6 + 4 * len(each) for each in entries], np.frombuffer(data, "u1"))
+
+        self.assertEqual(decode([3, 2, 7, -1, 0, 1, 9], [0]).to_list(), [[[7, -1], [], [9]], []])
+        self.assertEqual(str(decode().type), "0 * var * var * int32")
+        for damaged in ([1, -1, 5], [-1, 0], [1, 2, 5], [1, 0, 5]):
+            with self.assertRaises(ValueError):
+                decode(damaged, [1, 1, 1])

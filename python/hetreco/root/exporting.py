@@ -17,7 +17,7 @@ from ..progress import progress_bar
 from ..schema import ID_DTYPES, PROBLEMS, PROBLEMS_TYPE
 from ..selection import matching_labels
 from ..sums import Sums
-from ..table import Columns, Table, Values, offsets_of
+from ..table import Columns, Table, Values, offsets_of, row_dtype
 from . import manifest
 from .conversion import NANO_IDS
 from .mapping import SCALARS_TYPE, TABLE_TYPE, ProductMapping, TreeMapping
@@ -145,7 +145,7 @@ def _columns_of(records: ak.Array) -> Columns:
 def _write_table(file: Any, name: str, columns: Columns) -> None:
     """As a tree with an entry for each row."""
     columns = {key: _widened(values) for key, values in columns.items()}
-    tree = file.mktree(name, {key: (each.dtype, each.shape[1:]) for key, each in columns.items()})
+    tree = file.mktree(name, {key: row_dtype(each) for key, each in columns.items()})
     if any(len(values) for values in columns.values()):
         tree.extend(columns)
 

@@ -2,13 +2,15 @@
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from ..errors import Error, about
 from ..schema import ID_DTYPES
-from ..table import Table, Values
+from ..table import Table, offsets_of
 from .conversion import Conversion, Converted
 from .tree import OBJECT, Chunk, Shape, Tree
 
@@ -24,6 +26,7 @@ _IDS = "EventAuxiliary"
 _COLLECTION = re.compile(r"FEDRawDataCollection_([^_]*)_[^_]*_[^_]*\.obj")
 _WORD_BYTES = 8
 _UNKNOWN_LAYOUT = "it is not laid out as in CMSSW 4 to 13"
+_T = TypeVar("_T")
 
 
 class Raw(Conversion):
@@ -50,14 +53,8 @@ class Raw(Conversion):
         return {_IDS: OBJECT, self._branch: OBJECT}
 
     def convert(self, chunk: Chunk) -> Converted:
-        ids, events = [], []
-        for entry, data in enumerate(chunk.tree.read_bytes(_IDS, chunk.begin, chunk.end)):
-            with about(f"entry {chunk.begin + entry}: the branch '{_IDS}'"):
-                ids.append(event_id(data))
-        for entry, data in enumerate(chunk.tree.read_bytes(self._branch, chunk.begin, chunk.end)):
-            with about(f"entry {chunk.begin + entry}: the branch '{self._branch}'"):
-                events.append({fed: part for fed, part in fragments(data) if self._takes(fed)})
-
+        ids = _decode_each(chunk, _IDS, _event_id)
+        events = _decode_each(chunk, self._branch, self._wanted_fragments)
         counts = np.array([len(event) for event in events], np.int64)
         sizes = [[len(part) // _WORD_BYTES for part in event.values()] for event in events]
         listing = {
@@ -74,8 +71,21 @@ class Raw(Conversion):
         id_columns = dict(zip(ID_DTYPES, np.array(ids, "u8").reshape(-1, 3).T, strict=True))
         return Converted(id_columns, products, {"no_fragment": counts == 0})
 
-    def _takes(self, fed: int) -> bool:
-        return not self._feds or any(fed in each for each in self._feds)
+    def _wanted_fragments(self, data: memoryview) -> dict[int, memoryview]:
+        return {
+            fed: fragment
+            for fed, fragment in _fragments(data)
+            if not self._feds or any(fed in each for each in self._feds)
+        }
+
+
+def _decode_each(chunk: Chunk, branch: str, decode: Callable[[memoryview], _T]) -> list[_T]:
+    sizes, data = chunk.tree.read_bytes(branch, chunk.begin, chunk.end)
+    decoded = []
+    for entry, (begin, end) in enumerate(pairwise(offsets_of(sizes)), chunk.begin):
+        with about(f"entry {entry}: the branch '{branch}'"):
+            decoded.append(decode(data[begin:end].data))
+    return decoded
 
 
 class _Stream:
@@ -112,18 +122,18 @@ class _Stream:
         return self.object()
 
 
-def event_id(data: Values) -> tuple[int, int, int]:
-    stream = _Stream(data.data).second_object().skip_version()
+def _event_id(data: memoryview) -> tuple[int, int, int]:
+    stream = _Stream(data).second_object().skip_version()
     run, lumi = stream.integer(4), stream.integer(4)
     if len(stream.rest) not in (4, 8):
         raise Error(_UNKNOWN_LAYOUT)
     return run, lumi, stream.integer(len(stream.rest))
 
 
-def fragments(data: Values) -> Iterator[tuple[int, memoryview]]:
+def _fragments(data: memoryview) -> Iterator[tuple[int, memoryview]]:
     """Of the FEDs that have sent something."""
     memberwise = 0x4000
-    stream = _Stream(data.data).object().skip_version().second_object()
+    stream = _Stream(data).object().skip_version().second_object()
     if not stream.integer(2) & memberwise:
         raise Error(_UNKNOWN_LAYOUT)
     slots = stream.skip_version().integer(4)

@@ -153,32 +153,35 @@ def _particles(chunk: Chunk, *, with_pdg_ids: bool) -> Table:
     return Table("lst.particles", counts, columns)
 
 
-def _links(chunk: Chunk, branch: str) -> tuple[Values, Values, Values]:
-    """For each link from a hit to a particle: the hit's row in the chunk, and the particle's row
-    in its event and in the chunk."""
+def _links(chunk: Chunk, branch: str) -> tuple[Values, Values]:
+    """For each link from a hit to a particle, the rows of both in the chunk."""
     counts = chunk.counts(branch)
     lengths, indices = chunk.lists(branch)
     link_counts = np.diff(offsets_of(lengths)[offsets_of(counts)])
     sim_hits = chunk.follow(branch, indices, link_counts, "simhit_simTrkIdx")
     particles = chunk.values("simhit_simTrkIdx", "i4")[sim_hits]
     is_known = particles >= 0
-    particles = particles[is_known]
-    rows = chunk.follow("simhit_simTrkIdx", particles, count_where(link_counts, is_known), "sim_pt")
-    return owners_of(lengths)[is_known], particles, rows
+    known_counts = count_where(link_counts, is_known)
+    rows = chunk.follow("simhit_simTrkIdx", particles[is_known], known_counts, "sim_pt")
+    return owners_of(lengths)[is_known], rows
+
+
+def _inverse(order: Values) -> Values:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def _truth(chunk: Chunk, branch: str, prefix: str, order: Values | None = None) -> dict[str, Table]:
     """A hit's label is its particle of the highest pT, and its other particles are links."""
     counts = chunk.counts(branch)
-    hits, particles, particle_rows = _links(chunk, branch)
-    if order is not None:
-        new_rows = np.empty_like(order)
-        new_rows[order] = np.arange(len(order))
-        hits = new_rows[hits]
-    ranking = np.lexsort((particles, -chunk.values("sim_pt", "f4")[particle_rows], hits))
-    hits, particles = hits[ranking], particles[ranking]
+    hits, particle_rows = _links(chunk, branch)
+    hits = hits if order is None else _inverse(order)[hits]
+    by_pt = np.argsort(-chunk.values("sim_pt", "f4"), kind="stable")
+    keys = np.sort(hits << 32 | _inverse(by_pt)[particle_rows])
+    hits, particles = keys >> 32, places_of(chunk.counts("sim_pt"))[by_pt[keys & 0xFFFFFFFF]]
     is_best = np.diff(hits, prepend=-1) != 0
-    is_further = ~is_best & (np.diff(particles, prepend=-1) != 0)
+    is_further = ~is_best & (np.diff(keys, prepend=-1) != 0)
 
     labels = np.full(counts.sum(), -1, "i4")
     labels[hits[is_best]] = particles[is_best]

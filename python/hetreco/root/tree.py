@@ -17,6 +17,7 @@ from ..errors import Error, about, cause_of, suggestion
 from ..events import CHUNK_BYTES
 from ..paths import is_url
 from ..table import Values, convert, offsets_of, owners_of, unnest
+from . import nested
 
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 _MOST_FAULTS = 12
@@ -140,13 +141,15 @@ class Tree:
 
     def read(self, name: str, begin: int, end: int) -> ak.Array:
         with reading(f"the branch '{name}'"):
+            if self._is_ttree and self.branches[name].typename == nested.TYPE_NAME:
+                return nested.decode(*self.read_bytes(name, begin, end))
             return self.branches[name].array(entry_start=begin, entry_stop=end)
 
-    def read_bytes(self, name: str, begin: int, end: int) -> Sequence[Values]:
-        """Of objects that uproot cannot decode."""
+    def read_bytes(self, name: str, begin: int, end: int) -> tuple[Values, Values]:
+        """Of objects that we decode ourselves: the size of each entry, and all their bytes."""
         as_bytes = uproot.AsJagged(uproot.AsDtype("u1"))
         with reading(f"the branch '{name}'"):
-            return list(self.branches[name].array(as_bytes, begin, end, library="np"))
+            return unnest(self.branches[name].array(as_bytes, begin, end))
 
     def chunks(self, names: Sequence[str], entries: range, more_bytes: int) -> Iterator["Chunk"]:
         """At least one. Each has about CHUNK_BYTES of these branches, and `more_bytes` an entry."""
