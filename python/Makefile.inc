@@ -28,9 +28,11 @@ PYTHON_FILES = \
     python/hetreco/progress.py \
     python/hetreco/py.typed \
     python/hetreco/root/__init__.py \
+    python/hetreco/root/branch.py \
     python/hetreco/root/conversion.py \
     python/hetreco/root/exporting.py \
     python/hetreco/root/flat.py \
+    python/hetreco/root/full_writer.py \
     python/hetreco/root/hgcal_layout.py \
     python/hetreco/root/hgcal_nano.py \
     python/hetreco/root/hgcal_rechits.py \
@@ -45,6 +47,7 @@ PYTHON_FILES = \
     python/hetreco/schema.py \
     python/hetreco/selection.py \
     python/hetreco/shards.py \
+    python/hetreco/storage.py \
     python/hetreco/sums.py \
     python/hetreco/table.py \
     python/hetreco/writing.py \

@@ -64,6 +64,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/tools/test_submit.py
 TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
+    tests/data/objects.root tests/data/write_objects.py \
     $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
     tests/support/__init__.py \
     tests/support/clue.py \

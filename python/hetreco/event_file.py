@@ -25,6 +25,10 @@ class Product:
     columns: dict[str, np.dtype[Any]]
     rows: int
 
+    @property
+    def row_bytes(self) -> int:
+        return sum(dtype.itemsize for dtype in self.columns.values())
+
 
 def _texts(attribute: Any) -> list[str]:
     if isinstance(attribute, h5py.Empty):
@@ -55,6 +59,8 @@ def _dataset(parent: Any, name: str) -> Any:
 
 def _columns_of(group: Any) -> Columns:
     datasets = {name: _dataset(group, name) for name in group}
+    if len({len(each) for each in datasets.values()}) > 1:
+        raise Error(f"the columns of {group.name} differ in length")
     return {name: convert(each[:], row_dtype(each)) for name, each in datasets.items()}
 
 

@@ -19,6 +19,7 @@ from .sums import Sums
 from .table import Columns, Table, Values, convert, offsets_of
 
 CHUNK_BYTES = 32 << 20
+_SMALL_BYTES = 4 << 20  # so much is read at once, since awkward prints ?? for what is not
 _CHUNK_EVENTS = 1 << 18
 _NO_PROBLEMS = Product(PROBLEMS_TYPE, {"code": np.dtype("u4"), "count": np.dtype("u4")}, rows=0)
 
@@ -94,10 +95,15 @@ class Events:
 
     def __getitem__(self, key: str | slice | SupportsIndex) -> Any:
         if isinstance(key, str):
-            return self._lazy_array(key)
+            return self._array(key)
         if isinstance(key, slice):
             return self._slice(range(len(self))[key])
-        index = operator.index(key)
+        try:
+            index = operator.index(key)
+        except TypeError:
+            raise TypeError(
+                "events take a label, a slice or a number; a mask is for arrays"
+            ) from None
         if not -len(self) <= index < len(self):
             raise IndexError(f"there are {len(self)} events, so none is at {index}")
         event = self[index : index + 1 or None]
@@ -110,6 +116,9 @@ class Events:
         """Of each product, by its label. The product `problems` is there too, but not listed."""
         products = self._files[0].products
         return {label: each.type for label, each in products.items() if label != PROBLEMS}
+
+    def keys(self) -> list[str]:
+        return list(self.types)
 
     def dtypes(self, label: str) -> dict[str, np.dtype[Any]]:
         """Of a product's columns."""
@@ -137,6 +146,7 @@ class Events:
         self, labels: Iterable[str] | None = None, max_bytes: int = CHUNK_BYTES
     ) -> Iterator["Events"]:
         """Consecutive slices, in which these products have at most so many bytes, or one event."""
+        labels = [labels] if isinstance(labels, str) else labels
         labels = list(self.types if labels is None else labels)
         for span in self._spans:
             for first in range(span.begin, span.end, _CHUNK_EVENTS):
@@ -259,17 +269,20 @@ class Events:
         total = id_bytes * np.arange(span.end - span.begin + 1)
         for label in labels:
             offsets = self._read_offsets(span, label)
-            row_bytes = sum(dtype.itemsize for dtype in self._product(label).columns.values())
-            total += row_bytes * offsets + offsets.itemsize * np.arange(len(offsets))
+            total += self._product(label).row_bytes * offsets + offsets.itemsize * np.arange(
+                len(offsets)
+            )
         return total
 
-    def _lazy_array(self, label: str) -> ak.Array:
+    def _array(self, label: str) -> ak.Array:
         product = self._product(label)
         buffers: dict[str, Values | Callable[[], Values]] = {}
-        buffers["rows-offsets"] = offsets_of(self.counts(label))
+        offsets = buffers["rows-offsets"] = offsets_of(self.counts(label))
+        is_small = offsets[-1] * product.row_bytes <= _SMALL_BYTES
         forms = []
         for name, dtype in product.columns.items():
-            buffers[f"column {name}-data"] = partial(self._flat_column, label, name)
+            read = partial(self._flat_column, label, name)
+            buffers[f"column {name}-data"] = read() if is_small else read
             forms.append(
                 ak.forms.NumpyForm(dtype.base.name, dtype.shape, form_key=f"column {name}")
             )

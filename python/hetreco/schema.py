@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .errors import Error, suggestion
+
 PROBLEMS = "problems"
 PROBLEMS_TYPE = "hetreco.problems"
 ID_DTYPES: dict[str, np.dtype[Any]] = {
@@ -37,8 +39,12 @@ def declared_columns(type_name: str) -> dict[str, Column]:
     return {name: Column(np.dtype(code), *texts) for name, (code, *texts) in columns.items()}
 
 
-def declared_types() -> list[str]:
-    return list(_schema()["types"])
+def check_type(type_name: str) -> None:
+    """Any name will do, but for a standard plugin's that this one does not declare."""
+    types = _schema()["types"]
+    plugins = {name.partition(".")[0] for name in types}
+    if type_name.partition(".")[0] in plugins and type_name not in types:
+        raise Error(f"there is no type {type_name}{suggestion(type_name, types)}")
 
 
 def usual_type(label: str) -> str | None:

@@ -23,6 +23,10 @@ class Table:
     columns: Columns
 
 
+def columns_of(records: ak.Array) -> Columns:
+    return {name: ak.to_numpy(records[name]) for name in records.fields}
+
+
 def check_name(name: str, what: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,255}", name):
         raise Error(f"the {what} {name!r} must be made of at most 255 letters, digits, _ and -")
@@ -117,13 +121,15 @@ def unnest(array: Any) -> tuple[Values, Values]:
         counts = ak.to_numpy(ak.num(array, axis=1), allow_missing=False)
         return counts, ak.to_numpy(ak.flatten(array, axis=1), allow_missing=False)
     except (TypeError, ValueError) as error:
-        raise Error(f"it is no table of numbers, with none missing: {cause_of(error)}") from None
+        if "allow_missing" in str(error):
+            raise Error("it has None, which a file cannot hold; see ak.fill_none") from None
+        raise Error(f"it is no table of numbers: {cause_of(error)}") from None
 
 
 def table_of(arrays: Mapping[str, Any], type_name: str) -> Table:
     """From an array of events for each column."""
     if not arrays:
-        raise Error("it has no columns: give an array of records, or a dict of arrays")
+        raise Error("it has no columns: give an awkward array of records, or a dict of arrays")
     counts, columns = None, {}
     for name, array in arrays.items():
         with about(f"the column '{name}'"):

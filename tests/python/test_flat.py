@@ -7,6 +7,7 @@ import awkward as ak
 import hetreco
 import numpy as np
 from hetreco.root import tree
+from support import DATA
 from support.events import read_events
 from support.package import PackageTest, jagged, lists, with_ids
 
@@ -60,12 +61,51 @@ class ByRule(PackageTest):
             "genWeight": {"genWeight": [[1], [-1]]},
         }
         self.assertEqual((found, output.ids), (wanted, [(7, 3, 1), (7, 3, 2)]))
-        self.assertIn("left out: comment", self.said)
+        self.assertIn("cannot be read as numbers: comment", self.said)
         self.assertEqual(
             set(self.convert("flat", "in.root", "--keep", "J*,MET").products),
             {"Jet", "Jet_total", "MET"},
         )
         self.assert_refused("from-root flat in.root --keep Jets -o out.h5", "did you mean 'Jet'")
+
+    def test_names_that_only_look_like_ids_and_counters(self):
+        branches = {
+            "lumi": np.array([0.5], "f4"),
+            "run": np.array([3], "f4"),
+            "event": np.array([-1], "i4"),
+        }
+        self.write_tree("in.root", branches)
+        self.assert_refused("from-root flat in.root -o out.h5", "[ids]", "-1 does not fit")
+        self.write("map.ini", "[ids]\nevent =\n[product a]\ncolumn.x = lumi")
+        self.assertEqual(self.convert("flat", "in.root", "--mapping=map.ini").ids, [(3, 1, 1)])
+
+        self.write_rntuple("in.root", {"nhit": np.array([7], "i4"), "hit_x": lists([[1, 2]], "f4")})
+        self.assert_refused(
+            "from-root flat in.root -o out.h5", "'nhit' is not the length of 'hit_x'"
+        )
+
+    def test_branches_that_only_a_later_file_has_are_named(self):
+        self.write_tree("a.root", with_ids({"HLT_Old": np.array([True])}))
+        self.write_tree(
+            "b.root", with_ids({"HLT_Old": np.array([True]), "HLT_New": np.array([True])})
+        )
+        self.convert("flat", "a.root", "b.root")
+        self.assertIn("the first file lacks them: HLT_New", self.said)
+
+    def test_objects_leaf_lists_and_packed_arrays_as_root_writes_them(self):
+        output = self.convert("flat", DATA / "objects.root")
+        self.assertEqual(output["mu1"].lists("fCoordinates_fPt"), [[50], [51]])
+        self.assertEqual(output["mu2"].lists("fCoordinates_fPt"), [[20], [21]])
+        self.assertEqual(output["header"].lists("energy"), [[0.5], [1.5]])
+        self.assertEqual(output["Jet"].lists("fX"), [[7], [7, 8]])
+        self.assertIn("cannot be read as numbers: packed", self.said)
+        self.assertIn("need a --mapping: pairs", self.said)
+
+        self.write("map.ini", "[ids]\nrun = header.run\n[product a]\ncolumn.both = pairs")
+        output = self.convert("flat", DATA / "objects.root", "--mapping", "map.ini")
+        self.assertEqual(
+            (output.ids[0], output["a"].lists("both")), ((9, 1, 1), [[[0, -1]], [[0, -1], [1, -1]]])
+        )
 
     def test_an_rntuple_of_any_name_with_no_ids(self):
         for name in ("a.root", "b.root"):
@@ -97,6 +137,13 @@ class ByMapping(PackageTest):
             )
             self.assertEqual(output["pairs"].lists("both")[1], [[0.3, 3]])
 
+    def test_shards_of_different_mappings_are_not_taken_for_one_file(self):
+        for index, text in enumerate([MAPPING, MAPPING.replace("2.5", "3.5")]):
+            self.write("map.ini", text)
+            self.command(*BY_MAPPING.split(), "--shard", f"{index}/2")
+        with self.assertRaisesRegex(hetreco.Error, "different jobs"):
+            hetreco.open("out.h5.shard*")
+
     def test_mistakes_are_named(self):
         cases = {
             ("= hx\n", "= hX\n"): "the branch 'hX' is missing",
@@ -109,7 +156,7 @@ class ByMapping(PackageTest):
             ("column.y", "column.x"): "'map.ini' [line 8]",
             ("stand.pairs", "lst.hit"): "did you mean 'lst.hits'",
             ("[ids]", "[id]"): "expected [ids]",
-            ("= trigger", "= stage"): "'stage' must hold an integer, but is double",
+            ("= trigger", "= hx"): "'hx' must hold a number, but is double[]",
         }
         for (old, new), cause in cases.items():
             with self.subTest(cause):

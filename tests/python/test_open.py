@@ -10,7 +10,7 @@ import hetreco
 import numpy as np
 from hetreco.event_file import EventFile
 from support import SOURCE, options
-from support.events import numbers, product, read_events, write_events
+from support.events import Product, numbers, product, read_events, write_events
 from support.package import PackageTest
 from support.shards import SMALL_PARTS, ShardTest
 
@@ -42,7 +42,9 @@ class OneFile(PackageTest):
         self.assertEqual([event["numbers"].value.to_list() for event in events], LISTS)
         self.assertEqual(events[-2]["numbers"].value.to_list(), [4, 5, 6])
         self.assertIn("5 events of in.h5", repr(events))
+        self.assertEqual(str(events["numbers"].value), str(LISTS))
 
+    @mock.patch("hetreco.events._SMALL_BYTES", 0)
     def test_only_the_columns_and_rows_that_are_used_are_read(self):
         events = hetreco.open("in.h5")
         with mock.patch.object(
@@ -54,6 +56,7 @@ class OneFile(PackageTest):
         reads = [call.args[1:4] for call in read.call_args_list if "offsets" not in call.args[1]]
         self.assertEqual(reads, [("products/digis/id", 2, 3)])
 
+    @mock.patch("hetreco.events._SMALL_BYTES", 0)
     def test_a_file_that_was_written_again_is_not_mixed_with_the_old_one(self):
         waiting = hetreco.open("in.h5")["numbers"]
         write_events("in.h5", {"numbers": numbers(*LISTS[::-1])})
@@ -131,10 +134,11 @@ class OneFile(PackageTest):
             events["digis"]
 
     def test_problems_are_numbered_anew_for_files_that_differ(self):
+        rows = {"code": [1], "count": [9]}
         for name, names in (("a.h5", ["m.x", "m.y"]), ("b.h5", ["m.z", "m.x"])):
-            with hetreco.Writer(name) as writer:
-                writer.problem_names = names
-                writer.append({"problems": {"code": [[1]], "count": [[9]]}})
+            write_events(name, {"problems": Product("hetreco.problems", [0, 1], rows)})
+            with h5py.File(name, "r+") as file:
+                file["products/problems"].attrs["names"] = names
         events = hetreco.open("[ab].h5")
         codes = events.column("problems", "code")
         self.assertEqual([events.problem_names[code] for code in codes], ["m.y", "m.x"])

@@ -138,6 +138,13 @@ class Pictures(PlotTest):
         self.assertEqual(np.argwhere(~image.mask).tolist(), [[0, 0], [87, 359]])
         self.assertEqual(image.compressed().tolist(), [2, 3])
 
+        write_events("b.h5", {"hits": product("ecal.rechits", [{"id": ids[1:3], "energy": 3}])})
+        self.gather("a.h5", "b.h5")
+        ratio = self.draw("eta-phi-map-hits").axes[2].images[0]
+        self.assertEqual(
+            ratio.get_array()[[0, 87, 88], [0, 359, 6]].tolist(), [0, 1, ratio.norm.vmax]
+        )
+
     def test_hgcal_layers_show_the_hits_and_clusters_of_the_event(self):
         events = self.run_example("hgcal_simulation", "events.events=1", "events.showers=1")
         hits, clusters = events[0]["clue_hits"], events[0]["layer_clusters"]
@@ -180,7 +187,8 @@ class Pictures(PlotTest):
         counts = events.sums["lst_rates_by_eta"].values[9]
         found = [points_of(axes)[9] for axes in figure.axes]
         np.testing.assert_allclose(found, 100 * counts[[1, 3, 4]] / counts[[0, 2, 2]])
-        self.assertEqual(lst.rate_of(np.array([1, 1, 0, 0, 0]), "efficiency"), (100, 25))
+        rate, bars = lst.rate_of(np.array([1, 1, 0, 0, 0]), "efficiency")
+        self.assertEqual((rate, bars.tolist()), (100, [50, 0]))
 
 
 class Job(PlotTest, ShardTest):
@@ -215,6 +223,7 @@ class Job(PlotTest, ShardTest):
         hetreco.write("a.h5", {"rows": {"n": [[1]]}})
         self.assert_refused("plot a.h5 --keep row -o a.html", "did you mean 'rows'")
         self.assert_refused("plot a.h5 --event 5 -o a.html", "a.h5 has no event 5")
+        self.assert_refused("plot a.h5 --event 2:1:1 -o a.html", "a.h5 has no event 2:1:1")
         self.assert_refused("plot a.h5 b.h5 c.h5 -o a.html", "one file or two")
         shutil.copy("a.h5", "b.h5")
         self.assert_refused("plot a.h5 -o b.h5", "b.h5 exists, and is another kind")
@@ -248,7 +257,15 @@ class Page(PlotTest):
         with h5py.File(f"{self.NAME}.h5", "r+") as file:
             file["products/ecal_rechits"][self.NAME] = file["products/ecal_rechits/time"][:]
             file["provenance"].attrs[self.NAME] = f"</pre><script>\n{self.NAME}"
-        self.hetreco("plot", "a.h5", f"{self.NAME}.h5", "-o", "report.html", "--png", "pictures")
+        self.hetreco(
+            "plot",
+            "a.h5",
+            f"{self.NAME}.h5",
+            "-o",
+            "report.html",
+            "--png=pictures",
+            "--event=1:1:2",
+        )
         return Path("report.html").read_text()
 
     def test_it_holds_its_pictures_and_a_browser_shows_them(self):

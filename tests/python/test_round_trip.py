@@ -1,5 +1,6 @@
 """to-root, and back."""
 
+import h5py
 import hetreco
 import numpy as np
 import uproot
@@ -91,6 +92,20 @@ class RoundTrip(PackageTest, ShardTest):
             )
         self.hetreco("merge", "-o", "merged.h5", *self.shards("again.h5"))
         self.assert_same_files("single.h5", "merged.h5")
+
+    def test_tables_that_hadd_has_joined_must_be_copies(self):
+        hetreco.write("a.h5", {"a": {"x": [[1]]}})
+        with h5py.File("a.h5", "r+") as file:
+            file["conditions/my.table/u"] = np.array([5, 6], "i4")
+        self.command("to-root", "a.h5", "-o", "out.root")
+        for values, status in (([5, 6, 5, 6], 0), ([5, 6, 5, 7], 2)):
+            with uproot.update("out.root") as file:
+                file.mktree("conditions/my_table", {"u": "i4"}).extend(
+                    {"u": np.array(values, "i4")}
+                )
+            said = self.command("from-root", "flat", "out.root", "-o", "back.h5", status=status)
+        self.assertIn("joined from files whose tables my.table differ", said)
+        self.assert_same_files("a.h5", "back.h5")
 
     def test_no_events(self):
         self.prepare_counter(0)

@@ -90,6 +90,8 @@ class TrackingNtuple(PackageTest):
 
         output = self.convert("tracking-ntuple", "in.root", "--seed-algos", "5, 22")
         self.assertEqual(output["lst_seeds"].lists("ntuple_row"), [[], [2]])
+        self.convert("tracking-ntuple", "in.root", "--seed-algos", "9")
+        self.assertIn("keep no seed, since their see_algo is 4, 5, 22", self.said)
 
     def test_particles_get_their_vertices_and_only_one_collision_is_the_hard_one(self):
         self.write_ntuple(EVENT, OTHER)

@@ -64,11 +64,14 @@ class Write(PackageTest):
             "must have 16 values, not 2": {"ecal_digis": {"id": [[1]], "samples": [[[1, 2]]]}},
             "'x' and 'y' differ in their numbers of rows": {"a": {"x": [[1]], "y": [[1, 2]]}},
             "'a' has 1 events, but 'b' has 2": {"a": {"x": [[1]]}, "b": {"x": [[1], []]}},
-            "none missing": {"a": {"x": [[1, None]]}},
+            "ak.fill_none": {"a": {"x": [[1, None]]}},
             "no table of numbers": {"a": {"x": [[[1], [2, 3]]]}},
             "column 'x'.* number": {"a": {"x": [["text"]]}},
             "has no columns": {"a": [[1, 2]]},
             "label 'a/b' must be": {"a/b": {"x": [[1]]}},
+            "no list for each event": {"a": ak.Array([{"x": 1}], with_name="my.rows")},
+            "did you mean 'lst.hits'": {"a": ak.Array([[{"x": 1}]], with_name="lst.hit")},
+            "for what jobs record": {"problems": {"code": [[1]], "count": [[1]]}},
             "called 'offsets'": {"a": {"offsets": [[1]]}},
         }
         for cause, products in cases.items():
@@ -76,6 +79,8 @@ class Write(PackageTest):
                 hetreco.write("out.h5", products)
         with self.assertRaisesRegex(hetreco.Error, "id 'run'.*-1 does not fit"):
             hetreco.write("out.h5", {"a": {"x": [[1]]}}, ids={"run": -1})
+        with self.assertRaisesRegex(hetreco.Error, "give the ids by name"):
+            hetreco.write("out.h5", {"a": {"x": [[1]]}}, ids=[5])
         with self.assertRaisesRegex(hetreco.Error, "'b' has a type, but is no product"):
             hetreco.write("out.h5", {"a": {"x": [[1]]}}, types={"b": "my.type"})
         self.assertEqual(os.listdir(), ["out.h5"])

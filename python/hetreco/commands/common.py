@@ -42,7 +42,7 @@ def comma_list(text: str) -> list[str]:
 
 
 def count(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,18}", text):
+    if not re.fullmatch(r"[0-9]{1,20}", text):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number, from 0")
     return int(text)
 

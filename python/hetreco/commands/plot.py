@@ -1,5 +1,6 @@
 """hetreco plot"""
 
+import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,12 @@ and event displays of the detectors, efficiencies, problems, and the time of eac
 Two files are laid over each other, with ratios."""
 
 
+def _event(text: str) -> list[int]:
+    if text.count(":") not in (0, 2):
+        raise argparse.ArgumentTypeError(f"'{text}' is neither EVENT nor RUN:LUMI:EVENT")
+    return [count(each) for each in text.split(":")]
+
+
 def main(words: Sequence[str]) -> None:
     parser = Parser("plot", _DESCRIPTION, usage="%(prog)s FILE [FILE] -o OUT [OPTION]...")
     add = parser.add_argument
@@ -20,7 +27,7 @@ def main(words: Sequence[str]) -> None:
     add("--png", type=Path, metavar="FOLDER", help="also write each picture there")
     parser.add_keep()
     add("--max-events", type=count, metavar="N", help="only the first N of each file")
-    add("--event", type=count, metavar="NUMBER", help="to display; default: the first with rows")
+    add("--event", type=_event, metavar="ID", help="to display: EVENT, or RUN:LUMI:EVENT")
     options = parser.parse_intermixed_args(words)
 
     inputs: dict[str, list[str]] = {}

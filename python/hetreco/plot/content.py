@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-import awkward as ak
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -13,6 +12,7 @@ from ..errors import Error
 from ..events import Events
 from ..schema import declared_columns
 from ..sums import Sums
+from ..table import columns_of
 
 
 @dataclass
@@ -47,12 +47,16 @@ class Sample:
                 return chunk[filled[0] : filled[0] + 1]
         return None
 
-    def choose_event(self, number: int) -> None:
+    def choose_event(self, numbers: Sequence[int]) -> None:
+        """By its run, lumi and event, or by the last alone."""
         for chunk in self.events.chunks([]):
-            if len(found := np.flatnonzero(ak.to_numpy(chunk.ids["event"]) == number)):
+            ids = list(columns_of(chunk.ids).values())[-len(numbers) :]
+            matches = [each == number for each, number in zip(ids, numbers, strict=True)]
+            if len(found := np.flatnonzero(np.all(matches, axis=0))):
                 self.chosen_event = chunk[found[0] : found[0] + 1]
                 return
-        raise Error(f"--event: {self.name} has no event {number} among its {len(self.events)}")
+        wanted = ":".join(map(str, numbers))
+        raise Error(f"--event: {self.name} has no event {wanted} among its {len(self.events)}")
 
 
 def products_of(samples: Sequence[Sample], *type_names: str) -> dict[str, list[Sample]]:

@@ -24,6 +24,8 @@ COLOURS = ("#3f7fd9", "#d9331f", "#f09a1a", "#832db6", "#717581")
 GREY = "#8a8f99"
 WIDTH = 12  # inches, of every figure
 
+# The second is hollow, so that it does not hide an equal first.
+_MARKERS: list[dict[str, Any]] = [{"fmt": "o", "ms": 3.5}, {"fmt": "s", "ms": 6, "mfc": "none"}]
 _SIZES: dict[str, Any] = {
     "font.size": 10.5,
     "axes.labelsize": 10.5,
@@ -114,10 +116,9 @@ class Panel:
         self._finish(series)
 
     def points(self, series: Sequence[Series]) -> None:
-        for each, marker in zip(series, "os", strict=False):
-            _error_bars(
-                self.axes, each.edges[0], each.values, each.errors, each.sample.colour, marker
-            )
+        for each, marker in zip(series, _MARKERS, strict=False):
+            x, bars = _centres(each.edges[0]), each.errors if each.bars is None else each.bars
+            self.axes.errorbar(x, each.values, bars, color=each.sample.colour, lw=0.9, **marker)
         self.axes.grid(color="#e4e6ea", linestyle="-", linewidth=0.6)
         self._finish(series)
 
@@ -153,15 +154,6 @@ def _centres(edges: Values) -> Values:
     return centres
 
 
-def _error_bars(
-    axes: Axes, edges: Values, y: Values, errors: Values, colour: str, marker: str
-) -> None:
-    size = float(np.interp(len(y), [30, 60, 400], [3.5, 2, 0.8]))
-    axes.errorbar(
-        _centres(edges), y, errors, fmt=marker, color=colour, markersize=size, elinewidth=size / 4
-    )
-
-
 def ratio_of(first: Series, second: Series) -> tuple[Values, Values]:
     """And its error, if the samples are independent. Both are NaN where the first has nothing."""
     divisor = np.where(first.values == 0, np.nan, first.values)
@@ -172,13 +164,13 @@ def ratio_of(first: Series, second: Series) -> tuple[Values, Values]:
 def _draw_ratio(axes: Axes, first: Series, second: Series) -> None:
     ratio, errors = ratio_of(first, second)
     axes.axhline(1, color=first.sample.colour, linewidth=0.8)
-    _error_bars(axes, first.edges[0], ratio, errors, second.sample.colour, "o")
+    centres, size = _centres(first.edges[0]), np.interp(len(ratio), [30, 60, 400], [3.5, 2, 0.8])
+    axes.errorbar(centres, ratio, errors, fmt="o", color=second.sample.colour, ms=size, lw=size / 4)
     low, high = np.quantile(np.append(ratio[np.isfinite(ratio)], 1), [0.05, 0.95], method="nearest")
     low, high = min(low, 0.95), max(high, 1.05)
     margin = (high - low) / 3
     axes.set_ylim(low - margin, high + margin)
     # The few bins that differ most are those that one looks for.
-    centres = _centres(first.edges[0])
     is_above = (ratio > high + margin) | ((first.values == 0) & (second.values > 0))
     for is_off, place, marker in ((is_above, 0.92, "^"), (ratio < low - margin, 0.08, "v")):
         x, y = centres[is_off], np.full(is_off.sum(), place)
@@ -194,7 +186,7 @@ def panels(
 ) -> tuple[Figure, list[Panel]]:
     """Placed by hand, in inches: matplotlib's own layout of so many axes would take seconds."""
     ratio_height = height / 3 if len(samples) > 1 else 0
-    left, right, above, below = 0.7, 0.1, 0.27, 0.5
+    left, right, above, below = 0.72, 0.16, 0.27, 0.5
     cell_width, cell_height = WIDTH / columns, above + height + ratio_height + below
     total_height = 0.35 + math.ceil(count / columns) * cell_height + (0.3 if ratio_height else 0)
     figure = new_figure(title, total_height, samples, lays_out=False)
@@ -247,8 +239,9 @@ def draw_maps(
     pictures = [(each, scale, "viridis", labels[2]) for each in maps]
     if len(series) > 1:
         ratio = np.ma.masked_invalid(ratio_of(*series)[0])
-        ratio[np.maximum(series[0].values, series[1].values) < (scale.vmin or 0)] = np.ma.masked
         reach = np.clip(np.quantile(np.append(abs(ratio.compressed() - 1), 0), 0.9), 0.05, 1)
+        ratio[(series[0].values == 0) & (series[1].values > 0)] = 1 + reach
+        ratio[np.maximum(series[0].values, series[1].values) < (scale.vmin or 0)] = np.ma.masked
         pictures.append((ratio, Normalize(1 - reach, 1 + reach), "coolwarm", "ratio"))
         names.append("the second over the first")
 

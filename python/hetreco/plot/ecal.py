@@ -54,7 +54,12 @@ def _draw_map(samples: Sequence[Sample], label: str, title: str) -> Figure:
     figure = new_figure(title, 5.6 if len(samples) == 1 else 12)
     column = list(figure.subplots(map_count(samples), squeeze=False)[:, 0])
     # Most crystals have only noise.
-    draw_maps(column, series, ("iφ", "iη", meaning), log_from=None if name == "samples" else 0.5)
+    draw_maps(
+        column,
+        series,
+        ("iφ", "iη", f"{meaning} per event"),
+        log_from=None if name == "samples" else 0.5,
+    )
     # A job on a few rings would be a thin line in all 170.
     filled = np.flatnonzero(sum(np.count_nonzero(each.values, axis=0) for each in series)) - _RINGS
     for axes in column if len(filled) else []:

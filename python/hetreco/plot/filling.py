@@ -25,6 +25,7 @@ class Series:
     errors: Values
     edges: tuple[Values, ...]
     beyond: float = 0  # the share of the entries that no bin has
+    bars: Values | None = None  # down and up, if the errors are not the same both ways
 
 
 def fill(

@@ -36,7 +36,7 @@ def pictures(samples: Sequence[Sample]) -> Iterator[Picture]:
             title = f"HGCal's layers in {id_of(event)} of {sample.name}"
             caption = (
                 "The layer with the most energetic deposit, and close-ups of the layers around it. "
-                "Red rings are clusters, with their energies in GeV."
+                "Red rings are clusters."
             )
             caption += "" if hits else " To see their hits, keep clue_hits in the job's output."
             draw = partial(_draw_layers, event, hits, clusters, plain(title, 120))
@@ -62,7 +62,9 @@ def _draw_profiles(samples: Sequence[Sample], products: dict[str, list[Sample]])
         bins = [unit_bins(1, _PLANES)]
         series = [fill(each, label, bins, energies, is_weighted=True) for each in having]
         panel.steps(series, may_be_log=False)
-        panel.label("layer", "energy [GeV]", plain(label))
+        panel.label("layer", "energy per event [GeV]", plain(label))
+        last = max(np.flatnonzero(each.values).max(initial=0) for each in series) + 1
+        panel.axes.set_xlim(0, last + 1)
     return figure
 
 
@@ -188,12 +190,13 @@ def _draw_close_up(
     clusters = clusters.select(clusters.layer == layer).near(*centre, _HALF_WINDOW)
     axes.scatter(clusters.x, clusters.y, 170, facecolors="none", edgecolors=_CLUSTER_COLOUR, lw=1.6)
     for row in np.argsort(-clusters.energy)[:5]:
-        side = 1 if clusters.x[row] < centre[0] + _HALF_WINDOW / 2 else -1
+        side = 1 if clusters.x[row] < centre[0] + _HALF_WINDOW / 10 else -1
         axes.annotate(
-            f"{clusters.energy[row]:.3g}",
+            f"{clusters.energy[row]:.3g} GeV",
             (clusters.x[row], clusters.y[row]),
-            (8 * side, 7),
+            (14 * side, 16),
             ha="left" if side > 0 else "right",
+            arrowprops={"arrowstyle": "-", "color": _CLUSTER_COLOUR, "lw": 0.6, "shrinkB": 6},
             textcoords="offset points",
             color=_CLUSTER_COLOUR,
             size=9,

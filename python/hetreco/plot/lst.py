@@ -133,11 +133,19 @@ def _draw_tracks(
 
 
 def rate_of(counts: Values, name: str) -> tuple[Values, Values]:
-    """In percent, with half the width of Wilson's interval, which is not 0 at 0 or 100."""
+    """In percent, with its distances to the two ends of Wilson's interval of one sigma."""
     passed, total = (counts[..., index].astype(float) for index in _RATES[name])
     total = np.where(total > 0, total, np.nan)
     rate = passed / total
-    return 100 * rate, 100 * np.sqrt(total * rate * (1 - rate) + 0.25) / (total + 1)
+    middle = (passed + 0.5) / (total + 1)
+    reach = np.sqrt(passed * (1 - rate) + 0.25) / (total + 1)
+    bars = np.array([rate - (middle - reach), middle + reach - rate])
+    return 100 * rate, 100 * np.maximum(bars, 0)
+
+
+def _rate_series(sample: Sample, label: str, name: str, edges: Values) -> Series:
+    rates, bars = rate_of(sample.sums[label].values, name)
+    return Series(sample, rates, bars.mean(axis=0), (edges,), bars=bars)
 
 
 def _overall_rates(samples: Sequence[Sample], label: str) -> Listing:
@@ -145,7 +153,7 @@ def _overall_rates(samples: Sequence[Sample], label: str) -> Listing:
     for sample in samples:
         counts = sample.sums[label].values
         rates = [rate_of(counts, name) for name in _RATES]
-        texts = [f"{rate:.1f} ± {error:.1f}%" if np.isfinite(rate) else "" for rate, error in rates]
+        texts = [f"{rate:.1f} ± {bars.mean():.1f}%" if rate >= 0 else "" for rate, bars in rates]
         rows.append([sample.name, f"{counts[0]:,}", f"{counts[2]:,}", *texts])
     return Listing([label, "selected particles", "candidates", *_RATES], rows)
 
@@ -164,10 +172,7 @@ def _draw_curves(samples: Sequence[Sample], label: str) -> Figure:
     edges = first.edges() if first.axes[0] == "eta" else 10 ** first.edges()
     figure, its_panels = panels(plain(label), samples, len(_RATES), len(_RATES), 2.6)
     for panel, name in zip(its_panels, _RATES, strict=True):
-        series = [
-            Series(each, *rate_of(each.sums[label].values, name), (edges,)) for each in samples
-        ]
-        panel.points(series)
+        panel.points([_rate_series(each, label, name, edges) for each in samples])
         panel.label(_AXIS_LABELS[first.axes[0]], f"{name} [%]")
         top = 100 if name == "efficiency" else np.clip(panel.axes.get_ylim()[1], 1, 100)
         panel.axes.set_ylim(-0.03 * top, 1.05 * top)

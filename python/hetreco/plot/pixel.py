@@ -61,14 +61,16 @@ def _draw_hit_maps(samples: Sequence[Sample], label: str, title: str) -> Figure:
     bins = [even_bins(120, -30, 30), even_bins(72, -np.pi, np.pi)]
     for layer in range(_BARREL_LAYERS):
         series = [fill(each, label, bins, partial(_unrolled, layer, label)) for each in samples]
-        draw_maps(rows[layer], series, ("z [cm]", "φ [rad]", "hits"), _PARTS[layer])
+        draw_maps(rows[layer], series, ("z [cm]", "φ [rad]", "hits per event"), _PARTS[layer])
 
     def from_the_side(chunk: Events) -> list[Values]:
         return [chunk.column(label, "z_global"), chunk.column(label, "r_global")]
 
     bins = [even_bins(360 if is_alone else 120, -60, 60), even_bins(60, 0, 18)]
     series = [fill(each, label, bins, from_the_side) for each in samples]
-    draw_maps(rows[-1], series, ("z [cm]", "r [cm]", "hits"), "all modules", log_from=0.01)
+    draw_maps(
+        rows[-1], series, ("z [cm]", "r [cm]", "hits per event"), "all modules", log_from=0.01
+    )
     return figure
 
 
@@ -82,7 +84,7 @@ def _draw_charges(samples: Sequence[Sample], label: str, title: str) -> Figure:
         charges = partial(_charges_in, part, label)
         series = [fill(each, label, [even_bins(75, 0, 150)], charges) for each in samples]
         panel.steps(series, may_be_log=False)
-        panel.label(_CHARGE, "clusters", _PARTS[part])
+        panel.label(_CHARGE, "clusters per event", _PARTS[part])
     return figure
 
 
@@ -101,7 +103,7 @@ def _draw_modules(samples: Sequence[Sample], label: str, title: str) -> Figure:
     last_module = max(_greatest(samples, label, "module_id"), _BORDERS[-1] - 1)
     modules = partial(_valid_digis, label, ["module_id"])
     panel.steps([fill(each, label, [unit_bins(0, last_module)], modules) for each in samples])
-    panel.label("module", "digis")
+    panel.label("module", "digis per event")
     if last_module < _BORDERS[-1]:
         place = panel.axes.get_xaxis_transform()
         for name, (first, end) in zip(_PARTS, pairwise(_BORDERS), strict=True):
@@ -118,7 +120,7 @@ def _draw_pixels(samples: Sequence[Sample], label: str, title: str) -> Figure:
     series = [fill(each, label, bins, pixels) for each in samples]
     figure = new_figure(title, 4.6 if len(samples) == 1 else 3)
     row = figure.subplots(1, map_count(samples), squeeze=False)[0]
-    draw_maps(list(row), series, ("column", "row", "digis"))
+    draw_maps(list(row), series, ("column", "row", "digis per event"))
     return figure
 
 
@@ -135,5 +137,5 @@ def _draw_summed_charges(samples: Sequence[Sample], label: str, title: str) -> F
     charges = partial(_summed_charges, label)
     series = [fill(each, label, [even_bins(150, 0, 150)], charges) for each in samples]
     panel.steps(series, may_be_log=False)
-    panel.label(_CHARGE, "clusters")
+    panel.label(_CHARGE, "clusters per event")
     return figure

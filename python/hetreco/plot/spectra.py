@@ -52,7 +52,7 @@ def _draw_spectra(
             _draw_spectrum(
                 panel, samples, label, lambda chunk: chunk.counts(label), are_integers=True
             )
-            panel.label("rows in an event", "share of the events")
+            panel.label("rows in an event", "share of events")
             continue
         having = [each for each in samples if name in each.events.dtypes(label)]
         are_integers = all(each.events.dtypes(label)[name].base.kind != "f" for each in having)
@@ -60,7 +60,7 @@ def _draw_spectra(
             panel, having, label, partial(_values, label, name), are_integers=are_integers
         )
         unit = declared[name].unit if name in declared else ""
-        panel.label(plain(name) + (f" [{unit}]" if unit else ""))
+        panel.label(plain(name) + (f" [{unit}]" if unit else ""), "per event")
     return figure
 
 

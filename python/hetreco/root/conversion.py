@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..schema import ID_DTYPES, declared_columns
 from ..table import Columns, Table, Values
-from ..writing import Writer
+from .full_writer import FullWriter
 from .tree import INTEGER, INTEGERS, NUMBERS, Chunk, Shape, Tree
 
 ALL_ROWS = slice(None)
@@ -34,7 +34,7 @@ class Conversion(ABC):
     def convert(self, chunk: Chunk) -> Converted:
         """The chunk may be empty."""
 
-    def begin_file(self, tree: Tree, place: int, writer: Writer, *, takes_totals: bool) -> None:  # noqa: B027
+    def begin_file(self, tree: Tree, place: int, writer: FullWriter, *, takes_totals: bool) -> None:  # noqa: B027
         """Comes before a file's chunks. If shards share a file, just one takes its totals."""
 
 

@@ -17,7 +17,7 @@ from ..progress import progress_bar
 from ..schema import ID_DTYPES, PROBLEMS, PROBLEMS_TYPE
 from ..selection import matching_labels
 from ..sums import Sums
-from ..table import Columns, Table, Values, offsets_of, row_dtype
+from ..table import Columns, Table, Values, columns_of, offsets_of, row_dtype
 from . import manifest
 from .conversion import NANO_IDS
 from .mapping import SCALARS_TYPE, TABLE_TYPE, ProductMapping, TreeMapping
@@ -40,7 +40,7 @@ def to_root(events: Events, output: Path, keep: Sequence[str], compression: str)
     sums = {label: each for label, each in sums.items() if label in labels}
     types = {label: each for label, each in events.types.items() if label in labels}
     mapping = _name_branches(events, types | {PROBLEMS: PROBLEMS_TYPE})
-    conditions = {name: _columns_of(table) for name, table in events.conditions.items()}
+    conditions = {name: columns_of(table) for name, table in events.conditions.items()}
 
     with (
         paths.staged(output, _SIGNATURE) as temporary,
@@ -53,7 +53,7 @@ def to_root(events: Events, output: Path, keep: Sequence[str], compression: str)
             _write_sums(file, label, each)
         for type_name, table in conditions.items():
             _write_table(file, manifest.conditions_tree(type_name), table)
-        _write_table(file, manifest.SKIPPED_TREE, _columns_of(events.skipped))
+        _write_table(file, manifest.SKIPPED_TREE, columns_of(events.skipped))
         file[manifest.KEY] = _describe(events, mapping, sums, conditions).to_json()
         file["provenance"] = json.dumps(events.provenance[0], indent=2)
 
@@ -136,10 +136,6 @@ def _split(table: Table, product: ProductMapping) -> Columns:
 def _widened(values: Values) -> Values:
     """TTree::Draw and TTree::Scan take signed bytes for text."""
     return values.astype("i2") if values.dtype == np.int8 else values
-
-
-def _columns_of(records: ak.Array) -> Columns:
-    return {name: ak.to_numpy(records[name]) for name in records.fields}
 
 
 def _write_table(file: Any, name: str, columns: Columns) -> None:

@@ -11,11 +11,16 @@ from ..events import are_identical
 from ..schema import PROBLEMS, declared_columns
 from ..selection import matching_labels
 from ..table import Columns, Table, Values, convert
-from ..writing import Writer
 from . import manifest
-from .conversion import Conversion, Converted, id_shapes, read_ids
-from .mapping import ProductMapping, TreeMapping, infer_mapping, usual_ids
-from .tree import ANY_NUMBERS, INTEGER, Chunk, Shape, Tree
+from .conversion import Conversion, Converted, read_ids
+from .full_writer import FullWriter
+from .mapping import ProductMapping, TreeMapping, infer_mapping, usual_ids, warn_of_left_out
+from .tree import ANY_NUMBERS, INTEGER, NUMBER, Chunk, Shape, Tree
+
+_NO_MANIFEST = (
+    f"this looks like a skim of what to-root has written, without its string '{manifest.KEY}': "
+    "the problems are left out, and the products need a --mapping to get their types back"
+)
 
 
 class Flat(Conversion):
@@ -34,7 +39,11 @@ class Flat(Conversion):
         labels = [*mapping.products, *(self._manifest.sums if self._manifest else [])]
         self._kept = [*matching_labels(labels, self._keep), PROBLEMS]
         self._products = {k: v for k, v in mapping.products.items() if k in self._kept}
-        self._ids = usual_ids(tree) | mapping.ids
+        self._ids = {name: each for name, each in (usual_ids(tree) | mapping.ids).items() if each}
+        self._first_branches = set(tree.branches)
+        if not (self._given or self._manifest) and "Problems_code" in tree.branches:
+            self._products.pop("Problems", None)
+            warnings.warn(_NO_MANIFEST, stacklevel=2)
         if "event" not in self._ids:
             warnings.warn(
                 f"'{tree.name}' has no branch 'event', so events are numbered", stacklevel=2
@@ -43,12 +52,16 @@ class Flat(Conversion):
         shapes: dict[str, Shape] = {}
         for product in self._products.values():
             shapes |= dict.fromkeys(product.branches, ANY_NUMBERS)
-            if not product.columns and product.counter:
+            if product.counter:
                 shapes[product.counter] = INTEGER
-        return shapes | id_shapes(self._ids)
+        return shapes | dict.fromkeys(self._ids.values(), NUMBER)
 
-    def begin_file(self, tree: Tree, place: int, writer: Writer, *, takes_totals: bool) -> None:
+    def begin_file(self, tree: Tree, place: int, writer: FullWriter, *, takes_totals: bool) -> None:
         self._place = place
+        if not (self._given or self._keep) and (
+            more := tree.branches.keys() - self._first_branches
+        ):
+            warn_of_left_out(sorted(more), "the first file lacks them")
         if self._manifest is None:
             return
         its = manifest.read_manifest(tree.file)
@@ -68,7 +81,8 @@ class Flat(Conversion):
         if PROBLEMS in products:
             columns = products[PROBLEMS].columns
             columns["code"] = self._renumber(columns["code"])
-        ids = read_ids(chunk, self._ids)
+        with about("for the ids, which [ids] in a --mapping can change"):
+            ids = read_ids(chunk, self._ids)
         if "event" not in ids:
             ids["event"] = np.arange(chunk.begin, chunk.end) + 1
             ids.setdefault("lumi", np.full(len(chunk), self._place + 1))
@@ -79,13 +93,15 @@ class Flat(Conversion):
             raise Error(f"the problem code {codes.max()} has no name")
         return self._codes[codes]
 
-    def _take_conditions(self, tree: Tree, its: manifest.Manifest, writer: Writer) -> None:
+    def _take_conditions(self, tree: Tree, its: manifest.Manifest, writer: FullWriter) -> None:
         for type_name, facts in its.conditions.items():
             table = manifest.read_conditions(tree.file, type_name, facts)
             if not are_identical(writer.conditions.setdefault(type_name, table), table):
                 raise Error(f"its table {type_name} is not that of the first file")
 
-    def _take_sums(self, tree: Tree, its: manifest.Manifest, writer: Writer, weight: int) -> None:
+    def _take_sums(
+        self, tree: Tree, its: manifest.Manifest, writer: FullWriter, weight: int
+    ) -> None:
         for label in its.sums.keys() & self._kept:
             sums = manifest.read_sums(tree.file, label, its.sums[label])
             sums = replace(sums, values=np.asarray(sums.values * weight))
@@ -96,9 +112,7 @@ class Flat(Conversion):
 def _table(chunk: Chunk, label: str, product: ProductMapping) -> Table:
     """Beside lists, an event's lone value is repeated for each row."""
     lists = [name for name in product.branches if chunk.array(name).ndim > 1]
-    if not product.columns and product.counter:
-        return Table(product.type, chunk.values(product.counter, "u4"), {})
-    counts = chunk.counts(*lists) if lists else np.ones(len(chunk), np.int64)
+    counts = _count_rows(chunk, label, product, lists)
     declared = declared_columns(product.type)
 
     def values_of(source: str | float) -> Values:
@@ -119,6 +133,18 @@ def _table(chunk: Chunk, label: str, product: ProductMapping) -> Table:
                 values = convert(values, np.dtype((product.dtypes[name], values.shape[1:])))
             columns[name] = values
     return Table(product.type, counts, columns)
+
+
+def _count_rows(chunk: Chunk, label: str, product: ProductMapping, lists: list[str]) -> Values:
+    stated = chunk.values(product.counter, "u4") if product.counter else None
+    if not lists:
+        return np.ones(len(chunk), np.int64) if stated is None else stated
+    with about(f"'{label}' needs a --mapping with branches of equal length"):
+        counts = chunk.counts(*lists)
+        if stated is not None:
+            cause = f"'{product.counter}' is not the length of '{lists[0]}'"
+            chunk.refuse(stated != counts, np.ones_like(counts), cause)
+    return counts
 
 
 def _side_by_side(parts: list[Values]) -> Values:

@@ -5,12 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import awkward as ak
 import numpy as np
 
 from .. import events, writing
 from ..errors import Error, cause_of
-from ..table import Values
+from ..table import Columns, Values, columns_of
 
 _JOB = """
 [job]
@@ -31,10 +30,8 @@ class Layout:
     def __init__(self, map_files: dict[str, Path]) -> None:
         """Takes the keys of the conditions hgcal.layout."""
         self.tables = _run_job(map_files)
-        modules, cells = self.tables["hgcal.modules"], self.tables["hgcal.cells"]
-        self.modules = {name: ak.to_numpy(modules[name]) for name in modules.fields}
-        self.cells = {name: ak.to_numpy(cells[name]) for name in cells.fields}
-        self.channels = len(cells)
+        self.modules, self.cells = self.tables["hgcal.modules"], self.tables["hgcal.cells"]
+        self.channels = len(self.cells["module"])
         feds = self.modules["fed_id"]
         self._by_readout = np.lexsort((self.modules["econd"], self.modules["capture_block"], feds))
         self._feds = feds[self._by_readout]
@@ -47,7 +44,7 @@ class Layout:
         return np.where(exists, self._by_readout[found], -1)
 
 
-def _run_job(map_files: dict[str, Path]) -> dict[str, ak.Array]:
+def _run_job(map_files: dict[str, Path]) -> dict[str, Columns]:
     program = os.environ.get("HETRECO_PROGRAM", "hetreco")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -61,4 +58,5 @@ def _run_job(map_files: dict[str, Path]) -> dict[str, ak.Array]:
             raise Error(f"the layout needs the program {program}: {cause_of(error)}") from None
         if done.returncode != 0:
             raise Error("\n  ".join(["cannot read the layout:", *done.stderr.splitlines()]))
-        return events.open(folder / "layout.h5").conditions
+        tables = events.open(folder / "layout.h5").conditions
+        return {name: columns_of(table) for name, table in tables.items()}

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..schema import declared_columns
 from ..table import Columns, Table, Values, owners_of
-from ..writing import Writer
 from .conversion import (
     ALL_ROWS,
     NANO_IDS,
@@ -15,6 +14,7 @@ from .conversion import (
     read_columns,
     read_ids,
 )
+from .full_writer import FullWriter
 from .hgcal_layout import Layout
 from .tree import INTEGER, INTEGERS, Chunk, Shape, Tree
 
@@ -60,7 +60,7 @@ class HgcalNano(Conversion):
         self._shapes = shapes | {name: optional[name] for name in optional if name in tree.branches}
         return self._shapes
 
-    def begin_file(self, tree: Tree, place: int, writer: Writer, *, takes_totals: bool) -> None:
+    def begin_file(self, tree: Tree, place: int, writer: FullWriter, *, takes_totals: bool) -> None:
         writer.conditions = self._layout.tables
 
     def convert(self, chunk: Chunk) -> Converted:

@@ -15,8 +15,8 @@ from ..progress import progress_bar
 from ..schema import PROBLEMS, PROBLEMS_TYPE
 from ..shards import Shard
 from ..table import Table, Values
-from ..writing import Writer
 from .conversion import Conversion
+from .full_writer import FullWriter
 from .tree import Shape, open_tree
 
 WHOLE = Shard(0, 1)
@@ -64,7 +64,7 @@ def from_root(request: Request) -> tuple[Path, int, Counter[str]]:
     if request.shard:
         with paths.writing(path.parent):
             path.parent.mkdir(exist_ok=True)
-    with Writer(path, compression="gzip" if request.gzip else None) as writer:
+    with FullWriter(path, compression="gzip" if request.gzip else None) as writer:
         writer.provenance = _provenance(request, share)
         totals = _convert(request, share.pieces, list(shapes), writer)
     return path, writer.events, totals
@@ -92,7 +92,7 @@ def _share_of(shard: Shard, files: int, look_into: Callable[[int], int]) -> _Sha
 
 
 def _convert(
-    request: Request, pieces: list[_Piece], branches: list[str], writer: Writer
+    request: Request, pieces: list[_Piece], branches: list[str], writer: FullWriter
 ) -> Counter[str]:
     conversion = request.conversion
     writer.problem_names = [f"from_root.{name}" for name in conversion.problems]
@@ -125,18 +125,18 @@ def _checksum(data: bytes) -> str:
 def _provenance(request: Request, share: _Share) -> dict[str, str]:
     names = [name if paths.is_url(name) else os.path.abspath(name) for name in request.files]
     facts = {"from_root": request.settings, "from_root.files": "\n".join(names)}
-    for option, path in request.side_files.items():
-        facts[f"crc32.from_root.{option}"] = _checksum(path.read_bytes())
+    checksums = {name: _checksum(path.read_bytes()) for name, path in request.side_files.items()}
+    facts |= {f"crc32.from_root.{name}": checksum for name, checksum in checksums.items()}
     if request.shard is None:
         return facts
     # What `hetreco merge` and the readers need, to tell that shards belong together.
-    recipe = "\n".join([__version__, request.settings, *map(os.path.basename, names)])
+    recipe = [__version__, request.settings, *checksums.values(), *map(os.path.basename, names)]
     return facts | {
         "host": socket.gethostname(),
         "shard": f"{request.shard.index}/{request.shard.count}",
         "shard.folder": os.path.dirname(names[0]),
         "shard.output": "from_root",
-        "shard.recipe": _checksum(os.fsencode(recipe)),
+        "shard.recipe": _checksum(os.fsencode("\n".join(recipe))),
         "part": "0, the last",
         "part.begins": share.begins,
         "part.ends": share.ends,

@@ -9,8 +9,8 @@ import numpy as np
 from ..errors import Error
 from ..sums import Sums
 from ..table import Columns
+from .branch import reading
 from .mapping import ProductMapping, TreeMapping
-from .tree import reading
 
 KEY = "hetreco"
 VERSION = 1
@@ -49,7 +49,7 @@ def read_manifest(file: Any) -> Manifest | None:
         if not texts:
             return None
         if len(texts) > 1:
-            raise Error("it was joined from files whose products or problems differ")
+            raise Error("it was joined from the files of unlike jobs; give those files instead")
         facts = json.loads(texts.pop())
         if facts["version"] != VERSION:
             raise Error("it was written by a later version of hetreco")
@@ -70,12 +70,15 @@ def read_sums(file: Any, label: str, facts: dict[str, Any]) -> Sums:
 
 
 def read_conditions(file: Any, type_name: str, facts: dict[str, Any]) -> Columns:
+    """`hadd` repeats the table for each of its files."""
+    table = {}
     with reading(f"the table {type_name}"):
-        tree = file[conditions_tree(type_name)]
-        return {
-            name: tree[name].array(entry_stop=facts["rows"], library="np").astype(dtype)
-            for name, dtype in facts["dtypes"].items()
-        }
+        for name, dtype in facts["dtypes"].items():
+            copies = file[conditions_tree(type_name)][name].array(library="np").astype(dtype)
+            table[name] = copies[: facts["rows"]]
+            if copies.tobytes() != np.resize(table[name], copies.shape).tobytes():
+                raise Error(f"it was joined from files whose tables {type_name} differ")
+    return table
 
 
 def read_skipped(file: Any) -> Columns:

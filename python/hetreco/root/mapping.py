@@ -6,16 +6,16 @@ import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import Error, about, suggestion
+from ..errors import Error, about
 from ..paths import read_text
-from ..schema import ID_DTYPES, PROBLEMS, declared_columns, declared_types, usual_type
+from ..schema import ID_DTYPES, PROBLEMS, check_type, declared_columns, usual_type
 from ..table import check_name
 from ..writing import UNDECLARED_TYPE
-from .tree import Tree
+from .tree import INTEGER, NUMBER, Tree
 
 TABLE_TYPE = "flat.table"
 SCALARS_TYPE = "flat.scalars"  # one row an event
-_ID_BRANCHES = {"run": ["run"], "lumi": ["luminosityBlock", "lumi"], "event": ["event"]}
+_ID_BRANCHES = {"run": "run", "lumi": "luminosityBlock", "event": "event"}
 
 
 @dataclass
@@ -23,7 +23,7 @@ class ProductMapping:
     type: str
     # A column has a branch, or a constant, for each of the values in a row.
     columns: dict[str, list[str | float]] = field(default_factory=dict)
-    counter: str | None = None  # which gives the rows, if there is no column
+    counter: str | None = None  # the branch that has the number of rows
     dtypes: dict[str, str] = field(default_factory=dict)  # of columns that ROOT holds as another
 
     @property
@@ -39,12 +39,9 @@ class TreeMapping:
 
 
 def usual_ids(tree: Tree) -> dict[str, str]:
-    return {
-        name: branch
-        for name, branches in _ID_BRANCHES.items()
-        for branch in reversed(branches)
-        if branch in tree.branches
-    }
+    ids = {name: each for name, each in _ID_BRANCHES.items() if not tree.fault_of(each, NUMBER)}
+    # As a float, it is more likely a luminosity.
+    return ids if tree.fault_of("lumi", INTEGER) else {"lumi": "lumi"} | ids
 
 
 # By NanoAOD's rules -------------------------------------------------------------------------------
@@ -54,29 +51,36 @@ def infer_mapping(tree: Tree) -> TreeMapping:
     """The branch X_y is the column y of the table X, whose rows nX may count."""
     mapping = TreeMapping(ids=usual_ids(tree))
     names: dict[int, list[str]] = {0: [], 1: []}  # by depth
-    left_out = []
+    left_out: dict[str, list[str]] = {}  # by cause
     for name, branch in tree.branches.items():
-        depth, kind = tree.depth_and_kind(name)
+        depth, kind = branch.depth_and_kind
+        if branch.is_group:
+            continue
         if kind in "biuf" and depth < 2:
             names[depth].append(name)
-        elif not branch.keys():
-            left_out.append(name)
-    if left_out:
-        listing = ", ".join(left_out[:8]) + (", ..." if len(left_out) > 8 else "")
-        warnings.warn(
-            f"these branches are no numbers or lists of them, and are left out: {listing}",
-            stacklevel=2,
-        )
+        else:
+            cause = "need a --mapping" if kind in "biuf" else "cannot be read as numbers"
+            left_out.setdefault(cause, []).append(name)
+    for cause, listed in left_out.items():
+        warn_of_left_out(listed, f"they {cause}")
 
-    counted = [name[1:] for name in names[0] if name.startswith("n")]
+    counted = [name[1:] for name in names[0] if name[0] == "n" and not tree.fault_of(name, INTEGER)]
     for name in names[1]:
         tables = [table for table in counted if f"{name}_".startswith(f"{table}_")]
-        _add(mapping, name, max(tables, key=len, default=_prefix(name)), TABLE_TYPE)
+        product = _add(mapping, name, max(tables, key=len, default=_prefix(name)), TABLE_TYPE)
+        product.counter = f"n{max(tables, key=len)}" if tables else None
     lists = set(mapping.products)
-    for name in names[0]:
-        if name not in mapping.ids.values() and not (name[0] == "n" and _plain(name[1:]) in lists):
-            _add(mapping, name, name if _prefix(name) in lists else _prefix(name), SCALARS_TYPE)
+    taken = {*mapping.ids.values(), *(each.counter for each in mapping.products.values())}
+    for name in (name for name in names[0] if name not in taken):
+        _add(mapping, name, name if _prefix(name) in lists else _prefix(name), SCALARS_TYPE)
+    if not mapping.products:
+        raise Error(f"the tree '{tree.name}' has no branch that can be a column")
     return mapping
+
+
+def warn_of_left_out(branches: list[str], cause: str) -> None:
+    listing = ", ".join(branches[:8]) + (", ..." if len(branches) > 8 else "")
+    warnings.warn(f"these branches are left out, since {cause}: {listing}", stacklevel=2)
 
 
 def _plain(name: str) -> str:
@@ -88,7 +92,7 @@ def _prefix(name: str) -> str:
     return match[1] if match else name
 
 
-def _add(mapping: TreeMapping, branch: str, table: str, type_name: str) -> None:
+def _add(mapping: TreeMapping, branch: str, table: str, type_name: str) -> ProductMapping:
     """A branch that is a table by itself gives its name to the column too."""
     label = _plain(table)
     column = _plain(branch)[len(table) + 1 :] or label
@@ -98,6 +102,7 @@ def _add(mapping: TreeMapping, branch: str, table: str, type_name: str) -> None:
             f"the branch '{branch}' cannot be {label}.{column}, which is taken; use --mapping"
         )
     product.columns[column] = [branch]
+    return product
 
 
 # From a file --------------------------------------------------------------------------------------
@@ -142,9 +147,7 @@ def _read_ids(keys: dict[str, str]) -> dict[str, str]:
 def _read_product(label: str, keys: dict[str, str]) -> ProductMapping:
     check_name(label, "label")
     product = ProductMapping(keys.pop("type", "") or usual_type(label) or UNDECLARED_TYPE)
-    plugins = {name.partition(".")[0] for name in declared_types()}
-    if product.type.partition(".")[0] in plugins and product.type not in declared_types():
-        raise Error(f"there is no type {product.type}{suggestion(product.type, declared_types())}")
+    check_type(product.type)
     for key, text in keys.items():
         name = key.removeprefix("column.")
         if name == key:

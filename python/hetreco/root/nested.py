@@ -28,7 +28,7 @@ repeat
 def decode(sizes: Values, data: Values) -> ak.Array:
     """From the bytes of some entries, end to end, and the size of each."""
     machine = ForthMachine64(_PROGRAM)
-    machine.run({"data": np.require(data, requirements="CW")})
+    machine.run({"data": np.require(data, requirements="W")})
     ends, outer, inner, values = (
         np.array(machine.output(name)) for name in ("ends", "outer", "inner", "values")
     )

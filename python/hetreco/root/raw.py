@@ -80,7 +80,7 @@ class Raw(Conversion):
 
 
 def _decode_each(chunk: Chunk, branch: str, decode: Callable[[memoryview], _T]) -> list[_T]:
-    sizes, data = chunk.tree.read_bytes(branch, chunk.begin, chunk.end)
+    sizes, data = chunk.tree.branches[branch].read_bytes(chunk.begin, chunk.end)
     decoded = []
     for entry, (begin, end) in enumerate(pairwise(offsets_of(sizes)), chunk.begin):
         with about(f"entry {entry}: the branch '{branch}'"):

@@ -1,5 +1,6 @@
 """CMSSW's trackingNtuple to LST's hits and seeds, and their truth."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -111,6 +112,10 @@ def _seeds(chunk: Chunk, algorithms: Sequence[int]) -> tuple[Table, dict[str, Va
     chunk.refuse(lengths != type_lengths, counts, "see_hitIdx and see_hitType differ in length")
 
     is_wanted = np.isin(chunk.values("see_algo"), algorithms)
+    if len(is_wanted) > 0 and not is_wanted.any():
+        found = ", ".join(map(str, np.unique(chunk.values("see_algo"))))
+        text = f"some events keep no seed, since their see_algo is {found}; see --seed-algos"
+        warnings.warn(text, stacklevel=2)
     is_outer = is_wanted & (count_where(lengths, types != _PIXEL_HIT) > 0)
     is_short = is_wanted & ~is_outer & (lengths < 3)
     is_kept = is_wanted & ~is_outer & ~is_short

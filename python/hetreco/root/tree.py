@@ -13,11 +13,11 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from ..errors import Error, about, cause_of, suggestion
+from ..errors import Error, about, suggestion
 from ..events import CHUNK_BYTES
 from ..paths import is_url
 from ..table import Values, convert, offsets_of, owners_of, unnest
-from . import nested
+from .branch import Branch, branches_of, reading
 
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 _MOST_FAULTS = 12
@@ -36,19 +36,9 @@ INTEGER = Shape("an integer", (0,), "iu")
 INTEGERS = Shape("a list of integers", (1,), "iu")
 NUMBERS = Shape("a list of numbers", (1,))
 INTEGER_LISTS = Shape("lists of lists of integers", (2,), "iu")
+NUMBER = Shape("a number", (0,))
 ANY_NUMBERS = Shape("numbers", (0, 1, 2))
 OBJECT = Shape("an object")
-
-
-@contextmanager
-def reading(what: str) -> Iterator[None]:
-    """Damage shows as any exception of uproot, or of the decompressors and drivers under it."""
-    try:
-        yield
-    except (Error, MemoryError):
-        raise
-    except Exception as error:
-        raise Error(f"cannot read {what}: {cause_of(error)}") from None
 
 
 @contextmanager
@@ -88,37 +78,17 @@ class Tree:
         self.entries = int(self._tree.num_entries)
 
     @cached_property
-    def branches(self) -> dict[str, Any]:
-        """By their own names, without their parents'."""
-        if self._is_ttree:
-            return {branch.name: branch for branch in self._tree.itervalues(recursive=True)}
-        return {name: self._tree[name] for name in self._tree.keys()}  # noqa: SIM118, no dict
-
-    def depth_and_kind(self, name: str) -> tuple[int, str]:
-        """Of the nested lists in an event, and numpy's letter for what is in them."""
-        depth, inner = 0, self._type_of(name)
-        while isinstance(inner, ak.types.ListType | ak.types.RegularType):
-            if inner.parameter("__array__"):
-                return depth, "S"
-            depth, inner = depth + 1, inner.content
-        is_number = isinstance(inner, ak.types.NumpyType)
-        return depth, np.dtype(inner.primitive).kind if is_number else "O"
-
-    def _type_of(self, name: str) -> Any:
-        if not self._is_ttree:
-            return self.read(name, 0, 0).type.content
-        try:
-            return self.branches[name].interpretation.awkward_form(self.file.file).type
-        except Exception:  # each class that uproot cannot decode has an exception of its own
-            return None
+    def branches(self) -> dict[str, Branch]:
+        with reading("its branches"):
+            return branches_of(self._tree)
 
     def fault_of(self, name: str, shape: Shape) -> str | None:
         if name not in self.branches:
             return f"the branch '{name}' is missing"
         if shape.depths:
-            depth, kind = self.depth_and_kind(name)
+            depth, kind = self.branches[name].depth_and_kind
             if depth not in shape.depths or kind not in shape.kinds:
-                found = self.branches[name].typename
+                found = self.branches[name].description
                 return f"the branch '{name}' must hold {shape.description}, but is {found}"
         return None
 
@@ -139,18 +109,6 @@ class Tree:
         if faults:
             raise Error("\n  ".join([f"in the tree '{self.name}':", *faults, *hints]))
 
-    def read(self, name: str, begin: int, end: int) -> ak.Array:
-        with reading(f"the branch '{name}'"):
-            if self._is_ttree and self.branches[name].typename == nested.TYPE_NAME:
-                return nested.decode(*self.read_bytes(name, begin, end))
-            return self.branches[name].array(entry_start=begin, entry_stop=end)
-
-    def read_bytes(self, name: str, begin: int, end: int) -> tuple[Values, Values]:
-        """Of objects that we decode ourselves: the size of each entry, and all their bytes."""
-        as_bytes = uproot.AsJagged(uproot.AsDtype("u1"))
-        with reading(f"the branch '{name}'"):
-            return unnest(self.branches[name].array(as_bytes, begin, end))
-
     def chunks(self, names: Sequence[str], entries: range, more_bytes: int) -> Iterator["Chunk"]:
         """At least one. Each has about CHUNK_BYTES of these branches, and `more_bytes` an entry."""
         with reading("the sizes of its branches"):
@@ -165,7 +123,7 @@ class Tree:
 
     def _basket_sizes(self, names: Sequence[str]) -> tuple[Values, Values]:
         """The entries at which baskets begin, and the bytes before each: events may be uneven."""
-        branches = [self.branches[name] for name in names]
+        branches = [self.branches[name].source for name in names]
         knots = np.unique(np.concatenate([[0, self.entries], *(b.entry_offsets for b in branches)]))
         sizes = np.zeros(len(knots))
         for branch in branches:
@@ -192,7 +150,7 @@ class Chunk:
 
     def array(self, name: str) -> ak.Array:
         if name not in self._arrays:
-            self._arrays[name] = self.tree.read(name, self.begin, self.end)
+            self._arrays[name] = self.tree.branches[name].read(self.begin, self.end)
             if len(self._arrays[name]) != len(self):
                 raise Error(f"the branch '{name}' has fewer entries than the tree")
         return self._arrays[name]
