@@ -125,7 +125,7 @@ class ByMapping(PackageTest):
         saved_on_windows = "\ufeff" + MAPPING.replace("column.y", "\tcolumn.y").replace(
             "\n", " \r\n"
         )
-        for text in (MAPPING, saved_on_windows):
+        for text in (MAPPING, saved_on_windows, MAPPING.replace("hx", '"hx"')):
             self.write("map.ini", text)
             output = self.convert("flat", "in.root", "--mapping", "map.ini")
             hits = output["lst_hits"]

@@ -172,8 +172,10 @@ def _draw_curves(samples: Sequence[Sample], label: str) -> Figure:
     edges = first.edges() if first.axes[0] == "eta" else 10 ** first.edges()
     figure, its_panels = panels(plain(label), samples, len(_RATES), len(_RATES), 2.6)
     for panel, name in zip(its_panels, _RATES, strict=True):
-        panel.points([_rate_series(each, label, name, edges) for each in samples])
+        series = [_rate_series(each, label, name, edges) for each in samples]
+        panel.points(series)
         panel.label(_AXIS_LABELS[first.axes[0]], f"{name} [%]")
-        top = 100 if name == "efficiency" else np.clip(panel.axes.get_ylim()[1], 1, 100)
+        highest = max(np.nanmax(each.values, initial=0) for each in series)
+        top = 100 if name == "efficiency" else np.clip(1.3 * highest, 1, 100)
         panel.axes.set_ylim(-0.03 * top, 1.05 * top)
     return figure

@@ -125,7 +125,7 @@ def read_mapping(path: Path) -> TreeMapping:
     mapping = TreeMapping()
     for section in parser.sections():
         with about(f"{path}: [{section}]"):
-            keys = dict(parser[section])
+            keys = {key: re.sub("['\"]", "", text) for key, text in parser[section].items()}
             match section.split():
                 case ["ids"]:
                     mapping.ids = _read_ids(keys)
