@@ -41,6 +41,7 @@ PYTHON_FILES = \
     python/hetreco/root/mapping.py \
     python/hetreco/root/nested.py \
     python/hetreco/root/raw.py \
+    python/hetreco/root/restoring.py \
     python/hetreco/root/tracking_ntuple.py \
     python/hetreco/root/tree.py \
     python/hetreco/schema.json \

@@ -3,7 +3,7 @@
 import argparse
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,6 @@ _KINDS = {
 _DESCRIPTION = "Converts ROOT files to one event file. KIND is one of:\n\n" + "\n".join(
     f"    {kind:<17}{meaning}" for kind, meaning in _KINDS.items()
 )
-_MAP_FILES = ("module_locator", "silicon_cell_map", "scintillator_cell_map")
 
 
 def _shard(text: str) -> Shard:
@@ -83,94 +82,85 @@ def _add_common_options(parser: Parser) -> None:
     )
 
 
-def _add_own_options(parser: Parser) -> dict[str, list[argparse.Action]]:
-    """Returns them by kind. They have no defaults, so that one of another kind is noticed."""
-    own: dict[str, list[argparse.Action]] = {kind: [] for kind in _KINDS}
-    groups = {kind: parser.add_argument_group(kind) for kind in _KINDS}
-
-    def add(kind: str, name: str, meaning: str, **keywords: Any) -> None:
-        own[kind].append(groups[kind].add_argument(name, help=meaning, default=None, **keywords))
-
-    a_file = {"type": Path, "metavar": "FILE"}
-    add("tracking-ntuple", "--no-truth", "hits and seeds alone", action="store_true")
-    add(
-        "tracking-ntuple",
-        "--seed-algos",
-        "the values of see_algo to keep; default: 4, 22",
-        type=_counts,
-        metavar="LIST",
-    )
-    add("hgcal-nano", "--module-locator", "the run's table of modules; required", **a_file)
-    add(
-        "hgcal-nano", "--silicon-cell-map", "the table of each board's channels; required", **a_file
-    )
-    add("hgcal-nano", "--scintillator-cell-map", "the same, if there are tile boards", **a_file)
-    add(
-        "hgcal-rechits",
-        "--ecut",
-        "the least energy, in units of the noise; default: 3",
-        type=_threshold,
-        metavar="X",
-    )
-    add(
-        "raw",
-        "--for",
-        "whose products to make: pixel (the default) or hgcal",
-        choices=["pixel", "hgcal"],
-        dest="subsystem",
-        metavar="NAME",
-    )
-    add("raw", "--feds", "such as 1200-1349; default: all", type=_ranges, metavar="LIST")
-    add("raw", "--collection", "such as rawDataCollector, if there are several", metavar="LABEL")
-    add(
-        "flat",
-        "--mapping",
-        "which branches become which columns; default: NanoAOD's rules",
-        **a_file,
-    )
-    add(
-        "flat",
-        "--keep",
-        "only these products; shell patterns are allowed",
-        type=comma_list,
-        action="extend",
-        metavar="LABELS",
-    )
-    return own
+def _subsystem(text: str) -> str:
+    if text not in ("pixel", "hgcal"):
+        raise argparse.ArgumentTypeError(f"'{text}' is neither pixel nor hgcal")
+    return text
 
 
-def _conversion(options: argparse.Namespace) -> "Conversion":
+# By kind: each one's name and value, what parses that, and its help. They have no defaults here,
+# so that one of another kind is noticed.
+_OWN_OPTIONS: dict[str, list[tuple[str, Callable[[str], Any] | None, str]]] = {
+    "tracking-ntuple": [
+        ("--no-truth", None, "hits and seeds alone"),
+        ("--seed-algos LIST", _counts, "the values of see_algo to keep; default: 4, 22"),
+    ],
+    "hgcal-nano": [
+        ("--module-locator FILE", Path, "the run's table of modules; required"),
+        ("--silicon-cell-map FILE", Path, "the table of each board's channels; required"),
+        ("--scintillator-cell-map FILE", Path, "the same, if there are tile boards"),
+    ],
+    "hgcal-rechits": [("--ecut X", _threshold, "the least energy over noise; default: 3")],
+    "raw": [
+        ("--for NAME", _subsystem, "whose products to make: pixel (the default) or hgcal"),
+        ("--feds LIST", _ranges, "such as 1200-1349; default: all"),
+        ("--collection LABEL", str, "such as rawDataCollector, if there are several"),
+    ],
+    "flat": [
+        ("--mapping FILE", Path, "which branches become which columns; default: NanoAOD's rules"),
+        ("--keep LIST", comma_list, "only these products; shell patterns are allowed"),
+    ],
+}
+
+
+def _add_own_options(parser: Parser) -> dict[str, str]:
+    """Returns the kind of each, by its name."""
+    kinds = {}
+    for kind, options in _OWN_OPTIONS.items():
+        add = parser.add_argument_group(kind).add_argument
+        for usage, parse, meaning in options:
+            flag, _, value = usage.partition(" ")
+            name = flag.removeprefix("--")
+            kinds[name] = kind
+            if parse is None:
+                add(flag, dest=name, action="store_true", default=None, help=meaning)
+            else:
+                action = "extend" if value == "LIST" else "store"
+                add(flag, dest=name, action=action, type=parse, metavar=value, help=meaning)
+    return kinds
+
+
+def _conversion(kind: str, given: dict[str, Any]) -> "Conversion":
     from ..root import flat, hgcal_layout, hgcal_nano, hgcal_rechits, mapping, raw, tracking_ntuple
 
-    match options.kind:
+    match kind:
         case "tracking-ntuple":
-            algorithms = options.seed_algos or tracking_ntuple.USUAL_ALGORITHMS
-            return tracking_ntuple.TrackingNtuple(algorithms, with_truth=not options.no_truth)
+            algorithms = given.get("seed-algos", tracking_ntuple.USUAL_ALGORITHMS)
+            return tracking_ntuple.TrackingNtuple(algorithms, with_truth="no-truth" not in given)
         case "hgcal-nano":
-            map_files = {key: vars(options)[key] for key in _MAP_FILES if vars(options)[key]}
+            map_files = {name.replace("-", "_"): path for name, path in given.items()}
             return hgcal_nano.HgcalNano(hgcal_layout.Layout(map_files))
         case "hgcal-rechits":
-            return hgcal_rechits.HgcalRechits(3 if options.ecut is None else options.ecut)
+            return hgcal_rechits.HgcalRechits(given.get("ecut", 3))
         case "raw":
-            return raw.Raw(options.subsystem or "pixel", options.feds or [], options.collection)
-    return flat.Flat(options.mapping and mapping.read_mapping(options.mapping), options.keep or [])
+            return raw.Raw(
+                given.get("for", "pixel"), given.get("feds", []), given.get("collection")
+            )
+    columns = mapping.read_mapping(given["mapping"]) if "mapping" in given else None
+    return flat.Flat(columns, given.get("keep", []))
 
 
 def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
     """Also returns the values of the kind's own options, by their names."""
     parser = Parser("from-root", _DESCRIPTION, usage="%(prog)s KIND FILE... -o OUT [OPTION]...")
     _add_common_options(parser)
-    own = _add_own_options(parser)
+    kinds = _add_own_options(parser)
     options = parser.parse_intermixed_args(words)
-    given = {}
-    for kind, actions in own.items():
-        for action in actions:
-            name, value = action.option_strings[0], vars(options)[action.dest]
-            if value is not None and kind != options.kind:
-                parser.error(f"{name} is an option of {kind}, not of {options.kind}")
-            if value is not None:
-                given[name.removeprefix("--")] = value
-    if options.kind == "hgcal-nano" and not (options.module_locator and options.silicon_cell_map):
+    given = {name: vars(options)[name] for name in kinds if vars(options)[name] is not None}
+    for name in given:
+        if kinds[name] != options.kind:
+            parser.error(f"--{name} is an option of {kinds[name]}, not of {options.kind}")
+    if options.kind == "hgcal-nano" and not {"module-locator", "silicon-cell-map"} <= given.keys():
         parser.error("hgcal-nano needs the run's --module-locator and --silicon-cell-map")
     if not options.files and not options.file_list:
         parser.error("expected some ROOT files, or --file-list")
@@ -184,7 +174,7 @@ def main(words: Sequence[str]) -> None:
 
     from ..root.importing import Request, from_root
 
-    conversion = _conversion(options)
+    conversion = _conversion(options.kind, given)
     if options.tree:
         conversion.trees = (options.tree,)
         given["tree"] = options.tree

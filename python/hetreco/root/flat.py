@@ -2,12 +2,10 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from ..errors import Error, about
-from ..events import are_identical
 from ..schema import PROBLEMS, declared_columns
 from ..selection import matching_labels
 from ..table import Columns, Table, Values, convert
@@ -15,6 +13,7 @@ from . import manifest
 from .conversion import Conversion, Converted, read_ids
 from .full_writer import FullWriter
 from .mapping import ProductMapping, TreeMapping, infer_mapping, usual_ids, warn_of_left_out
+from .restoring import Restorer
 from .tree import ANY_NUMBERS, INTEGER, NUMBER, Chunk, Shape, Tree
 
 _NO_MANIFEST = (
@@ -29,25 +28,16 @@ class Flat(Conversion):
     def __init__(self, mapping: TreeMapping | None, keep: Sequence[str]) -> None:
         self._given = mapping
         self._keep = keep
-        self._manifest: manifest.Manifest | None = None
+        self._restorer: Restorer | None = None
         self._place = 0
-        self._codes = np.empty(0, "u4")  # ours, by those of the file in hand
 
     def plan(self, tree: Tree) -> dict[str, Shape]:
-        self._manifest = None if self._given else manifest.read_manifest(tree.file)
-        mapping = self._given or (self._manifest.mapping if self._manifest else infer_mapping(tree))
-        labels = [*mapping.products, *(self._manifest.sums if self._manifest else [])]
-        self._kept = [*matching_labels(labels, self._keep), PROBLEMS]
-        self._products = {k: v for k, v in mapping.products.items() if k in self._kept}
+        mapping = self._kept_mapping(tree)
+        self._products = mapping.products
         self._ids = {name: each for name, each in (usual_ids(tree) | mapping.ids).items() if each}
         self._first_branches = set(tree.branches)
-        if not (self._given or self._manifest) and "Problems_code" in tree.branches:
-            self._products.pop("Problems", None)
-            warnings.warn(_NO_MANIFEST, stacklevel=2)
         if "event" not in self._ids:
-            warnings.warn(
-                f"'{tree.name}' has no branch 'event', so events are numbered", stacklevel=2
-            )
+            warnings.warn("the tree has no branch 'event', so events are numbered", stacklevel=2)
 
         shapes: dict[str, Shape] = {}
         for product in self._products.values():
@@ -56,57 +46,38 @@ class Flat(Conversion):
                 shapes[product.counter] = INTEGER
         return shapes | dict.fromkeys(self._ids.values(), NUMBER)
 
+    def _kept_mapping(self, tree: Tree) -> TreeMapping:
+        described = None if self._given else manifest.read_manifest(tree.file)
+        mapping = self._given or (described.mapping if described else infer_mapping(tree))
+        sums = list(described.sums) if described else []
+        kept = {*matching_labels([*mapping.products, *sums], self._keep), PROBLEMS}
+        if described:
+            self._restorer = Restorer([label for label in sums if label in kept])
+        elif not self._given and "Problems_code" in tree.branches:
+            kept.discard("Problems")
+            warnings.warn(_NO_MANIFEST, stacklevel=2)
+        products = {label: each for label, each in mapping.products.items() if label in kept}
+        return TreeMapping(products, mapping.ids)
+
     def begin_file(self, tree: Tree, place: int, writer: FullWriter, *, takes_totals: bool) -> None:
         self._place = place
-        if not (self._given or self._keep) and (
-            more := tree.branches.keys() - self._first_branches
-        ):
+        more = tree.branches.keys() - self._first_branches
+        if more and not self._given and not self._keep:
             warn_of_left_out(sorted(more), "the first file lacks them")
-        if self._manifest is None:
-            return
-        its = manifest.read_manifest(tree.file)
-        if its is None or its.sums.keys() != self._manifest.sums.keys():
-            raise Error("it is not from to-root, with the same sums as the first file")
-        writer.problem_names = list(dict.fromkeys([*writer.problem_names, *its.problem_names]))
-        self._codes = np.array([writer.problem_names.index(n) for n in its.problem_names], "u4")
-        self._take_conditions(tree, its, writer)
-        self._take_sums(tree, its, writer, weight=int(takes_totals))
-        if takes_totals and (skipped := manifest.read_skipped(tree.file)):
-            skipped["code"] = self._renumber(skipped["code"])
-            earlier = writer.skipped or {name: values[:0] for name, values in skipped.items()}
-            writer.skipped = {name: np.append(earlier[name], skipped[name]) for name in skipped}
+        if self._restorer:
+            self._restorer.take_file(tree.file, writer, takes_totals=takes_totals)
 
     def convert(self, chunk: Chunk) -> Converted:
         products = {label: _table(chunk, label, each) for label, each in self._products.items()}
-        if PROBLEMS in products:
+        if self._restorer:
             columns = products[PROBLEMS].columns
-            columns["code"] = self._renumber(columns["code"])
+            columns["code"] = self._restorer.renumber(columns["code"])
         with about("for the ids, which [ids] in a --mapping can change"):
             ids = read_ids(chunk, self._ids)
         if "event" not in ids:
             ids["event"] = np.arange(chunk.begin, chunk.end) + 1
             ids.setdefault("lumi", np.full(len(chunk), self._place + 1))
         return Converted(ids, products)
-
-    def _renumber(self, codes: Values) -> Values:
-        if np.any(codes >= len(self._codes)):
-            raise Error(f"the problem code {codes.max()} has no name")
-        return self._codes[codes]
-
-    def _take_conditions(self, tree: Tree, its: manifest.Manifest, writer: FullWriter) -> None:
-        for type_name, facts in its.conditions.items():
-            table = manifest.read_conditions(tree.file, type_name, facts)
-            if not are_identical(writer.conditions.setdefault(type_name, table), table):
-                raise Error(f"its table {type_name} is not that of the first file")
-
-    def _take_sums(
-        self, tree: Tree, its: manifest.Manifest, writer: FullWriter, weight: int
-    ) -> None:
-        for label in its.sums.keys() & self._kept:
-            sums = manifest.read_sums(tree.file, label, its.sums[label])
-            sums = replace(sums, values=np.asarray(sums.values * weight))
-            with about(f"'{label}'"):
-                writer.sums[label] = writer.sums[label] + sums if label in writer.sums else sums
 
 
 def _table(chunk: Chunk, label: str, product: ProductMapping) -> Table:
