@@ -198,9 +198,9 @@ class Job(PlotTest, ShardTest):
         self.run_shards(2)
         self.gather("out.h5.shard*")
         table = next(item for item in self.sections["Problems"] if isinstance(item, Listing))
-        for name, text in table.rows:
+        for name, *texts in table.rows:
             counts = [event[name] for event in single.problems if name in event]
-            self.assertEqual(text, f"{sum(counts)} in {len(counts)}")
+            self.assertEqual(texts, [str(sum(counts)), str(len(counts))])
         self.assertEqual(len(table.rows), 2)
         totals = self.draw("sums-spectrum").axes[0].images[0].get_array().filled(0).T
         self.assertEqual(totals.tolist(), single.sums["spectrum"].tolist())

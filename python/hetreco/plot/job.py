@@ -74,19 +74,11 @@ def problems(samples: Sequence[Sample]) -> Iterator[Item]:
     if not names:
         yield "None is recorded."
         return
-    rows = [
-        [
-            name,
-            *(
-                f"{total[name]:,} in {seen[name]:,}"
-                for total, seen in zip(totals, events, strict=True)
-            ),
-        ]
-        for name in names
-    ]
-    yield Listing(
-        ["problem: how often, in how many events", *(each.name for each in samples)], rows
-    )
+    heading, columns = ["problem"], [names]
+    for sample, total, seen in zip(samples, totals, events, strict=True):
+        heading += [f"{sample.name}: times", "in events"]
+        columns += [[f"{counter[name]:,}" for name in names] for counter in (total, seen)]
+    yield Listing(heading, list(zip(*columns, strict=True)))
     caption = "Events that were skipped count too."
     draw = partial(_draw_bars, "Problems", "events that have it", samples, events)
     yield Picture("problems", "Problems", caption, draw)
