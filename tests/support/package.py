@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import sys
 import warnings
 
 import awkward as ak
@@ -12,6 +13,8 @@ from hetreco import cli
 
 from . import HETRECO, JobTest
 from .events import read_events
+
+PATH = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
 
 
 def lists(events, dtype):
@@ -39,7 +42,9 @@ class PackageTest(JobTest):
         super().setUp()
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(self.folder)
+        # So that each finds the other under test, whatever else is installed.
         os.environ["HETRECO_PROGRAM"] = HETRECO[-1]
+        os.environ["PATH"] = self.environment["PATH"] = PATH
 
     def command(self, *words, status=0):
         """Returns what it has said."""
