@@ -11,7 +11,7 @@ struct joining {
     struct event_file *from; /* each part in turn */
     struct output_file to;
     hr_contents contents;
-    hr_totals *totals;
+    hr_kept_sums *totals;
     uint64_t events;
 
     const char *problem_names[MAX_PROBLEM_CODES];
@@ -38,15 +38,15 @@ static void describe_tables(struct joining *j)
 static void describe_sums(struct joining *j)
 {
     const struct event_file *from = j->from;
-    const hr_totals **listed = allocate(from->sums_count, sizeof(const hr_totals *));
+    const hr_kept_sums **listed = allocate(from->sums_count, sizeof(const hr_kept_sums *));
     j->totals = allocate(from->sums_count, sizeof *j->totals);
     for (size_t s = 0; s < from->sums_count; s++) {
         const struct sums *sums = &from->sums[s];
-        j->totals[s] = (hr_totals){.label = sums->label,
-                                   .help = sums->help,
-                                   .axis_count = sums->axis_count,
-                                   .count = sums->count,
-                                   .values = allocate(sums->count, sizeof(int64_t))};
+        j->totals[s] = (hr_kept_sums){.label = sums->label,
+                                      .help = sums->help,
+                                      .axis_count = sums->axis_count,
+                                      .count = sums->count,
+                                      .values = allocate(sums->count, sizeof(int64_t))};
         for (size_t a = 0; a < sums->axis_count; a++) {
             j->totals[s].axis_names[a] = sums->axis_names[a];
             j->totals[s].axes[a] = sums->axes[a];

@@ -70,8 +70,8 @@ bool catalogue_open(struct catalogue *catalogue, const hr_job_options *options, 
     /* Owners come first: a module may declare a type with only the columns that it reads. */
     add_type(catalogue, &hr_problem_rows_type);
     for (const struct plugin **plugin = catalogue->plugins; *plugin; plugin++)
-        for (size_t i = 0; i < (*plugin)->descriptor.products.count; i++)
-            add_type(catalogue, (*plugin)->descriptor.products.table[i].type);
+        for (size_t i = 0; i < (*plugin)->descriptor.types.count; i++)
+            add_type(catalogue, (*plugin)->descriptor.types.table[i].type);
     for (const struct plugin **plugin = catalogue->plugins; *plugin; plugin++)
         for (size_t i = 0; i < (*plugin)->descriptor.modules.count; i++)
             add_module(catalogue, &(*plugin)->descriptor, (*plugin)->descriptor.modules.table[i]);

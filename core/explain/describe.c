@@ -154,7 +154,7 @@ static void name_users(const struct catalogue *catalogue, const char *type, bool
 static void describe_columns(const struct catalogue *catalogue, const hr_product_type *type)
 {
     const struct page *page = &catalogue->page;
-    const hr_product *owned = registry_find(&catalogue->plan.loader, type->name);
+    const hr_owned_type *owned = registry_find(&catalogue->plan.loader, type->name);
     page_heading(page, ITEM_LEVEL, type->name, "product type");
     struct table table = table_begin(page, "column", "type", "unit", "meaning");
     for (const hr_column *column = type->columns; column < type->columns + type->column_count;

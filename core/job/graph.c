@@ -159,13 +159,13 @@ static void list_contents(struct node *output, const struct kept_list *kept)
     struct region *region = &output->setup.plan->region;
     hr_contents *contents = &output->contents;
     hr_table *tables = region_alloc(region, kept->count, sizeof *tables);
-    const hr_totals **sums = region_alloc(region, kept->count, sizeof(const hr_totals *));
+    const hr_kept_sums **sums = region_alloc(region, kept->count, sizeof(const hr_kept_sums *));
     output->kept = region_alloc(region, kept->count, sizeof(const hr_label *));
     hr_kept_conditions *conditions = output->kept_conditions =
         region_alloc(region, kept->count, sizeof *conditions);
     for (size_t i = 0; tables && sums && output->kept && conditions && i < kept->count; i++) {
         const hr_label *label = kept->labels[i];
-        hr_totals *totals = label->totals;
+        hr_kept_sums *totals = label->totals;
         if (totals && !totals->values)
             totals->values = region_alloc(region, totals->count, sizeof *totals->values);
         if (totals) {

@@ -22,7 +22,8 @@ struct hr_label {
     struct node **providers; /* of conditions, by interval; `producer` is one of them */
     size_t provider_count;
     bool has_needed_providers;
-    hr_totals *totals; /* only for sums, whose product in a batch is one column with no offsets */
+    hr_kept_sums
+        *totals; /* only for sums, whose product in a batch is one column with no offsets */
 
     int index;      /* among the products of a batch, or NOT_NEEDED */
     bool is_wanted; /* by a module or an output, and not only made beside one that is */
@@ -32,7 +33,7 @@ struct hr_label {
     const struct node *last_user; /* in the order of work */
 
     /* For a source's product whose type has a check: */
-    const hr_product *owner;
+    const hr_owned_type *owner;
     int *owner_columns; /* by column of the owner's view: ours */
     uint32_t problem;
 };
@@ -49,7 +50,7 @@ struct binding {
     const struct binding *picker;  /* of an hr_any: the parameter that names its column */
     int *shared; /* of an output, by column: the one that rows_of's label lends, or NO_COLUMN */
     uint32_t problem;
-    hr_totals totals; /* of sums. They get their values if they are kept */
+    hr_kept_sums totals; /* of sums. They get their values if they are kept */
 };
 
 struct hr_setup {

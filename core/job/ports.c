@@ -35,7 +35,7 @@ static int *bind_columns(struct plan *plan, const hr_product_type *view, const h
 
 void ports_prepare_check(struct plan *plan, hr_label *label)
 {
-    const hr_product *owner = registry_find(&plan->loader, label->type->name);
+    const hr_owned_type *owner = registry_find(&plan->loader, label->type->name);
     if (label->producer->section->kind != SECTION_SOURCE || !owner || !owner->check)
         return;
     const char *problem = region_format(&plan->region, "invalid_%s", label->name);

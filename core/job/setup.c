@@ -62,7 +62,7 @@ void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis a
     struct binding *binding = declared_field(setup, field);
     if (!binding)
         return;
-    hr_totals *totals = &binding->totals;
+    hr_kept_sums *totals = &binding->totals;
     const float width = axis.high - axis.low;
     if (binding->field.kind != HR_FIELD_SUMS || totals->axis_count == HR_MAX_AXES || !name) {
         hr_refuse(setup, "type", "%s: only sums have axes, at most %d, each with a name", field,
@@ -123,7 +123,7 @@ char *hr_setup_file(hr_setup *setup, const char *key, size_t *size)
 
 const hr_product_type *hr_find_type(hr_setup *setup, const char *name)
 {
-    const hr_product *owned = registry_find(&setup->plan->loader, name);
+    const hr_owned_type *owned = registry_find(&setup->plan->loader, name);
     if (owned)
         return owned->type;
     for (const struct node *node = setup->plan->nodes; node; node = node->next) {

@@ -43,7 +43,7 @@ static const char *type_fault(const hr_product_type *type)
     return NULL;
 }
 
-static const char *product_fault(const hr_product *product, const char *plugin)
+static const char *product_fault(const hr_owned_type *product, const char *plugin)
 {
     const char *fault = type_fault(product->type);
     if (fault)
@@ -159,12 +159,12 @@ static void adopt_modules(const struct review *review, hr_modules *modules)
     *modules = (hr_modules){ours, count};
 }
 
-static void adopt_products(const struct review *review, hr_products *products)
+static void adopt_types(const struct review *review, hr_owned_types *types)
 {
-    products->table = copy_table(review->region, products->count, sizeof(hr_product),
-                                 products->table, products->product_size);
-    for (size_t i = 0; products->table && i < products->count; i++) {
-        const hr_product *product = &products->table[i];
+    types->table = copy_table(review->region, types->count, sizeof(hr_owned_type), types->table,
+                              types->type_size);
+    for (size_t i = 0; types->table && i < types->count; i++) {
+        const hr_owned_type *product = &types->table[i];
         const char *fault = product_fault(product, review->plugin->descriptor.name);
         const char *name = product->type && product->type->name ? product->type->name : "";
         if (fault)
@@ -194,7 +194,7 @@ bool descriptor_adopt(struct region *region, struct plugin *plugin, const hr_plu
     const unsigned earlier_errors = log->errors;
     const struct review review = {region, plugin, origin};
     copy_grown(&plugin->descriptor, sizeof plugin->descriptor, theirs, theirs->size);
-    adopt_products(&review, &plugin->descriptor.products);
+    adopt_types(&review, &plugin->descriptor.types);
     adopt_modules(&review, &plugin->descriptor.modules);
     return log->errors == earlier_errors;
 }

@@ -54,7 +54,7 @@ bool descriptor_adopt(struct region *region, struct plugin *plugin, const hr_plu
 
 /* registry.c */
 /* The declaration of a product type by the plugin that owns it, if that is loaded; or NULL. */
-const hr_product *registry_find(const struct loader *loader, const char *type_name);
+const hr_owned_type *registry_find(const struct loader *loader, const char *type_name);
 
 /* Compares a type that a plugin uses with the job's other declarations of it. Loads its owner, if
  * that is installed, so that its check runs. */

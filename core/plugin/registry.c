@@ -17,11 +17,11 @@ static const struct plugin *loaded_owner(const struct loader *loader, const char
     return plugin;
 }
 
-const hr_product *registry_find(const struct loader *loader, const char *type_name)
+const hr_owned_type *registry_find(const struct loader *loader, const char *type_name)
 {
     const struct plugin *owner = loaded_owner(loader, type_name);
-    for (size_t i = 0; owner && i < owner->descriptor.products.count; i++) {
-        const hr_product *product = &owner->descriptor.products.table[i];
+    for (size_t i = 0; owner && i < owner->descriptor.types.count; i++) {
+        const hr_owned_type *product = &owner->descriptor.types.table[i];
         if (strcmp(product->type->name, type_name) == 0)
             return product;
     }
@@ -89,7 +89,7 @@ void registry_admit(struct loader *loader, const struct plugin *user, const hr_p
     if (!loaded_owner(loader, type->name))
         load_owner(loader, type->name, origin);
     const struct plugin *owner = loaded_owner(loader, type->name);
-    const hr_product *owned = registry_find(loader, type->name);
+    const hr_owned_type *owned = registry_find(loader, type->name);
     if (owner && owned)
         declare(loader, owner, owned->type, origin);
     declare(loader, user, type, origin);

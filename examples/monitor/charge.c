@@ -56,7 +56,7 @@ static const hr_module charge_module = {
 };
 
 static const hr_module *const modules[] = {&charge_module};
-static const hr_product products[] = {{.type = &monitor_clusters_type}};
+static const hr_owned_type types[] = {{.type = &monitor_clusters_type}};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,
@@ -64,6 +64,6 @@ const hr_plugin hetreco_plugin = {
     .name = "monitor",
     .version = "1",
     .help = "A pixel cluster-charge monitor",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

@@ -106,8 +106,8 @@ HR_KERNEL(fill_histograms, struct charge, m)
         if (clusters->cut_off[c])
             continue;
         const size_t layer = layer_of(clusters->module_id[c]);
-        const uint32_t charge_bin = hr_bin(m->charge, (float)clusters->charge[c]);
-        const uint32_t size_bin = hr_bin(m->size, (float)clusters->size[c]);
+        const uint32_t charge_bin = hr_axis_bin(m->charge, (float)clusters->charge[c]);
+        const uint32_t size_bin = hr_axis_bin(m->size, (float)clusters->size[c]);
         hr_sum(m->out.charge, layer * m->charge.bins + charge_bin, 1);
         hr_sum(m->out.size, layer * m->size.bins + size_bin, 1);
     }

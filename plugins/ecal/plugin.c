@@ -1,7 +1,7 @@
 #include "ecal.h"
 #include "modules.h"
 
-static const hr_product products[] = {
+static const hr_owned_type types[] = {
     {.type = &ecal_digis_type},       {.type = &ecal_uncalib_rechits_type},
     {.type = &ecal_rechits_type},     {.type = &ecal_multifit_rechits_type},
     {.type = &ecal_truth_type},       {.type = &ecal_calibration_type},
@@ -20,6 +20,6 @@ const hr_plugin hetreco_plugin = {
     .name = "ecal",
     .version = PACKAGE_VERSION,
     .help = "The Phase-2 ECAL barrel",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

@@ -2,7 +2,7 @@
 
 #include "attribute.h"
 
-static void describe(struct fault *fault, hid_t dataset, const hr_totals *sums)
+static void describe(struct fault *fault, hid_t dataset, const hr_kept_sums *sums)
 {
     float low[HR_MAX_AXES], high[HR_MAX_AXES];
     for (size_t i = 0; i < sums->axis_count; i++) {
@@ -15,7 +15,7 @@ static void describe(struct fault *fault, hid_t dataset, const hr_totals *sums)
     attribute_write_floats(fault, dataset, "high", high, sums->axis_count);
 }
 
-void sums_write(struct fault *fault, hid_t group, const hr_totals *sums)
+void sums_write(struct fault *fault, hid_t group, const hr_kept_sums *sums)
 {
     hsize_t shape[HR_MAX_AXES];
     for (size_t i = 0; i < sums->axis_count; i++)

@@ -4,6 +4,6 @@
 
 #include "library.h"
 
-void sums_write(struct fault *fault, hid_t group, const hr_totals *sums);
+void sums_write(struct fault *fault, hid_t group, const hr_kept_sums *sums);
 
 #endif

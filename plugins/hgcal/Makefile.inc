@@ -5,24 +5,29 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/common/json_file.c \
     plugins/common/json_file.h \
     plugins/common/text_file.h \
-    plugins/hgcal/calibrate.c \
-    plugins/hgcal/calibrate.kernel.h \
-    plugins/hgcal/calibration.c \
-    plugins/hgcal/energy_loss.c \
-    plugins/hgcal/hits.c \
-    plugins/hgcal/hits.kernel.h \
-    plugins/hgcal/json_conditions.c \
-    plugins/hgcal/json_conditions.h \
-    plugins/hgcal/lattice.h \
-    plugins/hgcal/layout.c \
-    plugins/hgcal/map_file.c \
-    plugins/hgcal/map_file.h \
+    plugins/hgcal/conditions/calibration.c \
+    plugins/hgcal/conditions/energy_loss.c \
+    plugins/hgcal/conditions/json_conditions.c \
+    plugins/hgcal/conditions/json_conditions.h \
+    plugins/hgcal/conditions/layout.c \
+    plugins/hgcal/conditions/map_file.c \
+    plugins/hgcal/conditions/map_file.h \
+    plugins/hgcal/conditions/planes.c \
+    plugins/hgcal/conditions/typecode.h \
+    plugins/hgcal/hits/calibrate.c \
+    plugins/hgcal/hits/calibrate.kernel.h \
+    plugins/hgcal/hits/hits.c \
+    plugins/hgcal/hits/hits.kernel.h \
+    plugins/hgcal/hits/lattice.h \
+    plugins/hgcal/hits/place.kernel.h \
+    plugins/hgcal/hits/place_hits.c \
+    plugins/hgcal/hits/place_rechits.c \
+    plugins/hgcal/hits/rechits.c \
+    plugins/hgcal/hits/rechits.kernel.h \
+    plugins/hgcal/hits/signal.kernel.h \
+    plugins/hgcal/hits/simulation_constants.h \
     plugins/hgcal/modules.h \
     plugins/hgcal/pedestals.c \
-    plugins/hgcal/place.kernel.h \
-    plugins/hgcal/place_hits.c \
-    plugins/hgcal/place_rechits.c \
-    plugins/hgcal/planes.c \
     plugins/hgcal/plugin.c \
     plugins/hgcal/raw/crc.kernel.h \
     plugins/hgcal/raw/format.h \
@@ -40,10 +45,6 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/raw/run_files.h \
     plugins/hgcal/raw/unpack.c \
     plugins/hgcal/raw/unpack.h \
-    plugins/hgcal/rechits.c \
-    plugins/hgcal/rechits.kernel.h \
-    plugins/hgcal/signal.kernel.h \
-    plugins/hgcal/simulation_constants.h \
     plugins/hgcal/synthetic/generated_conditions.c \
     plugins/hgcal/synthetic/generator.c \
     plugins/hgcal/synthetic/packet.c \
@@ -51,8 +52,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/synthetic/raw_generator.c \
     plugins/hgcal/synthetic/showers.c \
     plugins/hgcal/synthetic/showers.h \
-    plugins/hgcal/synthetic/uncalib_generator.c \
-    plugins/hgcal/typecode.h
+    plugins/hgcal/synthetic/uncalib_generator.c
 include plugins/hgcal/clustering/Makefile.inc
 plugininclude_HEADERS += plugins/hgcal/hgcal.h
 

@@ -2,7 +2,7 @@
 #include "hgcal.h"
 #include "modules.h"
 
-static const hr_product products[] = {
+static const hr_owned_type types[] = {
     {.type = &hgcal_raw_fragments_type},
     {.type = &hgcal_raw_words_type},
     {.type = &hgcal_trigger_type},
@@ -58,6 +58,6 @@ const hr_plugin hetreco_plugin = {
     .name = "hgcal",
     .version = PACKAGE_VERSION,
     .help = "The High Granularity Calorimeter",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

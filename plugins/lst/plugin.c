@@ -55,7 +55,7 @@ static bool is_sorted_by_module(const void *view, uint32_t begin, uint32_t end)
     return true;
 }
 
-static const hr_product products[] = {
+static const hr_owned_type types[] = {
     {.type = &lst_hits_type, .check = is_sorted_by_det_id, .rule = "hits must be sorted by det_id"},
     {.type = &lst_seeds_type},
     {.type = &lst_md_type,
@@ -119,6 +119,6 @@ const hr_plugin hetreco_plugin = {
     .name = "lst",
     .version = PACKAGE_VERSION,
     .help = "Line Segment Tracking: from hits and pixel seeds to track candidates",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

@@ -1,38 +1,38 @@
 pluginexec_PROGRAMS += lib/hetreco/pixel.so
 lib_hetreco_pixel_so_SOURCES = \
-    plugins/pixel/beam_spot.c \
-    plugins/pixel/cabling.c \
-    plugins/pixel/calibrate.c \
-    plugins/pixel/calibrate.kernel.h \
-    plugins/pixel/charge_cut.c \
-    plugins/pixel/charge_cut.kernel.h \
-    plugins/pixel/charge_cut_cpu.kernel.h \
     plugins/pixel/check_counts.c \
-    plugins/pixel/cluster.c \
-    plugins/pixel/cluster.kernel.h \
-    plugins/pixel/cluster_grid.kernel.h \
-    plugins/pixel/cluster_runs.kernel.h \
-    plugins/pixel/cluster_sweep.kernel.h \
-    plugins/pixel/data_folder.c \
-    plugins/pixel/dump.h \
-    plugins/pixel/gains.c \
-    plugins/pixel/generated_conditions.c \
-    plugins/pixel/generator.c \
-    plugins/pixel/geometry.c \
+    plugins/pixel/clustering/calibrate.c \
+    plugins/pixel/clustering/calibrate.kernel.h \
+    plugins/pixel/clustering/charge_cut.c \
+    plugins/pixel/clustering/charge_cut.kernel.h \
+    plugins/pixel/clustering/charge_cut_cpu.kernel.h \
+    plugins/pixel/clustering/cluster.c \
+    plugins/pixel/clustering/cluster.kernel.h \
+    plugins/pixel/clustering/cluster_grid.kernel.h \
+    plugins/pixel/clustering/cluster_runs.kernel.h \
+    plugins/pixel/clustering/cluster_sweep.kernel.h \
+    plugins/pixel/conditions/beam_spot.c \
+    plugins/pixel/conditions/cabling.c \
+    plugins/pixel/conditions/data_folder.c \
+    plugins/pixel/conditions/dump.h \
+    plugins/pixel/conditions/gains.c \
+    plugins/pixel/conditions/geometry.c \
+    plugins/pixel/conditions/readers.h \
+    plugins/pixel/hits/position.h \
+    plugins/pixel/hits/rec_hits.c \
+    plugins/pixel/hits/rec_hits.kernel.h \
+    plugins/pixel/hits/rec_hits_cpu.kernel.h \
     plugins/pixel/modules.h \
-    plugins/pixel/particles.c \
-    plugins/pixel/particles.h \
     plugins/pixel/plugin.c \
-    plugins/pixel/position.h \
-    plugins/pixel/raw_file.c \
+    plugins/pixel/raw/raw_file.c \
+    plugins/pixel/raw/unpack.c \
+    plugins/pixel/raw/unpack.kernel.h \
     plugins/pixel/raw_format.h \
-    plugins/pixel/readers.h \
-    plugins/pixel/rec_hits.c \
-    plugins/pixel/rec_hits.kernel.h \
-    plugins/pixel/rec_hits_cpu.kernel.h \
-    plugins/pixel/topology.h \
-    plugins/pixel/unpack.c \
-    plugins/pixel/unpack.kernel.h
+    plugins/pixel/synthetic/generated_conditions.c \
+    plugins/pixel/synthetic/generator.c \
+    plugins/pixel/synthetic/particles.c \
+    plugins/pixel/synthetic/particles.h \
+    plugins/pixel/topology.h
 plugininclude_HEADERS += plugins/pixel/pixel.h
 
 KERNEL_FOLDERS += pixel

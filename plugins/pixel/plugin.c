@@ -13,7 +13,7 @@ static bool has_possible_counts(const void *view, uint32_t begin, uint32_t end)
     return clusters <= MAX_EVENT_CLUSTERS;
 }
 
-static const hr_product products[] = {
+static const hr_owned_type types[] = {
     {.type = &pixel_feds_type},
     {.type = &pixel_fed_words_type},
     {.type = &pixel_digis_type},
@@ -54,6 +54,6 @@ const hr_plugin hetreco_plugin = {
     .name = "pixel",
     .version = PACKAGE_VERSION,
     .help = "The pixel detector, from raw data to hits",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

@@ -7,7 +7,7 @@ extern const hr_module generator_module, calibrate_module;
 
 static const hr_module *const modules[] = {&generator_module, &calibrate_module};
 
-static const hr_product products[] = {
+static const hr_owned_type types[] = {
     {.type = &myplugin_digis_type},
     {.type = &myplugin_hits_type},
 };
@@ -18,6 +18,6 @@ const hr_plugin hetreco_plugin = {
     .name = "myplugin",
     .version = "0.1",
     .help = "Digis to hits",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

@@ -51,7 +51,7 @@ HR_KERNEL(tally_numbers, struct tally, m)
 {
     HR_EACH (i, hr_block_share(m->in.numbers.rows.count)) {
         const uint32_t value = m->in.numbers.value[i];
-        const uint32_t bin = hr_bin(m->axis, (float)value) + m->shift;
+        const uint32_t bin = hr_axis_bin(m->axis, (float)value) + m->shift;
         hr_sum(m->out.spectrum, value % 2 * m->axis.bins + bin, 1);
         hr_sum(m->out.signed_total, 0, -((int64_t)value << 20));
     }

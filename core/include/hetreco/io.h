@@ -158,14 +158,14 @@ typedef struct hr_fact {
 } hr_fact;
 
 /* A module's sums. Members are only ever added at the end. */
-typedef struct hr_totals {
+typedef struct hr_kept_sums {
     const char *label, *help;
     size_t axis_count;
     const char *axis_names[HR_MAX_AXES];
     hr_axis axes[HR_MAX_AXES];
     size_t count;
     const int64_t *values; /* over the events since `open`, and so complete in `finish` */
-} hr_totals;
+} hr_kept_sums;
 
 /* Conditions that hold for the whole job, which `keep` names by their type. */
 typedef struct hr_kept_conditions {
@@ -182,7 +182,7 @@ typedef struct hr_contents {
     size_t problem_count;
     const hr_fact *provenance; /* complete in `finish`, since conditions load as they are needed */
     size_t fact_count;
-    const hr_totals *const *sums;
+    const hr_kept_sums *const *sums;
     size_t sums_count;
     const hr_kept_conditions *conditions;
     size_t conditions_count;

@@ -59,7 +59,7 @@ HR_FUNCTION float hr_clamp(float x, float low, float high)
 }
 
 /* The first and the last bin also take what lies beyond them. NaN goes to the first. */
-HR_FUNCTION uint32_t hr_bin(hr_axis axis, float x)
+HR_FUNCTION uint32_t hr_axis_bin(hr_axis axis, float x)
 {
     const float place = (x - axis.low) * (float)axis.bins / (axis.high - axis.low);
     return hr_min((uint32_t)hr_clamp(place, 0, (float)axis.bins), axis.bins - 1);

@@ -182,19 +182,19 @@ typedef struct hr_module {
 /* A product type that the plugin owns. If `check` is given, it sees each event that a source
  * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected.
  * Members are only ever added at the end. */
-typedef struct hr_product {
+typedef struct hr_owned_type {
     const hr_product_type *type;
     bool (*check)(const void *view, uint32_t begin, uint32_t end);
     const char *rule;
-} hr_product;
+} hr_owned_type;
 
 /* clang-format off */
-typedef struct hr_products {
-    const hr_product *table;
+typedef struct hr_owned_types {
+    const hr_owned_type *table;
     size_t count;
-    size_t product_size;
-} hr_products;
-#define HR_PRODUCTS(table) {table, HR_COUNT(table), sizeof(hr_product)}
+    size_t type_size;
+} hr_owned_types;
+#define HR_OWNED_TYPES(table) {table, HR_COUNT(table), sizeof(hr_owned_type)}
 
 typedef struct hr_modules {
     const hr_module *const *table;
@@ -210,7 +210,7 @@ typedef struct hr_plugin {
     const char *name;     /* as in NAME.so */
     const char *version;
     const char *help;
-    hr_products products;
+    hr_owned_types types;
     hr_modules modules;
     /* Of a plugin for a file format: serves hr_read_arrays, with hr_read_file and hr_fail. */
     void (*read_arrays)(hr_batch *batch, const char *path, const char *group, hr_array *arrays,

@@ -1,5 +1,5 @@
 /* hgcal.readout: the order in which modules are read out, and how FEDs and ECON-Ds are set up. */
-#include "../json_conditions.h"
+#include "../conditions/json_conditions.h"
 #include "../modules.h"
 #include "crc.kernel.h"
 

@@ -1,5 +1,5 @@
 /* hgcal.generated_conditions: a synthetic layout of full low-density modules, with constants. */
-#include "../lattice.h"
+#include "../hits/lattice.h"
 #include "../modules.h"
 
 #include <hetreco/generator.h>

@@ -1,8 +1,8 @@
 #include "showers.h"
 
-#include "../lattice.h"
+#include "../hits/lattice.h"
+#include "../hits/signal.kernel.h"
 #include "../raw/format.h"
-#include "../signal.kernel.h"
 
 static const float LARGEST_ADC = 1023, LARGEST_TOT = 4095, TOA_THRESHOLD_COUNTS = 150;
 static const float MEAN_PEAK_MIP = 450, CALIBRATION_CELL_SHARE = 0.125f;

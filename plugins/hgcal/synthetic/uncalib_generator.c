@@ -1,5 +1,5 @@
 /* hgcal.uncalib_generator: synthetic uncalibrated rec hits, as showers along straight lines. */
-#include "../lattice.h"
+#include "../hits/lattice.h"
 #include "../modules.h"
 
 #include <hetreco/generator.h>

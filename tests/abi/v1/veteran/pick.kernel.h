@@ -41,6 +41,6 @@ HR_KERNEL(pick_fill, struct pick, m)
         const float energy = m->scale.factor[0] * m->in.hits.amplitude[i];
         m->out.picks.id[row] = m->in.hits.id[i];
         m->out.picks.energy[row] = energy;
-        hr_sum(m->out.spectrum, hr_bin(m->axis, energy), 1);
+        hr_sum(m->out.spectrum, hr_axis_bin(m->axis, energy), 1);
     }
 }

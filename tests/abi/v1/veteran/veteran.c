@@ -149,7 +149,7 @@ static void run_listing(hr_batch *batch, void *self)
 static void finish_listing(hr_setup *setup, void *self, bool complete)
 {
     const struct listing *m = self;
-    const hr_totals *sums = m->contents->sums[0];
+    const hr_kept_sums *sums = m->contents->sums[0];
     fprintf(m->stream, "%s by %s:", sums->label, sums->axis_names[0]);
     for (size_t i = 0; i < sums->count; i++)
         fprintf(m->stream, " %" PRId64, sums->values[i]);
@@ -177,13 +177,13 @@ static const hr_module listing = {
 };
 
 static const hr_module *const modules[] = {&steps, &scale, &pick, &listing};
-static const hr_product products[] = {{.type = &veteran_scale_type}, {.type = &veteran_picks_type}};
+static const hr_owned_type types[] = {{.type = &veteran_scale_type}, {.type = &veteran_picks_type}};
 
 const hr_plugin hetreco_plugin = {
     .abi_version = HR_ABI_VERSION,
     .size = sizeof(hr_plugin),
     .name = "veteran",
     .version = "1",
-    .products = HR_PRODUCTS(products),
+    .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
 };

@@ -1,0 +1,34 @@
+/* hgcal.place_hits: the detector's hits to those that clustering takes. */
+#include "../modules.h"
+#include "place.kernel.h"
+
+#define HR_SELF struct place_hits
+static const hr_field fields[] = {
+    HR_PARAM(ecut, "3", .range = "0..1e6", .help = "least energy, in units of the noise"),
+    HR_PARAM(time_noise_term, "5.5", .unit = "ns", .range = "0..1e6",
+             .help = "of the time error; divided by S/N"),
+    HR_PARAM(time_const_term, "0.02", .unit = "ns", .range = "1e-6..1e6", .help = "in quadrature"),
+    HR_CONDITIONS(planes, hgcal_planes),
+    HR_INPUT(hits, hgcal_hits, "hgcal_hits"),
+    HR_OUTPUT(hits, hgcal_clue_hits, "clue_hits"),
+    HR_PROBLEM(no_position, "a hit was left out: it is in no silicon cell of the planes given"),
+    HR_PROBLEM(not_finite, "a hit was left out: it has a NaN or an infinity"),
+};
+
+static void run(hr_batch *batch, void *self)
+{
+    struct place_hits *m = self;
+    const hr_rows rows = m->in.hits.rows;
+    m->starts = hr_scratch(batch, rows.count + 1, sizeof *m->starts);
+    place_hits_count(batch, rows.count, m);
+    hr_size_output(batch, &m->out.hits.rows, rows, m->starts);
+    place_hits_fill(batch, rows.count, m);
+}
+
+const hr_module hgcal_place_hits_module = {
+    .size = sizeof(hr_module),
+    .name = "place_hits",
+    .help = "Gives the detector's hits their positions, and applies CLUE's energy cut",
+    .fields = HR_FIELDS(fields),
+    .run = run,
+};

@@ -1,0 +1,36 @@
+#include "../modules.h"
+#include "pixel_segments.kernel.h"
+
+#define HR_SELF struct pixel_segments
+static const hr_field fields[] = {
+    HR_CONDITIONS(cut, lst_pt_cut),
+    HR_INPUT(seeds, lst_seeds, "lst_seeds"),
+    HR_OUTPUT(pls, lst_pls, "lst_pls"),
+    HR_OUTPUT(extra, lst_pls_extra, "lst_pls_extra"),
+    HR_PROBLEM(bad_seed, "a seed has no pT, a negative error, a last hit beyond r = 50 cm, or "
+                         "another impossible value; it is not used"),
+};
+
+static void run(hr_batch *batch, void *self)
+{
+    struct pixel_segments *m = self;
+    const hr_rows seeds = m->in.seeds.rows;
+    m->counts = hr_scratch(batch, (size_t)seeds.count + 1, sizeof *m->counts);
+    m->extra_counts = hr_scratch(batch, (size_t)seeds.count + 1, sizeof *m->extra_counts);
+    m->eta = hr_scratch(batch, seeds.count, sizeof *m->eta);
+    m->phi = hr_scratch(batch, seeds.count, sizeof *m->phi);
+    m->score = hr_scratch(batch, seeds.count, sizeof *m->score);
+    m->pt = hr_scratch(batch, seeds.count, sizeof *m->pt);
+    pls_choose(batch, seeds.count, m);
+    hr_size_output(batch, &m->out.pls.rows, seeds, m->counts);
+    hr_size_output(batch, &m->out.extra.rows, seeds, m->extra_counts);
+    pls_fill(batch, seeds.count, m);
+}
+
+const hr_module lst_pixel_segments_module = {
+    .size = sizeof(hr_module),
+    .name = "pixel_segments",
+    .help = "Turns the pixel seeds that may pass the cut on pT into pLS",
+    .fields = HR_FIELDS(fields),
+    .run = run,
+};

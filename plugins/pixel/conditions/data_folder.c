@@ -1,0 +1,77 @@
+/* pixel.data_folder: all the conditions of a pixeltrack-standalone data folder. */
+#include "../modules.h"
+#include "readers.h"
+
+#include <hetreco/io.h>
+
+#include <stdio.h>
+#include <string.h>
+
+struct data_folder {
+    const char *folder, *cabling, *fed_ids, *gains, *geometry, *beam_spot;
+    struct {
+        pixel_cabling_out slots;
+        pixel_fed_list_out listed;
+        pixel_gains_out gains;
+        pixel_gain_scale_out scale;
+        pixel_geometry_out geometry;
+        pixel_beam_spot_out beam_spot;
+    } out;
+};
+
+#define HR_SELF struct data_folder
+static const hr_field fields[] = {
+    HR_PATH(folder, NULL, .help = "holds the files below"),
+    HR_PATH(cabling, "", .help = "default: the folder's cablingMap.bin"),
+    HR_PATH(fed_ids, "", .help = "default: its fedIds.bin"),
+    HR_PATH(gains, "", .help = "default: its gain.bin"),
+    HR_PATH(geometry, "", .help = "default: its cpefast.bin"),
+    HR_PATH(beam_spot, "", .help = "default: its beamspot.bin"),
+    HR_OUTPUT(slots, pixel_cabling, ""),
+    HR_OUTPUT(listed, pixel_fed_list, ""),
+    HR_OUTPUT(gains, pixel_gains, ""),
+    HR_OUTPUT(scale, pixel_gain_scale, ""),
+    HR_OUTPUT(geometry, pixel_geometry, ""),
+    HR_OUTPUT(beam_spot, pixel_beam_spot, ""),
+};
+
+static void default_to(hr_setup *setup, const char *key, const char *folder, const char *name)
+{
+    const size_t size = strlen(folder) + strlen(name) + sizeof "/";
+    char *path = hr_setup_memory(setup, size, 1);
+    if (!path)
+        return;
+    snprintf(path, size, "%s/%s", folder, name);
+    hr_default(setup, key, path);
+}
+
+/* Each file gets a key, so that the core knows it: shards then notice if it changes. */
+static void setup(hr_setup *setup, void *self)
+{
+    const struct data_folder *m = self;
+    default_to(setup, "cabling", m->folder, "cablingMap.bin");
+    default_to(setup, "fed_ids", m->folder, "fedIds.bin");
+    default_to(setup, "gains", m->folder, "gain.bin");
+    default_to(setup, "geometry", m->folder, "cpefast.bin");
+    default_to(setup, "beam_spot", m->folder, "beamspot.bin");
+}
+
+static void run(hr_batch *batch, void *self)
+{
+    struct data_folder *m = self;
+    pixel_read_cabling(batch, m->cabling, &m->out.slots);
+    pixel_read_fed_list(batch, m->fed_ids, &m->out.listed);
+    pixel_read_gains(batch, m->gains, &m->out.gains, &m->out.scale);
+    pixel_read_geometry(batch, m->geometry, &m->out.geometry);
+    pixel_read_beam_spot(batch, m->beam_spot, &m->out.beam_spot);
+}
+
+const hr_module pixel_data_folder_module = {
+    .size = sizeof(hr_module),
+    .kind = HR_KIND_CONDITIONS,
+    .name = "data_folder",
+    .help = "Cabling, gains, geometry and beam spot, from a data folder of pixeltrack-standalone",
+    .fields = HR_FIELDS(fields),
+    .setup = setup,
+    .run = run,
+};
