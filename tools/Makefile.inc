@@ -1,9 +1,9 @@
-pluginexec_PROGRAMS += lib/hetreco/hetreco-files
-lib_hetreco_hetreco_files_CPPFLAGS = $(INTERNAL_CPPFLAGS) -I$(srcdir)/plugins \
+pluginexec_PROGRAMS += lib/hetreco/hetreco-tools
+lib_hetreco_hetreco_tools_CPPFLAGS = $(INTERNAL_CPPFLAGS) -I$(srcdir)/plugins -I$(srcdir)/tools \
     $(HDF5_CFLAGS:-I%=-isystem %) $(JSON_CFLAGS:-I%=-isystem %)
-lib_hetreco_hetreco_files_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/..'
-lib_hetreco_hetreco_files_LDADD = $(LDADD) $(HDF5_LIBS) $(JSON_LIBS) -lm
-lib_hetreco_hetreco_files_SOURCES = \
+lib_hetreco_hetreco_tools_LDFLAGS = -Wl,--disable-new-dtags -Wl,-rpath,'$$ORIGIN/..'
+lib_hetreco_hetreco_tools_LDADD = $(LDADD) $(HDF5_LIBS) $(JSON_LIBS) -lm
+lib_hetreco_hetreco_tools_SOURCES = \
     core/base/file.c \
     core/base/shard_name.c \
     core/cli/command.c \
@@ -20,29 +20,29 @@ lib_hetreco_hetreco_files_SOURCES = \
     plugins/hdf5/output_file.c \
     plugins/hdf5/place.c \
     plugins/hdf5/sums.c \
-    tools/compare.c \
-    tools/compare.h \
-    tools/compare_problems.c \
-    tools/compare_products.c \
+    tools/compare/compare.c \
+    tools/compare/compare.h \
+    tools/compare/problems.c \
+    tools/compare/products.c \
     tools/cursor.c \
     tools/dump.c \
     tools/event_file.c \
     tools/event_file.h \
     tools/inspect.c \
     tools/main.c \
-    tools/merge.c \
-    tools/merge.h \
-    tools/merge_events.c \
-    tools/merge_order.c \
-    tools/merge_parts.c \
+    tools/merge/join.c \
+    tools/merge/merge.c \
+    tools/merge/merge.h \
+    tools/merge/order.c \
+    tools/merge/parts.c \
     tools/sheet.c \
     tools/sheet.h \
-    tools/submit.c \
-    tools/submit.h \
-    tools/submit_htcondor.c \
-    tools/submit_options.c \
-    tools/submit_sandbox.c \
-    tools/submit_script.c \
-    tools/submit_slurm.c \
+    tools/submit/htcondor.c \
+    tools/submit/options.c \
+    tools/submit/sandbox.c \
+    tools/submit/script.c \
+    tools/submit/slurm.c \
+    tools/submit/submit.c \
+    tools/submit/submit.h \
     tools/sums.c \
     tools/tools.h

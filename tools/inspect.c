@@ -75,16 +75,16 @@ static void print_events(const struct event_file *file, const struct census *cen
 {
     hsize_t bytes = 0;
     H5Fget_filesize(file->input.id, &bytes);
-    say("%s: %" PRIu64 " events, %s%s\n", file->input.fault.path, file->input.events,
-        size_text(bytes).text,
-        file->input.is_partial ? ", incomplete: its job was stopped early" : "");
+    print_safely("%s: %" PRIu64 " events, %s%s\n", file->input.fault.path, file->input.events,
+                 size_text(bytes).text,
+                 file->input.is_partial ? ", incomplete: its job was stopped early" : "");
     if (file->input.events == 0)
         return;
     const hr_event_id first = census->first, last = census->last;
     if (census->lowest_run < census->highest_run)
-        say("Runs %u to %u. ", census->lowest_run, census->highest_run);
-    say("The first event is " ID_FORMAT ", and the last " ID_FORMAT ".\n", first.run, first.lumi,
-        first.event, last.run, last.lumi, last.event);
+        print_safely("Runs %u to %u. ", census->lowest_run, census->highest_run);
+    print_safely("The first event is " ID_FORMAT ", and the last " ID_FORMAT ".\n", first.run,
+                 first.lumi, first.event, last.run, last.lumi, last.event);
 }
 
 static void print_column(const struct input_column *column, int name_width)
@@ -97,8 +97,8 @@ static void print_column(const struct input_column *column, int name_width)
     char width[16] = "";
     if (format->width > 1)
         snprintf(width, sizeof width, "x %u", format->width);
-    say("    %-*s  %-3s %-7s %9s\n", name_width, format->name, elements[format->element], width,
-        size_text(H5Dget_storage_size(column->dataset)).text);
+    print_safely("    %-*s  %-3s %-7s %9s\n", name_width, format->name, elements[format->element],
+                 width, size_text(H5Dget_storage_size(column->dataset)).text);
 }
 
 static void print_product(const struct event_file *file, const struct product *product)
@@ -112,8 +112,9 @@ static void print_product(const struct event_file *file, const struct product *p
             name_width = strlen(product->formats[c].name);
     }
     const double events = file->input.events > 0 ? (double)file->input.events : 1;
-    say("  %s (%s): %" PRIu64 " rows, %.1f an event, %s\n", product->label, product->type_name,
-        input->rows, (double)input->rows / events, size_text(bytes).text);
+    print_safely("  %s (%s): %" PRIu64 " rows, %.1f an event, %s\n", product->label,
+                 product->type_name, input->rows, (double)input->rows / events,
+                 size_text(bytes).text);
     for (uint32_t c = 0; c < input->type.column_count; c++)
         print_column(&input->columns[c], (int)name_width);
 }
@@ -123,16 +124,16 @@ static void print_sums(const struct sums *sums)
     uint64_t total = 0;
     for (size_t i = 0; i < sums->count; i++)
         total += (uint64_t)sums->values[i];
-    say("  %s: %" PRId64 " in all\n", sums->label, (int64_t)total);
+    print_safely("  %s: %" PRId64 " in all\n", sums->label, (int64_t)total);
     for (size_t a = 0; a < sums->axis_count; a++)
-        say("    %s: %u bins from %g to %g\n", sums->axis_names[a], sums->axes[a].bins,
-            sums->axes[a].low, sums->axes[a].high);
+        print_safely("    %s: %u bins from %g to %g\n", sums->axis_names[a], sums->axes[a].bins,
+                     sums->axes[a].low, sums->axes[a].high);
 }
 
 static herr_t print_name(hid_t group, const char *name, const H5L_info_t *info, void *unused)
 {
     (void)group, (void)info, (void)unused;
-    say("  %s\n", name);
+    print_safely("  %s\n", name);
     return 0;
 }
 
@@ -152,11 +153,11 @@ static void print_problems(const struct event_file *file, const struct census *c
     puts(has_any ? "\nProblems:" : "\nNo problems are recorded.");
     for (size_t code = 0; code < file->problem_name_count; code++)
         if (census->problems[code].events > 0)
-            say("  %s: %" PRIu64 " in %" PRIu64 " events\n", file->problem_names[code],
-                census->problems[code].count, census->problems[code].events);
+            print_safely("  %s: %" PRIu64 " in %" PRIu64 " events\n", file->problem_names[code],
+                         census->problems[code].count, census->problems[code].events);
     if (census->skipped_events > 0)
-        say("  %" PRIu64 " bad events were skipped, and are not among the others\n",
-            census->skipped_events);
+        print_safely("  %" PRIu64 " bad events were skipped, and are not among the others\n",
+                     census->skipped_events);
 }
 
 static herr_t print_fact(hid_t group, const char *key, const H5A_info_t *info, void *unused)
@@ -164,7 +165,7 @@ static herr_t print_fact(hid_t group, const char *key, const H5A_info_t *info, v
     (void)info, (void)unused;
     char *value = strcmp(key, "job") == 0 ? NULL : attribute_read_long_text(group, key, 0);
     if (value)
-        say("  %s: %s\n", key, value);
+        print_safely("  %s: %s\n", key, value);
     free(value);
     return 0;
 }

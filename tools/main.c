@@ -24,7 +24,7 @@ void *reallocate(void *memory, size_t count, size_t item_size)
     return required(reallocarray(memory, count > 0 ? count : 1, item_size));
 }
 
-char *text_of(const char *format, ...)
+char *allocate_text(const char *format, ...)
 {
     char *text;
     va_list arguments;
@@ -34,7 +34,7 @@ char *text_of(const char *format, ...)
     return required(length >= 0 ? text : NULL);
 }
 
-void say(const char *format, ...)
+void print_safely(const char *format, ...)
 {
     char text[8192];
     va_list arguments;

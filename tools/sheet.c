@@ -57,14 +57,14 @@ static void print_table_title(const struct field *field)
 {
     const int room = field->width > 0 ? (characters_of(field) + 1) * (int)field->width - 1 : 0;
     printf("  %*s", room > (int)strlen(field->name) ? room - (int)strlen(field->name) : 0, "");
-    say("%s", field->name);
+    print_safely("%s", field->name);
 }
 
 static void print_table_cell(const struct field *field)
 {
     putchar(' ');
     if (field->width == 0)
-        say(" %s", (const char *)field->value);
+        print_safely(" %s", (const char *)field->value);
     for (size_t i = 0; i < field->width; i++)
         printf(" %*s", characters_of(field), number_text(field->value, field->element, i).text);
 }

@@ -1,4 +1,4 @@
-/* hetreco-files: the commands on event files, and `submit`, to which `hetreco` hands over. They
+/* hetreco-tools: the commands on event files, and `submit`, to which `hetreco` hands over. They
  * share the code of the hdf5 plugin. */
 #ifndef TOOLS_TOOLS_H
 #define TOOLS_TOOLS_H
@@ -20,10 +20,10 @@ int command_submit(int argc, char **argv);
 /* As calloc, reallocarray and asprintf; but without the memory, the program ends. */
 void *allocate(size_t count, size_t item_size);
 void *reallocate(void *memory, size_t count, size_t item_size);
-char *text_of(const char *format, ...) HR_PRINTF(1, 2);
+char *allocate_text(const char *format, ...) HR_PRINTF(1, 2);
 
 /* As printf, but no control character of a name from a file reaches the terminal. A line break may
  * only end the format. */
-void say(const char *format, ...) HR_PRINTF(1, 2);
+void print_safely(const char *format, ...) HR_PRINTF(1, 2);
 
 #endif

@@ -5,15 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Commands on event files are a program of their own, so that this one need not link HDF5. It gets
- * our path as its name, for the scripts of `submit`. */
-static int command_on_files(int argc, char **argv)
+/* The commands that need HDF5 are a program of their own, so that this one need not link it. It
+ * gets our path as its name, for the scripts of `submit`. */
+static int command_in_tools(int argc, char **argv)
 {
     (void)argc;
     char program[PATH_MAX], self[PATH_MAX];
     if (realpath("/proc/self/exe", self))
         argv[-1] = self;
-    if (install_find("hetreco-files", program)) {
+    if (install_find("hetreco-tools", program)) {
         execv(program, argv - 1);
         console_error("cannot run %s: %s", program, strerror(errno));
     }
@@ -25,15 +25,15 @@ static const struct {
     int (*main)(int argc, char **argv);
 } commands[] = {
     {"run", "run a job", command_run},
-    {"submit", "run a job in shards on Slurm or HTCondor", command_on_files},
-    {"merge", "join the shards of an output", command_on_files},
+    {"submit", "run a job in shards on Slurm or HTCondor", command_in_tools},
+    {"merge", "join the shards of an output", command_in_tools},
     {"check", "find every mistake in a job, without running it", command_check},
     {"graph", "show what a job will run, and what feeds what", command_graph},
     {"list", "list the plugins, modules, product types and chains", command_list},
     {"describe", "show the keys, ports and columns of one of those", command_describe},
-    {"inspect", "show what an event file holds, and how it was made", command_on_files},
-    {"dump", "print a product of an event file", command_on_files},
-    {"compare", "compare two event files", command_on_files},
+    {"inspect", "show what an event file holds, and how it was made", command_in_tools},
+    {"dump", "print a product of an event file", command_in_tools},
+    {"compare", "compare two event files", command_in_tools},
     {"plot", "draw an event file, or two, as a web page", command_in_python},
     {"from-root", "convert ROOT files to an event file", command_in_python},
     {"to-root", "convert an event file to NanoAOD-style tables", command_in_python},

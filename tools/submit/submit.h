@@ -45,12 +45,12 @@ struct batch_system {
 
 extern const struct batch_system slurm, htcondor;
 
-/* submit_options.c */
+/* options.c */
 extern const char submit_usage[];
 extern const struct option submit_options[];
 bool request_take_option(struct request *request, int option, const char *value);
 
-/* submit_script.c */
+/* script.c */
 /* The first failure is complained of, and kept in the submission. */
 void submission_fail(struct submission *submission, const char *path);
 /* Has `print` write a file of the submission's folder; or, in a dry run, to standard output. */
@@ -69,7 +69,7 @@ void print_merge_commands(FILE *out, const struct submission *submission);
 bool submission_run(const struct submission *submission, const char *const *arguments,
                     char answer[NAME_MAX]);
 
-/* submit_sandbox.c: makes trees of links to the files that travel with an HTCondor job. */
+/* sandbox.c: makes trees of links to the files that travel with an HTCondor job. */
 #define SANDBOX_JOB "hetreco-submitted.ini"
 void sandbox_make(struct submission *submission);
 

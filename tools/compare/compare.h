@@ -21,12 +21,12 @@ bool comparison_failed(const struct comparison *comparison);
 
 /* Each of these two begins, takes every window, and reports, which frees it. */
 
-/* compare_products.c */
+/* products.c */
 struct product_pairs *products_begin(struct comparison *comparison);
 void products_take_window(struct comparison *comparison, struct product_pairs *pairs);
 void products_report(struct comparison *comparison, struct product_pairs *pairs);
 
-/* compare_problems.c: by name, since two jobs may give a problem different codes. */
+/* problems.c: by name, since two jobs may give a problem different codes. */
 struct problem_pairs *problems_begin(const struct comparison *comparison);
 void problems_take_window(struct comparison *comparison, struct problem_pairs *pairs);
 void problems_report(struct comparison *comparison, struct problem_pairs *pairs);

@@ -82,7 +82,7 @@ static void match_problems(struct joining *j)
         if (ours == MAX_PROBLEM_CODES)
             fault_set(&j->to.fault, "there are over %d kinds of problem", MAX_PROBLEM_CODES);
         else if (ours == *known)
-            j->problem_names[(*known)++] = text_of("%s", name);
+            j->problem_names[(*known)++] = allocate_text("%s", name);
         j->codes[theirs] = ours;
     }
 }

@@ -43,7 +43,7 @@ static bool accepts_outputs(const hr_shard_plan *plan)
 /* Two copies of a shard would each bring back a folder, one over the other. */
 static bool is_idle(const struct submission *submission)
 {
-    char *lock = text_of("%s/job.dag.lock", submission->folder);
+    char *lock = allocate_text("%s/job.dag.lock", submission->folder);
     const bool is_locked = !submission->request.is_dry_run && access(lock, F_OK) == 0;
     if (is_locked)
         console_error("the last submission is still in the queue; if it is not, delete %s", lock);

@@ -37,7 +37,7 @@ static bool is_merged(const char *output, uint32_t shards)
     struct stat merged, shard;
     bool is_newest = stat(output, &merged) == 0 && comes_from_shards(output, shards);
     for (uint32_t i = 0; i < shards && is_newest; i++) {
-        char *folder = text_of("%s.%s", output, shard_name(i, shards).text);
+        char *folder = allocate_text("%s.%s", output, shard_name(i, shards).text);
         is_newest = stat(folder, &shard) == 0 && !is_later(shard.st_mtim, merged.st_mtim);
         free(folder);
     }
@@ -48,7 +48,7 @@ static bool is_merged(const char *output, uint32_t shards)
 static void warn_of_other_division(const char *output, uint32_t shards)
 {
     const char *name = basename(output);
-    char *folder = text_of("%.*s", (int)(name - output), output);
+    char *folder = allocate_text("%.*s", (int)(name - output), output);
     DIR *entries = opendir(folder);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         uint32_t index, count;
@@ -118,7 +118,7 @@ static void submit_plan(void *context, const hr_shard_plan *plan)
 {
     struct submission *submission = context;
     submission->plan = plan;
-    submission->folder = text_of("%s.submit", plan->outputs[0].path);
+    submission->folder = allocate_text("%s.submit", plan->outputs[0].path);
     if (submission->request.system->accepts(submission)) {
         warn_of_other_division(plan->outputs[0].path, submission->request.shards);
         find_work(submission);

@@ -26,7 +26,7 @@ void differ(struct comparison *comparison, const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     comparison->differs = true;
-    say("%s\n", line);
+    print_safely("%s\n", line);
 }
 
 bool comparison_failed(const struct comparison *comparison)

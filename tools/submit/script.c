@@ -26,7 +26,7 @@ void script_write(struct submission *submission, const char *name,
         print(stdout, submission);
         return;
     }
-    char *path = text_of("%s/%s", submission->folder, name);
+    char *path = allocate_text("%s/%s", submission->folder, name);
     const mode_t mode = strstr(name, ".sh") ? 0777 : 0666;
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
     FILE *out = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;

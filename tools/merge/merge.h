@@ -23,17 +23,17 @@ struct parts {
     size_t skipped_files;
 };
 
-/* merge_parts.c. These complain, and return false, on failure. */
+/* parts.c. These complain, and return false, on failure. */
 /* Adds a part, or those in a shard's folder. */
 bool parts_add(struct parts *parts, const char *path);
 /* The job that would give the merged file, for the caller to free; or NULL. */
 char *parts_job(const struct parts *parts);
 void parts_free(struct parts *parts);
 
-/* merge_order.c: sorts them, and checks that they are the whole of one job. */
+/* order.c: sorts them, and checks that they are the whole of one job. */
 bool parts_order(struct parts *parts);
 
-/* merge_events.c: writes the event file `name` at `path`, and returns the exit status. */
+/* join.c: writes the event file `name` at `path`, and returns the exit status. */
 int parts_join(const struct parts *parts, const char *name, const char *path, uint64_t *events);
 
 #endif

@@ -138,7 +138,7 @@ static bool submit(const struct submission *submission)
     char array[NAME_MAX] = "", merge[NAME_MAX] = "";
     if (submission->pending > 0 && !submit_script(submission, "shards.sh", NULL, array))
         return false;
-    char *after = submission->pending > 0 ? text_of("--dependency=afterany:%s", array) : NULL;
+    char *after = submission->pending > 0 ? allocate_text("--dependency=afterany:%s", array) : NULL;
     const bool is_submitted =
         !submission->merges || submit_script(submission, "merge.sh", after, merge);
     free(after);

@@ -38,7 +38,7 @@ static bool climbs_out(const char *path)
 /* Makes the folders on the way to TREE/PATH, and returns that for the caller to free. */
 static char *make_way(struct submission *submission, const char *tree, const char *path)
 {
-    char *place = text_of("%s/travel/%s%s", submission->folder, tree, path);
+    char *place = allocate_text("%s/travel/%s%s", submission->folder, tree, path);
     if (climbs_out(path)) {
         console_error("%s cannot travel, because of its '..'; name it without", path);
         submission->has_failed = true;
@@ -83,7 +83,7 @@ static bool is_shared(const struct words *folders, const char *path)
 static void add_files(struct submission *submission, const char *name, const char *const *paths,
                       size_t count)
 {
-    char *tree = text_of("%s/root", name);
+    char *tree = allocate_text("%s/root", name);
     free(make_way(submission, tree, "/"));
     for (size_t i = 0; i < count && !submission->has_failed; i++)
         if (!is_shared(&submission->request.shared, paths[i]) && access(paths[i], R_OK) == 0)
@@ -98,8 +98,8 @@ static void print_job(FILE *out, const struct submission *submission)
 
 static void add_job(struct submission *submission)
 {
-    char *path = text_of("%s/" SANDBOX_JOB, submission->plan->job_folder);
-    char *text = text_of("%s/" SANDBOX_JOB, submission->folder);
+    char *path = allocate_text("%s/" SANDBOX_JOB, submission->plan->job_folder);
+    char *text = allocate_text("%s/" SANDBOX_JOB, submission->folder);
     script_write(submission, SANDBOX_JOB, print_job);
     add_link(submission, "common/root", path, text);
     free(text);
@@ -118,7 +118,7 @@ static void add_bundle(struct submission *submission)
 void sandbox_make(struct submission *submission)
 {
     const hr_shard_plan *plan = submission->plan;
-    char *earlier = text_of("%s/travel", submission->folder);
+    char *earlier = allocate_text("%s/travel", submission->folder);
     if (nftw(earlier, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
         submission_fail(submission, earlier);
     free(earlier);

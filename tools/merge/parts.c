@@ -34,14 +34,14 @@ static void take_fact(const struct reading *reading, const char *key, const char
         json_object_object_add(parts->facts, key, json_object_new_string(value));
         parts->skipped_files += begins_with(key, "skipped.");
     } else if (begins_with(key, TIME_PREFIX)) {
-        char *total = text_of("%llu", strtoull(known, NULL, 10) + strtoull(value, NULL, 10));
+        char *total = allocate_text("%llu", strtoull(known, NULL, 10) + strtoull(value, NULL, 10));
         json_object_object_add(parts->facts, key, json_object_new_string(total));
         free(total);
     } else if (strcmp(known, value) != 0 && is_hardware(key)) {
         json_object_object_add(parts->facts, key, json_object_new_string("several"));
     } else if (strcmp(known, value) != 0 && begins_with(key, "crc32.") && !parts->conflict) {
-        parts->conflict = text_of("%s was made with other conditions: its %s is %s, not %s",
-                                  reading->part->path, key, value, known);
+        parts->conflict = allocate_text("%s was made with other conditions: its %s is %s, not %s",
+                                        reading->part->path, key, value, known);
     }
 }
 
@@ -49,7 +49,7 @@ static void add_hardware(struct part *part, const char *key, const char *value)
 {
     char *earlier = part->hardware;
     part->hardware =
-        text_of("%s%s%s = %s", earlier ? earlier : "", earlier ? "; " : "", key, value);
+        allocate_text("%s%s%s = %s", earlier ? earlier : "", earlier ? "; " : "", key, value);
     free(earlier);
 }
 
@@ -104,14 +104,14 @@ bool parts_add(struct parts *parts, const char *path)
 {
     const struct part_list list = part_list_read(path);
     if (list.count < 0 && errno == ENOTDIR)
-        return add_part(parts, text_of("%s", path));
+        return add_part(parts, allocate_text("%s", path));
     if (list.count <= 0)
         console_error("%s: %s", path,
                       list.count < 0 ? strerror(errno) : "the shard is unfinished: it has no part");
     const char *slash = *path && path[strlen(path) - 1] == '/' ? "" : "/";
     bool is_added = list.count > 0;
     for (int i = 0; i < list.count; i++)
-        is_added &= add_part(parts, text_of("%s%s%s", path, slash, list.entries[i]->d_name));
+        is_added &= add_part(parts, allocate_text("%s%s%s", path, slash, list.entries[i]->d_name));
     part_list_free(list);
     return is_added;
 }
