@@ -152,6 +152,7 @@ bin_hetreco_SOURCES = \
     core/cli/report.c \
     core/cli/run.c \
     core/cli/selftest.c \
+    core/cli/side_file.c \
     core/cli/summary.c \
     core/cli/validate.c
 

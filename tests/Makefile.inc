@@ -59,6 +59,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/sdk/test_descriptors.py \
     tests/sdk/test_rules.py \
     tests/tools/test_compare.py \
+    tests/tools/test_conventions.py \
     tests/tools/test_dump_and_inspect.py \
     tests/tools/test_merge.py \
     tests/tools/test_submit.py

@@ -63,7 +63,7 @@ int main(int argc, char **argv)
     hdf5_unlock();
     for (size_t i = 0; argc > 1 && i < HR_COUNT(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
-            return finish_output(commands[i].main(argc - 1, argv + 1), EXIT_TROUBLE);
+            return commands[i].main(argc - 1, argv + 1);
     console_error("this program is a part of hetreco; see 'hetreco --help'");
     return EXIT_TROUBLE;
 }

@@ -8,9 +8,6 @@
 /* Of the provenance's keys that hold a step's time. */
 #define TIME_PREFIX "microseconds."
 
-/* Status 1 means that files differ, so a file that cannot be read gives this one. */
-enum { EXIT_TROUBLE = EXIT_USAGE };
-
 int command_inspect(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_compare(int argc, char **argv);

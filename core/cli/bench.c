@@ -5,9 +5,10 @@ static const char usage[] =
     "Loads the job's events into memory, warms up, and replays them through the scheduler.\n"
     "Inputs are checked and every kept product is computed, but nothing is written.\n\n"
     "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+    "  --backend NAME        short for --set job.backend=NAME\n"
     "  --seconds S           replay for at least so long (2)\n"
     "  --working-set SIZE    replay so many bytes of copies, such as 1G, to leave the cache\n"
-    "  --json FILE           also write the figures to FILE\n"
+    "  --json FILE           also write the figures there, as 'run --report' does\n"
     "  --help                show this text\n";
 
 enum { OPTION_SECONDS = FIRST_OWN_OPTION, OPTION_WORKING_SET, OPTION_JSON };
@@ -15,7 +16,8 @@ enum { OPTION_SECONDS = FIRST_OWN_OPTION, OPTION_WORKING_SET, OPTION_JSON };
 struct bench {
     double seconds;
     uint64_t working_set_bytes;
-    const char *json_path;
+    struct side_file report;
+    bool has_started;
 };
 
 static bool take_option(void *context, int option, const char *value)
@@ -30,7 +32,7 @@ static bool take_option(void *context, int option, const char *value)
         console_error("--working-set: '%s' is not a size such as 500M or 2G", value);
         return false;
     default:
-        bench->json_path = value;
+        bench->report = side_file_named("--json", value);
         report_begin();
         return true;
     }
@@ -38,23 +40,28 @@ static bool take_option(void *context, int option, const char *value)
 
 static hr_status bench_job(void *context, hr_job *job)
 {
-    const struct bench *bench = context;
-    FILE *json = bench->json_path ? side_file_open(job, "--json", bench->json_path) : NULL;
-    if (bench->json_path && !json)
-        return HR_BAD_JOB;
-    const hr_status status = hr_job_bench(job, bench->seconds, bench->working_set_bytes);
+    struct bench *bench = context;
+    bench->has_started = true;
+    hr_status status = side_file_open(&bench->report, job);
     if (status == HR_OK)
-        summary_print(stdout, hr_job_summary(job));
-    if (json)
-        report_print(json, status, hr_job_summary(job));
-    return side_file_close(json, bench->json_path) ? status : HR_FAILED;
+        status = hr_job_bench(job, bench->seconds, bench->working_set_bytes);
+    if (status == HR_OK)
+        summary_print(side_file_is_stdout(&bench->report) ? stderr : stdout, hr_job_summary(job));
+    report_write(&bench->report, status, hr_job_summary(job));
+    return status;
+}
+
+static int execute(void *context, const hr_job_options *options, char **operands)
+{
+    (void)operands;
+    return job_command_execute(options, bench_job, context);
 }
 
 int command_bench(int argc, char **argv)
 {
     static const struct option options[] = {
         HELP_OPTION,
-        SET_OPTION,
+        JOB_OPTIONS,
         {"seconds", required_argument, NULL, OPTION_SECONDS},
         {"working-set", required_argument, NULL, OPTION_WORKING_SET},
         {"json", required_argument, NULL, OPTION_JSON},
@@ -66,9 +73,12 @@ int command_bench(int argc, char **argv)
         .usage = usage,
         .options = options,
         .take_option = take_option,
-        .execute_job = bench_job,
+        .execute = execute,
         ONE_JOB_FILE,
         .context = &bench,
     };
-    return command_main(&command, argc, argv);
+    const int status = command_main(&command, argc, argv);
+    if (status != 0 && !bench.has_started)
+        report_failed_start(&bench.report, status);
+    return side_file_close(&bench.report, status);
 }

@@ -5,6 +5,7 @@ static const char usage[] =
     "Reports every mistake in a job, its conditions and the headers of its inputs. Reads no\n"
     "events, writes no file and needs no GPU.\n\n"
     "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+    "  --backend NAME        short for --set job.backend=NAME\n"
     "  --list-files          print each file that the job needs\n"
     "  --job                 print the job as one file, with its includes and defaults\n"
     "  --help                show this text\n";
@@ -34,7 +35,7 @@ int command_check(int argc, char **argv)
 {
     static const struct option options[] = {
         HELP_OPTION,
-        SET_OPTION,
+        JOB_OPTIONS,
         {"list-files", no_argument, NULL, OPTION_LIST_FILES},
         {"job", no_argument, NULL, OPTION_JOB},
         {0},

@@ -9,7 +9,13 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { EXIT_USAGE = 2, EXIT_SIGNAL_BASE = 128 };
+enum {
+    EXIT_DIFFERENT = 1,
+    EXIT_USAGE = 2,
+    /* An input or the install is of no use; or a command that compares has failed in any way. */
+    EXIT_TROUBLE = 2,
+    EXIT_SIGNAL_BASE = 128,
+};
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);
@@ -30,11 +36,10 @@ struct command {
     const char *name, *usage;
     const struct option *options;
     const char *letters; /* as for getopt, if there are any beside -h */
+    bool compares;       /* and so never gives EXIT_FAILURE */
     /* Handles an option other than those below; returns false after complaining. */
     bool (*take_option)(void *context, int option, const char *value);
-    /* One of these does the work: on the open job, whose file is the one operand; or else with the
-     * settings, and the operands up to a NULL, returning the exit status. */
-    hr_status (*execute_job)(void *context, hr_job *job);
+    /* Returns the exit status. The operands end with NULL, and the first is the options' file. */
     int (*execute)(void *context, const hr_job_options *options, char **operands);
     int least_operands, most_operands;
     const char *operands; /* in words */
@@ -46,8 +51,9 @@ struct command {
 enum { OPTION_HELP = 'h', OPTION_SET = 256, OPTION_JOB_BACKEND, FIRST_OWN_OPTION };
 /* clang-format off */
 #define HELP_OPTION {"help", no_argument, NULL, OPTION_HELP}
-#define SET_OPTION {"set", required_argument, NULL, OPTION_SET}
-#define BACKEND_OPTION {"backend", required_argument, NULL, OPTION_JOB_BACKEND}
+#define JOB_OPTIONS \
+    {"set", required_argument, NULL, OPTION_SET}, \
+    {"backend", required_argument, NULL, OPTION_JOB_BACKEND}
 /* clang-format on */
 
 int command_main(const struct command *command, int argc, char **argv);
@@ -65,9 +71,24 @@ int finish_output(int status, int failure);
 int job_command_execute(const hr_job_options *options,
                         hr_status (*execute)(void *context, hr_job *job), void *context);
 int exit_status(hr_status status);
-/* Creates the file of an option, unless that would damage the job. These complain on failure. */
-FILE *side_file_open(const hr_job *job, const char *option, const char *path);
-bool side_file_close(FILE *file, const char *path);
+
+/* side_file.c -------------------------------------------------------------------------------- */
+
+/* Without a path, nobody has asked for it, and to open or close it does nothing. */
+struct side_file {
+    const char *option, *path;
+    FILE *stream;
+};
+
+/* "-" is standard output. */
+struct side_file side_file_named(const char *option, const char *value);
+bool side_file_is_stdout(const struct side_file *file);
+/* On failure, errno has the cause. */
+bool side_file_create(struct side_file *file);
+/* Creates it, unless that would damage the job; or complains. */
+hr_status side_file_open(struct side_file *file, const hr_job *job);
+/* Returns the command's exit status, which is a failure if not all was written. */
+int side_file_close(struct side_file *file, int status);
 
 /* launcher.c --------------------------------------------------------------------------------- */
 
@@ -105,8 +126,9 @@ void summary_print(FILE *out, const hr_summary *summary);
 
 /* From here on, the log's messages go into the report too. */
 void report_begin(void);
-/* Whether the file holds an earlier report, or the nothing that a killed job leaves of one. */
-bool report_is_in(const char *path);
-void report_print(FILE *out, hr_status status, const hr_summary *summary);
+/* Does nothing unless the file is open. */
+void report_write(const struct side_file *file, hr_status status, const hr_summary *summary);
+/* For a command that has failed before its job was open. */
+void report_failed_start(struct side_file *file, int status);
 
 #endif

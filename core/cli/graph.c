@@ -1,11 +1,12 @@
 #include "cli/cli.h"
 
-static const char usage[] =
-    "Usage: hetreco graph JOB.ini [OPTION]...\n"
-    "Shows the sections that a job needs, in the order of work, with what each reads and makes.\n\n"
-    "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
-    "  --format FORMAT       text (the default), or dot for Graphviz\n"
-    "  --help                show this text\n";
+static const char usage[] = "Usage: hetreco graph JOB.ini [OPTION]...\n"
+                            "Shows the sections that a job needs, in the order of work, with what "
+                            "each reads and makes.\n\n"
+                            "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+                            "  --backend NAME        short for --set job.backend=NAME\n"
+                            "  --format FORMAT       text (the default), or dot for Graphviz\n"
+                            "  --help                show this text\n";
 
 enum { FORMAT_TEXT, FORMAT_DOT };
 
@@ -28,7 +29,7 @@ int command_graph(int argc, char **argv)
 {
     static const struct option options[] = {
         HELP_OPTION,
-        SET_OPTION,
+        JOB_OPTIONS,
         {"format", required_argument, NULL, FIRST_OWN_OPTION},
         {0},
     };

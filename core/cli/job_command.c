@@ -1,11 +1,9 @@
 /* Opens a command's job, lets signals stop it, and turns its status into the exit status. */
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 static _Atomic(hr_job *) running_job;
 static atomic_int caught_signal;
@@ -46,27 +44,6 @@ int exit_status(hr_status status)
     default:
         return EXIT_FAILURE;
     }
-}
-
-FILE *side_file_open(const hr_job *job, const char *option, const char *path)
-{
-    if (hr_job_uses(job, path)) {
-        console_error("%s: the job itself reads or writes %s", option, path);
-        return NULL;
-    }
-    FILE *file = fopen(path, "we");
-    if (!file)
-        console_error("%s: cannot write %s: %s", option, path, strerror(errno));
-    return file;
-}
-
-bool side_file_close(FILE *file, const char *path)
-{
-    const bool has_lost_some = file && ferror(file);
-    if (!file || (fclose(file) == 0 && !has_lost_some))
-        return true;
-    console_error("cannot write %s: %s", path, strerror(errno));
-    return false;
 }
 
 int job_command_execute(const hr_job_options *options,

@@ -17,7 +17,7 @@ static int command_in_tools(int argc, char **argv)
         execv(program, argv - 1);
         console_error("cannot run %s: %s", program, strerror(errno));
     }
-    return EXIT_USAGE;
+    return EXIT_TROUBLE;
 }
 
 static const struct {
@@ -66,12 +66,12 @@ static int print_sdk(void)
 {
     char folder[PATH_MAX];
     if (!install_find("sdk", folder) || !print_for_make(stdout, folder))
-        return EXIT_FAILURE;
+        return EXIT_TROUBLE;
     putchar('\n');
     return EXIT_SUCCESS;
 }
 
-static int dispatch(int argc, char **argv)
+static int answer_without_command(int argc, char **argv)
 {
     if (argc < 2) {
         print_usage(stderr);
@@ -87,9 +87,6 @@ static int dispatch(int argc, char **argv)
     }
     if (strcmp(argv[1], "--sdk") == 0)
         return print_sdk();
-    for (size_t i = 0; i < HR_COUNT(commands); i++)
-        if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].main(argc - 1, argv + 1);
     console_error("unknown command '%s'; see 'hetreco --help'", argv[1]);
     return EXIT_USAGE;
 }
@@ -97,5 +94,8 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     explain_crashes();
-    return finish_output(dispatch(argc, argv), EXIT_FAILURE);
+    for (size_t i = 0; argc > 1 && i < HR_COUNT(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].main(argc - 1, argv + 1);
+    return finish_output(answer_without_command(argc, argv), EXIT_FAILURE);
 }

@@ -54,6 +54,8 @@ static bool check_name(const struct scaffold *scaffold)
     else if (strcasecmp(name, "hr") == 0 || strcasecmp(name, "hetreco") == 0 ||
              is_installed(scaffold, "") || is_installed(scaffold, ".so"))
         console_error("the name '%s' is taken in this install", name);
+    else if (access(name, F_OK) == 0)
+        console_error("the name '%s' is taken in this folder", name);
     else
         return true;
     return false;
@@ -154,7 +156,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
     (void)context, (void)options;
     struct scaffold scaffold = {.name = operands[0]};
     if (!install_find("sdk", scaffold.sdk) || !name_program(&scaffold))
-        return EXIT_FAILURE;
+        return EXIT_TROUBLE;
     if (!check_name(&scaffold))
         return EXIT_USAGE;
     for (size_t i = 0; scaffold.name[i]; i++)

@@ -63,5 +63,5 @@ int command_in_python(int argc, char **argv)
         explain_install(argv[0]);
     else
         console_error("cannot run " PROGRAM ": %s", strerror(errno));
-    return EXIT_USAGE;
+    return EXIT_TROUBLE;
 }

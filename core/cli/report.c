@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum { MAX_MESSAGES = 100 };
 
@@ -121,24 +122,14 @@ static void add_skipped_files(json_object *report, const hr_summary *summary)
     }
 }
 
-bool report_is_in(const char *path)
-{
-    static const char start[] = "{\n  \"hetreco\": ";
-    char found[sizeof start] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    const bool is_empty = fread(found, 1, sizeof found - 1, file) == 0;
-    fclose(file);
-    return is_empty || strcmp(found, start) == 0;
-}
-
-void report_print(FILE *out, hr_status status, const hr_summary *summary)
+void report_write(const struct side_file *file, hr_status status, const hr_summary *summary)
 {
     static const char *const outcomes[] = {[HR_OK] = "done",
                                            [HR_FAILED] = "failed",
                                            [HR_BAD_JOB] = "failed",
                                            [HR_STOPPED] = "stopped"};
+    if (!file->stream)
+        return;
     json_object *report = json_object_new_object();
     add_text(report, "hetreco", hr_version());
     add_text(report, "status", outcomes[status]);
@@ -164,6 +155,31 @@ void report_print(FILE *out, hr_status status, const hr_summary *summary)
     const int style =
         JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     const char *text = json_object_to_json_string_ext(report, style);
-    fprintf(out, "%s\n", text ? text : "");
+    fprintf(file->stream, "%s\n", text ? text : "");
     json_object_put(report);
+}
+
+/* Whether it has anything but an earlier report, or the nothing that a killed job leaves of one. */
+static bool holds_other_content(const char *path)
+{
+    static const char start[] = "{\n  \"hetreco\": ";
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return false;
+    char found[sizeof start] = "";
+    FILE *file = fopen(path, "re");
+    const bool is_read = file && fread(found, sizeof found - 1, 1, file) == 1;
+    if (file)
+        fclose(file);
+    return !is_read || strcmp(found, start) != 0;
+}
+
+/* The files of such a job are not known, so this replaces nothing but an earlier report. */
+void report_failed_start(struct side_file *file, int status)
+{
+    static const hr_summary nothing;
+    if (!file->path || (!side_file_is_stdout(file) && holds_other_content(file->path)))
+        return;
+    side_file_create(file);
+    report_write(file, status == EXIT_USAGE ? HR_BAD_JOB : HR_FAILED, &nothing);
 }

@@ -3,12 +3,12 @@
 #include "cli/cli.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static const char usage[] =
     "Usage: hetreco run JOB.ini [OPTION]...\n"
     "Runs a job, and prints a summary to standard error.\n\n"
     "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+    "  --backend NAME        short for --set job.backend=NAME\n"
     "  --shard I/N           do share I of N, from 0, and write it to FILE.shardIofN/, in parts\n"
     "  --shard auto          take I and N from Slurm or from an MPI launcher\n"
     "  --resume              go on after the shard's last part\n"
@@ -28,16 +28,10 @@ enum {
 struct run {
     const char *shard, *sandbox;
     bool resume;
-    const char *report_path, *trace_path;
+    struct side_file report, trace;
     char renamed_report[PATH_MAX], renamed_trace[PATH_MAX];
-    FILE *report, *trace;
     bool has_started;
 };
-
-static const char *side_path(const char *value)
-{
-    return strcmp(value, "-") == 0 ? "/dev/stdout" : value;
-}
 
 static bool take_option(void *context, int option, const char *value)
 {
@@ -53,24 +47,25 @@ static bool take_option(void *context, int option, const char *value)
         run->sandbox = value;
         break;
     case OPTION_TRACE:
-        run->trace_path = side_path(value);
+        run->trace = side_file_named("--trace", value);
         break;
     default:
-        run->report_path = side_path(value);
+        run->report = side_file_named("--report", value);
         report_begin();
     }
     return true;
 }
 
-static bool open_side_files(struct run *run, const hr_job *job)
+static hr_status open_side_files(struct run *run, const hr_job *job)
 {
-    if (run->report_path && !(run->report = side_file_open(job, "--report", run->report_path)))
-        return false;
-    if (run->report && run->trace_path && file_is_same(run->report_path, run->trace_path)) {
-        console_error("--report and --trace both name %s", run->trace_path);
-        return false;
+    const hr_status status = side_file_open(&run->report, job);
+    if (status != HR_OK)
+        return status;
+    if (run->report.path && run->trace.path && file_is_same(run->report.path, run->trace.path)) {
+        console_error("--report and --trace both name %s", run->trace.path);
+        return HR_BAD_JOB;
     }
-    return !run->trace_path || (run->trace = side_file_open(job, "--trace", run->trace_path));
+    return side_file_open(&run->trace, job);
 }
 
 static hr_status run_job(void *context, hr_job *job)
@@ -81,29 +76,29 @@ static hr_status run_job(void *context, hr_job *job)
         fprintf(stderr, "%s is finished already.\n", hr_job_summary(job)->shard);
         return HR_OK;
     }
-    const bool can_run = open_side_files(run, job);
-    if (run->trace)
-        hr_job_trace(job, run->trace);
-    const hr_status status = can_run ? hr_job_run(job) : HR_BAD_JOB;
+    hr_status status = open_side_files(run, job);
+    if (run->trace.stream)
+        hr_job_trace(job, run->trace.stream);
+    if (status == HR_OK)
+        status = hr_job_run(job);
     console_clear_progress();
     if (status == HR_OK || status == HR_STOPPED)
         summary_print(stderr, hr_job_summary(job));
-    if (run->report)
-        report_print(run->report, status, hr_job_summary(job));
+    report_write(&run->report, status, hr_job_summary(job));
     return status;
 }
 
 /* Ranks share one command line, so report.json becomes report.shard03of10.json. */
-static const char *name_for_shard(const char *path, const hr_job_options *options,
-                                  char renamed[PATH_MAX])
+static void name_for_shard(struct side_file *file, const hr_job_options *options,
+                           char renamed[PATH_MAX])
 {
-    if (!path || strcmp(path, side_path("-")) == 0)
-        return path;
-    const char *dot = strrchr(basename(path), '.');
-    const char *extension = dot ? dot : strchr(path, '\0');
-    snprintf(renamed, PATH_MAX, "%.*s.%s%s", (int)(extension - path), path,
+    if (!file->path || side_file_is_stdout(file))
+        return;
+    const char *dot = strrchr(basename(file->path), '.');
+    const char *extension = dot ? dot : strchr(file->path, '\0');
+    snprintf(renamed, PATH_MAX, "%.*s.%s%s", (int)(extension - file->path), file->path,
              shard_name(options->shard, options->shard_count).text, extension);
-    return renamed;
+    file->path = renamed;
 }
 
 static int execute(void *context, const hr_job_options *common, char **operands)
@@ -121,30 +116,17 @@ static int execute(void *context, const hr_job_options *common, char **operands)
     if (run->shard && !launcher_take_shard(run->shard, &options))
         return EXIT_USAGE;
     if (run->shard && strcmp(run->shard, "auto") == 0) {
-        run->report_path = name_for_shard(run->report_path, &options, run->renamed_report);
-        run->trace_path = name_for_shard(run->trace_path, &options, run->renamed_trace);
+        name_for_shard(&run->report, &options, run->renamed_report);
+        name_for_shard(&run->trace, &options, run->renamed_trace);
     }
     return job_command_execute(&options, run_job, run);
-}
-
-/* The files of such a job are not known, so this replaces nothing but an earlier report. */
-static void report_failed_start(struct run *run, int status)
-{
-    static const hr_summary nothing;
-    struct stat file;
-    if (stat(run->report_path, &file) == 0 && S_ISREG(file.st_mode) &&
-        !report_is_in(run->report_path))
-        return;
-    run->report = fopen(run->report_path, "we");
-    if (run->report)
-        report_print(run->report, status == EXIT_USAGE ? HR_BAD_JOB : HR_FAILED, &nothing);
 }
 
 int command_run(int argc, char **argv)
 {
     static const struct option options[] = {
         HELP_OPTION,
-        SET_OPTION,
+        JOB_OPTIONS,
         {"shard", required_argument, NULL, OPTION_SHARD},
         {"resume", no_argument, NULL, OPTION_RESUME},
         {"sandbox", required_argument, NULL, OPTION_SANDBOX},
@@ -163,9 +145,7 @@ int command_run(int argc, char **argv)
         .context = &run,
     };
     const int status = command_main(&command, argc, argv);
-    if (run.report_path && !run.has_started && status != 0)
-        report_failed_start(&run, status);
-    bool is_written = side_file_close(run.report, run.report_path);
-    is_written &= side_file_close(run.trace, run.trace_path);
-    return status == 0 && !is_written ? exit_status(HR_FAILED) : status;
+    if (status != 0 && !run.has_started)
+        report_failed_start(&run.report, status);
+    return side_file_close(&run.trace, side_file_close(&run.report, status));
 }

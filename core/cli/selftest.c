@@ -11,7 +11,7 @@ static const char usage[] =
     "and then a table of speeds.\n\n"
     "  --backend NAME        the backend to test (auto)\n"
     "  --set NAME.KEY=VALUE  a key for that backend's runs, such as cuda.devices=1\n"
-    "  --seconds S           time each chain for so long (0.5); 0 leaves the table out\n"
+    "  --seconds S           time each job for so long (0.5); 0 leaves the table out\n"
     "  --help                show this text\n";
 
 enum { OPTION_SECONDS = FIRST_OWN_OPTION };
@@ -23,7 +23,8 @@ struct selftest {
     const char **settings; /* for the backend under test: room for two more than were given */
     double seconds;
 
-    unsigned chains, failures;
+    unsigned jobs, failures;
+    bool has_bad_settings;
     char backend[TEXT_SIZE]; /* as the first job found it */
 };
 
@@ -34,7 +35,7 @@ static bool take_option(void *context, int option, const char *value)
     return parse_seconds(value, &test->seconds);
 }
 
-static hr_job *open_job(const char *path, const char *const *settings, size_t count)
+static hr_status open_job(const char *path, const char *const *settings, size_t count, hr_job **job)
 {
     const hr_job_options options = {
         .size = sizeof options,
@@ -43,13 +44,12 @@ static hr_job *open_job(const char *path, const char *const *settings, size_t co
         .setting_count = count,
         .log = console_log,
     };
-    hr_job *job;
-    hr_job_open(&options, &job);
-    return job;
+    return hr_job_open(&options, job);
 }
 
 /* The user's settings come last, so they win. `extra` may be NULL. */
-static hr_job *open_on_backend(const struct selftest *test, const char *path, const char *extra)
+static hr_status open_on_backend(const struct selftest *test, const char *path, const char *extra,
+                                 hr_job **job)
 {
     size_t count = 0;
     test->settings[count++] = "job.backend=auto";
@@ -57,11 +57,11 @@ static hr_job *open_on_backend(const struct selftest *test, const char *path, co
         test->settings[count++] = extra;
     for (size_t i = 0; i < test->given->setting_count; i++)
         test->settings[count++] = test->given->settings[i];
-    return open_job(path, test->settings, count);
+    return open_job(path, test->settings, count, job);
 }
 
 /* ".../PLUGIN/selftest/NAME.ini" gives "PLUGIN/NAME". */
-static void name_chain(char name[TEXT_SIZE], const char *path)
+static void name_job(char name[TEXT_SIZE], const char *path)
 {
     const char *file = strrchr(path, '/') + 1, *plugin_end = file - strlen("/selftest/");
     const char *plugin = plugin_end;
@@ -77,7 +77,7 @@ static const char *compare(hr_job *tested, hr_job *reference, char difference[TE
     const hr_checksum *got, *wanted;
     size_t count, wanted_count;
     /* The reference goes first, since it explains mistakes that could crash the other. */
-    if (tested && (!reference || hr_job_checksum(reference, &wanted, &wanted_count) != HR_OK))
+    if (!reference || (tested && hr_job_checksum(reference, &wanted, &wanted_count) != HR_OK))
         return "the reference did not run";
     if (!tested || hr_job_checksum(tested, &got, &count) != HR_OK)
         return "it did not run";
@@ -94,35 +94,48 @@ static const char *compare(hr_job *tested, hr_job *reference, char difference[TE
     return NULL;
 }
 
-static void test_chain(void *context, const char *path)
+static void print_verdict(struct selftest *test, const char *path, hr_job *tested,
+                          hr_job *reference)
 {
-    static const char *const as_reference[] = {"job.backend=cpu", "cpu.isa=generic",
-                                               "cpu.kernels=portable", "job.debug=true",
-                                               "job.batch_events=1"};
-    struct selftest *test = context;
-    /* Small batches, so that every queue and every GPU is likely to get one. */
-    hr_job *tested = open_on_backend(test, path, "job.batch_events=3");
-    hr_job *reference = tested ? open_job(path, as_reference, HR_COUNT(as_reference)) : NULL;
     if (tested && !test->backend[0]) {
         const hr_summary *summary = hr_job_summary(tested);
         snprintf(test->backend, sizeof test->backend, "%s", summary->backend);
         printf("# on %s: %s\n", summary->backend, summary->device);
     }
     char name[TEXT_SIZE], difference[TEXT_SIZE];
-    name_chain(name, path);
+    name_job(name, path);
     const char *fault = compare(tested, reference, difference);
     test->failures += fault != NULL;
-    printf("%s %u - %s%s%s\n", fault ? "not ok" : "ok", ++test->chains, name, fault ? ": " : "",
+    printf("%s %u - %s%s%s\n", fault ? "not ok" : "ok", ++test->jobs, name, fault ? ": " : "",
            fault ? fault : "");
     const hr_summary *seen = reference ? hr_job_summary(reference) : NULL;
     if (seen && seen->bad_events > 0)
         printf("# %" PRIu64 " of its %" PRIu64 " events are bad\n", seen->bad_events, seen->events);
     fflush(stdout);
+}
+
+static void test_job(void *context, const char *path)
+{
+    static const char *const as_reference[] = {"job.backend=cpu", "cpu.isa=generic",
+                                               "cpu.kernels=portable", "job.debug=true",
+                                               "job.batch_events=1"};
+    /* So that every queue and every GPU is likely to get one. */
+    static const char small_batches[] = "job.batch_events=3";
+    struct selftest *test = context;
+    if (test->has_bad_settings)
+        return;
+    hr_job *reference, *tested = NULL;
+    /* Once the reference is open, the job is sound, and a mistake can only be the user's. */
+    if (open_job(path, as_reference, HR_COUNT(as_reference), &reference) == HR_OK &&
+        open_on_backend(test, path, small_batches, &tested) == HR_BAD_JOB)
+        test->has_bad_settings = test->given->setting_count > 0;
+    if (!test->has_bad_settings)
+        print_verdict(test, path, tested, reference);
     hr_job_close(reference);
     hr_job_close(tested);
 }
 
-/* In events a second; 0 on failure. Closes the job. */
+/* In events a second; 0 on failure. Closes the job, which may be NULL. */
 static double measure(struct selftest *test, hr_job *job)
 {
     double rate = 0;
@@ -139,14 +152,20 @@ static bool tests_cpu(const struct selftest *test)
     return strcmp(test->backend, "cpu") == 0;
 }
 
-static void time_chain(void *context, const char *path)
+static void time_job(void *context, const char *path)
 {
     static const char *const on_cpu[] = {"job.backend=cpu"};
     struct selftest *test = context;
     char name[TEXT_SIZE];
-    name_chain(name, path);
-    const double rate = measure(test, open_on_backend(test, path, NULL));
-    const double cpu_rate = tests_cpu(test) ? 0 : measure(test, open_job(path, on_cpu, 1));
+    name_job(name, path);
+    hr_job *job;
+    open_on_backend(test, path, NULL, &job);
+    const double rate = measure(test, job);
+    double cpu_rate = 0;
+    if (!tests_cpu(test)) {
+        open_job(path, on_cpu, HR_COUNT(on_cpu), &job);
+        cpu_rate = measure(test, job);
+    }
     printf("# %-24s %12.0f", name, rate);
     if (cpu_rate > 0)
         printf(" %12.0f %8.2f", cpu_rate, rate / cpu_rate);
@@ -154,8 +173,8 @@ static void time_chain(void *context, const char *path)
     fflush(stdout);
 }
 
-static hr_status each_chain(const struct selftest *test, const hr_job_options *options,
-                            void (*visit)(void *context, const char *path))
+static hr_status each_job(const struct selftest *test, const hr_job_options *options,
+                          void (*visit)(void *context, const char *path))
 {
     if (!*test->plugins)
         return hr_list_selftests(options, NULL, visit);
@@ -171,7 +190,7 @@ static hr_status print_speeds(struct selftest *test, const hr_job_options *optio
     if (!tests_cpu(test))
         printf(" %12s %8s", "cpu", "ratio");
     putchar('\n');
-    return each_chain(test, options, time_chain);
+    return each_job(test, options, time_job);
 }
 
 static int execute(void *context, const hr_job_options *given, char **plugins)
@@ -185,12 +204,16 @@ static int execute(void *context, const hr_job_options *given, char **plugins)
         console_error("out of memory");
         return EXIT_FAILURE;
     }
-    hr_status status = each_chain(test, &options, test_chain);
-    if (test->chains > 0)
-        printf("1..%u\n", test->chains);
-    else if (status == HR_OK)
+    hr_status status = each_job(test, &options, test_job);
+    if (test->has_bad_settings) {
+        puts("Bail out! The settings do not suit the job.");
+        status = HR_BAD_JOB;
+    } else if (test->jobs > 0) {
+        printf("1..%u\n", test->jobs);
+    } else if (status == HR_OK) {
         puts("Bail out! No installed plugin has a selftest folder.");
-    const bool has_passed = status == HR_OK && test->chains > 0 && test->failures == 0;
+    }
+    const bool has_passed = status == HR_OK && test->jobs > 0 && test->failures == 0;
     if (has_passed && test->seconds > 0)
         status = print_speeds(test, &options);
     free(test->settings);
@@ -203,8 +226,7 @@ int command_selftest(int argc, char **argv)
 {
     static const struct option options[] = {
         HELP_OPTION,
-        SET_OPTION,
-        BACKEND_OPTION,
+        JOB_OPTIONS,
         {"seconds", required_argument, NULL, OPTION_SECONDS},
         {0},
     };

@@ -1,14 +1,16 @@
 #include "cli/cli.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char usage[] =
     "Usage: hetreco validate JOB.ini [OPTION]...\n"
     "Runs a job on a backend and on the CPU, and names the first module whose output differs.\n"
     "The backend cpu is held against its reference kernels. Writes nothing.\n\n"
-    "  --backend NAME        the backend to test (the job's)\n"
     "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
-    "  --help                show this text\n";
+    "  --backend NAME        short for --set job.backend=NAME\n"
+    "  --help                show this text\n\n"
+    "Exit status: 0 the same; 1 different; 2 the job has failed, or nothing was compared.\n";
 
 static void print_agreement(const hr_summary *summary)
 {
@@ -24,7 +26,7 @@ static void print_agreement(const hr_summary *summary)
 
 static hr_status validate(void *context, hr_job *job)
 {
-    (void)context;
+    bool *differs = context;
     const char *difference;
     const hr_status status = hr_job_validate(job, &difference);
     const hr_summary *summary = hr_job_summary(job);
@@ -34,7 +36,8 @@ static hr_status validate(void *context, hr_job *job)
     printf("On %s: %s\n", summary->backend, summary->device);
     if (difference) {
         puts(difference);
-        return HR_FAILED;
+        *differs = true;
+        return HR_OK;
     }
     print_agreement(summary);
     for (size_t i = 0; i < summary->step_count; i++)
@@ -44,14 +47,25 @@ static hr_status validate(void *context, hr_job *job)
     return HR_FAILED;
 }
 
+static int execute(void *context, const hr_job_options *options, char **operands)
+{
+    (void)context, (void)operands;
+    bool differs = false;
+    const int status = job_command_execute(options, validate, &differs);
+    if (status == EXIT_FAILURE)
+        return EXIT_TROUBLE;
+    return differs ? EXIT_DIFFERENT : status;
+}
+
 int command_validate(int argc, char **argv)
 {
-    static const struct option options[] = {HELP_OPTION, SET_OPTION, BACKEND_OPTION, {0}};
+    static const struct option options[] = {HELP_OPTION, JOB_OPTIONS, {0}};
     const struct command command = {
         .name = "validate",
         .usage = usage,
         .options = options,
-        .execute_job = validate,
+        .compares = true,
+        .execute = execute,
         ONE_JOB_FILE,
     };
     return command_main(&command, argc, argv);

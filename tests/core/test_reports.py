@@ -58,11 +58,11 @@ class Report(JobTest):
         )
 
     def test_they_replace_nothing_of_the_job_and_are_tried_before_it_runs(self):
-        for option, name in itertools.product(
-            ("--report", "--trace"), ("in.h5", "./out.h5", "no/x")
+        for option, (name, status) in itertools.product(
+            ("--report", "--trace"), {"in.h5": 2, "./out.h5": 2, "no/x": 1}.items()
         ):
             self.assertIn(
-                f"{option}: ", self.hetreco("run", "job.ini", option, name, status=2).stderr
+                f"{option}: ", self.hetreco("run", "job.ini", option, name, status=status).stderr
             )
         self.assertEqual(sorted(os.listdir(self.folder)), ["in.h5", "job.ini"])
         self.hetreco("run", "job.ini", "--report=x", "--trace=./x", status=2)
@@ -137,7 +137,7 @@ class Validate(JobTest):
             self.assertIn(phrase, gpu)
 
     def test_a_job_that_shows_nothing_does_not_pass(self):
-        self.validate(CHAIN, "numbers", EVENTS, 1)
+        self.validate(CHAIN, "numbers", EVENTS, 2)
         masked = module("select.events", "none", events=99) + module("probe.repeat", select="none")
-        self.validate(masked, "repeated", EVENTS, 1)
-        self.validate(CHAIN + "[job]\nmax_events = 0\n", "same", EVENTS, 1)
+        self.validate(masked, "repeated", EVENTS, 2)
+        self.validate(CHAIN + "[job]\nmax_events = 0\n", "same", EVENTS, 2)

@@ -26,8 +26,8 @@ class Names(PluginTest):
 
     def test_an_existing_folder_is_left_alone(self):
         mine = self.write("strips/plugin.c", "my work")
-        stderr = self.hetreco("new-plugin", "strips", status=1).stderr
-        self.assertIn("cannot make the folder strips: File exists", stderr)
+        stderr = self.hetreco("new-plugin", "strips", status=2).stderr
+        self.assertIn("the name 'strips' is taken in this folder", stderr)
         self.assertEqual((list(mine.parent.iterdir()), mine.read_text()), ([mine], "my work"))
 
 

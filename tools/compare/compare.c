@@ -191,7 +191,9 @@ static int execute(void *context, const hr_job_options *options, char **operands
     bool is_done = !comparison_failed(c) && check_labels(c, operands + 2) && compare_files(c);
     is_done &= event_file_close(c->a);
     is_done &= event_file_close(c->b);
-    return is_done ? c->differs : EXIT_TROUBLE;
+    if (!is_done)
+        return EXIT_TROUBLE;
+    return c->differs ? EXIT_DIFFERENT : EXIT_SUCCESS;
 }
 
 static bool take_option(void *context, int option, const char *value)
@@ -221,6 +223,7 @@ int command_compare(int argc, char **argv)
         .name = "compare",
         .usage = usage,
         .options = options,
+        .compares = true,
         .take_option = take_option,
         .execute = execute,
         .least_operands = 2,

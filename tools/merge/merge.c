@@ -150,7 +150,7 @@ int command_merge(int argc, char **argv)
         .name = "merge",
         .usage = usage,
         .options = options,
-        .letters = ":ho:",
+        .letters = "o:",
         .take_option = take_option,
         .execute = execute,
         .least_operands = 1,

@@ -11,6 +11,7 @@ const char submit_usage[] =
     "  --shards N              into how many to divide the job\n"
     "  --to SYSTEM             slurm or htcondor\n"
     "  --set NAME.KEY=VALUE    set or override a key of the section NAME\n"
+    "  --backend NAME          short for --set job.backend=NAME\n"
     "  --cpus N                cores for each shard\n"
     "  --gpus [TYPE:]N         GPUs for each shard; the TYPE is for Slurm\n"
     "  --memory SIZE           for each shard, such as 4G\n"
@@ -45,7 +46,7 @@ enum {
 
 const struct option submit_options[] = {
     HELP_OPTION,
-    SET_OPTION,
+    JOB_OPTIONS,
     {"shards", required_argument, NULL, OPTION_SHARDS},
     {"to", required_argument, NULL, OPTION_TO},
     {"cpus", required_argument, NULL, OPTION_CPUS},
