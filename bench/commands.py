@@ -27,7 +27,7 @@ column = adc
 min = 1e6
 """
 INTERVAL = "[conditions r{0}]\ntype = pixel.generated_conditions\nseed = {0}\nvalid = {0}\n"
-RUN = "[source events]\ntype = pixel.generator\nevents = 2\nclusters = 100\n"
+RUN = "[source events]\ntype = pixel.generator\nevents = 2\nhits = 100\n"
 WRITER = "[output out]\ntype = hdf5.writer\nfile = out.h5\nkeep = {0}\n"
 
 

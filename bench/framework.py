@@ -43,7 +43,7 @@ class Example:
 
 
 ALL = [
-    Example("pixel", "pixel_fed*, pixel_true_hits", 500),
+    Example("pixel", "pixel_fed*, pixel_truth", 500),
     Example("hgcal", "hgcal_raw_*, hgcal_truth", 4000),
     Example("ecal", "ecal_digis, ecal_truth", 1000),
     Example("lst", "lst_hits, lst_seeds", 700),

@@ -95,7 +95,7 @@ class Card:
 
 def measure_lst(card: Card) -> Iterator[Figure]:
     """With the whole circle, the built-in tracker has as many modules and hits as CMS's."""
-    settings = ["tracker.coverage=1", "events.pile_up=200", "events.jet_pt=30", "out.keep=lst_tc"]
+    settings = ["tracker.coverage=1", "events.pileup=200", "events.jet_pt=30", "out.keep=lst_tc"]
     job = card.bench("lst/selftest/tracking.ini", *settings)
     yield Figure("LST hits to candidates", job["events"] / job["seconds"], 500, "events/s")
     alone = card.bench("lst/selftest/tracking.ini", *settings, f"{card.backend}.queues=1")

@@ -15,7 +15,7 @@ from framework import EXAMPLES, Lab, best
 
 EVENTS = 8
 JOB = EXAMPLES / "lst.ini"
-COMMON = ["tracker.coverage=1", "events.pile_up=200", "job.threads=1", "job.batch_events=1"]
+COMMON = ["tracker.coverage=1", "events.pileup=200", "job.threads=1", "job.batch_events=1"]
 
 
 def count_quintuplets(lab: Lab) -> str:

@@ -13,6 +13,7 @@ lib_hetreco_ecal_so_SOURCES = \
     plugins/ecal/plugin.c \
     plugins/ecal/pulse_model.c \
     plugins/ecal/pulse_model.h \
+    plugins/ecal/pulse_tables.h \
     plugins/ecal/rechits.c \
     plugins/ecal/rechits.kernel.h \
     plugins/ecal/synthetic.h \

@@ -15,8 +15,8 @@
 #ifndef PLUGINS_ECAL_CHI2_KERNEL_H
 #define PLUGINS_ECAL_CHI2_KERNEL_H
 
-#include "ecal.h"
 #include "lanes.kernel.h"
+#include "pulse_tables.h"
 
 enum { BORDER_ROWS = ECAL_CROSSINGS + 1, MATRIX_ROWS = ECAL_SAMPLES + BORDER_ROWS };
 enum { PANEL = 4, TILE_ROWS = 2 };

@@ -13,7 +13,7 @@ static const float PEDESTAL = 12, NOISE = 2.5f, COUNTS_PER_GEV = 20.475f;
 struct generator {
     hr_generator generator;
     uint32_t crystals, showers;
-    float occupancy, pileup_energy, time_spread;
+    float pileup_occupancy, pileup_energy, time_spread;
     struct {
         ecal_digis_out digis;
         ecal_truth_out truth;
@@ -25,7 +25,7 @@ static const hr_field fields[] = {
     HR_GENERATOR_FIELDS,
     HR_PARAM(crystals, "61200", .range = "1..61200", .help = "from one end of the barrel"),
     HR_PARAM(showers, "64", .range = "0..100000", .help = "in each event"),
-    HR_PARAM(occupancy, "0.15", .range = "0..1",
+    HR_PARAM(pileup_occupancy, "0.15", .range = "0..1",
              .help = "of pile-up, for each crossing; 0 for none"),
     HR_PARAM(pileup_energy, "0.25", .range = "0..1000", .unit = "GeV",
              .help = "the mean of its pulses"),
@@ -51,7 +51,7 @@ static void add_shower(const struct generator *m, hr_random *random, float *gev)
 
 static float draw_pileup(const struct generator *m, hr_random *random)
 {
-    const bool is_hit = hr_random_chance(random, m->occupancy);
+    const bool is_hit = hr_random_chance(random, m->pileup_occupancy);
     return is_hit ? hr_random_exponential(random, m->pileup_energy) : 0;
 }
 

@@ -8,9 +8,9 @@
 static const hr_field fields[] = {
     HR_LIST(active_bx, active_bx_count, "-2, -1, 0, 1, 2", .range = "-2..2",
             .help = "the crossings to fit, with 0 among them"),
-    HR_PARAM(pedestal_g10, "12", .range = "0..4095", .unit = "ADC", .help = "at gain 10"),
-    HR_PARAM(pedestal_g1, "12", .range = "0..4095", .unit = "ADC", .help = "at gain 1"),
-    HR_PARAM(noise_g10, "2.5", .range = "0.001..4095", .unit = "ADC",
+    HR_PARAM(pedestal_g10, "12", .range = "0..4095", .unit = "count", .help = "at gain 10"),
+    HR_PARAM(pedestal_g1, "12", .range = "0..4095", .unit = "count", .help = "at gain 1"),
+    HR_PARAM(noise_g10, "2.5", .range = "0.001..4095", .unit = "count",
              .help = "at gain 10; it is taken for both gains"),
     HR_PARAM(gain_ratio, "10", .range = "0.001..1000", .help = "the counts in one at gain 1"),
     HR_PARAM(max_iterations, "50", .range = "1..1000", .help = "passes of one fit"),

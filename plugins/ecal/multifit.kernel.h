@@ -145,7 +145,7 @@ HR_FUNCTION void read_channel(const struct multifit *m, struct queue *queue, uin
         const double full_scale = (double)ECAL_ADC_MASK * m->gain_ratio;
         const double peak = counts_of(m, samples[PEAK_SAMPLE]);
         store_unfitted(m, row, (float)(saturated == PEAK_SAMPLE ? full_scale : peak),
-                       ECAL_SATURATED);
+                       ECAL_UNCALIB_SATURATED);
         return;
     }
     double frame[ECAL_SAMPLES];
@@ -222,7 +222,7 @@ HR_FUNCTION enum stage after_best(const struct multifit *m, struct fits *fits, i
                                   struct progress *progress)
 {
     if (has_failed(m, fits, lane)) {
-        store_unfitted(m, progress->row, 0, ECAL_POOR_RECO);
+        store_unfitted(m, progress->row, 0, ECAL_UNCALIB_POOR_RECO);
         hr_report(m->fit_failed, hr_event_of(m->in.digis.rows, progress->row), 1);
         return STAGE_IDLE;
     }

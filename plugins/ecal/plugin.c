@@ -1,5 +1,6 @@
 #include "ecal.h"
 #include "modules.h"
+#include "pulse_tables.h"
 
 static const hr_owned_type types[] = {
     {.type = &ecal_digis_type},       {.type = &ecal_uncalib_rechits_type},

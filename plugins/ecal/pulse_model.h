@@ -1,7 +1,7 @@
 #ifndef PLUGINS_ECAL_PULSE_MODEL_H
 #define PLUGINS_ECAL_PULSE_MODEL_H
 
-#include "ecal.h"
+#include "pulse_tables.h"
 
 #include <hetreco/io.h>
 

@@ -83,13 +83,14 @@ HR_FUNCTION uint32_t flags_of_status(uint32_t codes)
 
 HR_FUNCTION uint32_t flags_of_hit(uint32_t uncalibrated)
 {
-    const uint32_t faults = flag_if(uncalibrated & ECAL_POOR_RECO, ECAL_HIT_POOR_RECO) |
-                            flag_if(uncalibrated & ECAL_SATURATED, ECAL_HIT_SATURATED) |
-                            flag_if(uncalibrated & ECAL_OUT_OF_TIME, ECAL_HIT_OUT_OF_TIME) |
-                            flag_if(uncalibrated & ECAL_LEADING_EDGE, ECAL_HIT_LEADING_EDGE);
+    const uint32_t faults =
+        flag_if(uncalibrated & ECAL_UNCALIB_POOR_RECO, ECAL_HIT_POOR_RECO) |
+        flag_if(uncalibrated & ECAL_UNCALIB_SATURATED, ECAL_HIT_SATURATED) |
+        flag_if(uncalibrated & ECAL_UNCALIB_OUT_OF_TIME, ECAL_HIT_OUT_OF_TIME) |
+        flag_if(uncalibrated & ECAL_UNCALIB_LEADING_EDGE, ECAL_HIT_LEADING_EDGE);
     return faults | flag_if(faults == 0, ECAL_HIT_GOOD) |
-           flag_if(uncalibrated & ECAL_GAIN_6_SEEN, ECAL_HIT_GAIN_6_SEEN) |
-           flag_if(uncalibrated & ECAL_GAIN_1_SEEN, ECAL_HIT_GAIN_1_SEEN);
+           flag_if(uncalibrated & ECAL_UNCALIB_GAIN_6_SEEN, ECAL_HIT_GAIN_6_SEEN) |
+           flag_if(uncalibrated & ECAL_UNCALIB_GAIN_1_SEEN, ECAL_HIT_GAIN_1_SEEN);
 }
 
 /* Three bits for the decade, and ten for three digits. */

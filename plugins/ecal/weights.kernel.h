@@ -64,7 +64,7 @@ HR_FUNCTION uint32_t weights_read_channel(const struct weights *m, size_t i, boo
         m->out.hits.amplitude[i] = amplitude;
     m->out.hits.amplitude_error[i] = 1;
     m->out.hits.jitter[i] = jitter;
-    m->out.hits.flags[i] = may_switch && switched ? ECAL_GAIN_1_SEEN : 0;
+    m->out.hits.flags[i] = may_switch && switched ? ECAL_UNCALIB_GAIN_1_SEEN : 0;
     return seen & gain_bits;
 }
 

@@ -21,11 +21,14 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/hits/lattice.h \
     plugins/hgcal/hits/place.kernel.h \
     plugins/hgcal/hits/place_hits.c \
+    plugins/hgcal/hits/place_hits.kernel.h \
     plugins/hgcal/hits/place_rechits.c \
+    plugins/hgcal/hits/place_rechits.kernel.h \
     plugins/hgcal/hits/rechits.c \
     plugins/hgcal/hits/rechits.kernel.h \
     plugins/hgcal/hits/signal.kernel.h \
     plugins/hgcal/hits/simulation_constants.h \
+    plugins/hgcal/hits/time_error.h \
     plugins/hgcal/modules.h \
     plugins/hgcal/pedestals.c \
     plugins/hgcal/plugin.c \
@@ -41,6 +44,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/raw/payload_cpu.kernel.h \
     plugins/hgcal/raw/raw_file.c \
     plugins/hgcal/raw/readout.c \
+    plugins/hgcal/raw/readout.h \
     plugins/hgcal/raw/run_files.c \
     plugins/hgcal/raw/run_files.h \
     plugins/hgcal/raw/unpack.c \

@@ -9,6 +9,7 @@
 #endif
 
 #include "hits/hits.kernel.h"
-#include "hits/place.kernel.h"
+#include "hits/place_hits.kernel.h"
+#include "hits/place_rechits.kernel.h"
 #include "raw/framing.kernel.h"
 #include "raw/packets.kernel.h"

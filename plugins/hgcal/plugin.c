@@ -1,6 +1,7 @@
 #include "clustering/modules.h"
 #include "hgcal.h"
 #include "modules.h"
+#include "raw/readout.h"
 
 static const hr_owned_type types[] = {
     {.type = &hgcal_raw_fragments_type},

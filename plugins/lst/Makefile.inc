@@ -1,5 +1,6 @@
 pluginexec_PROGRAMS += lib/hetreco/lst.so
 lib_hetreco_lst_so_SOURCES = \
+    plugins/lst/building/circle.kernel.h \
     plugins/lst/building/doublet.h \
     plugins/lst/building/doublet.kernel.h \
     plugins/lst/building/limits.kernel.h \
@@ -20,6 +21,7 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/building/tracklet.kernel.h \
     plugins/lst/building/triplets.c \
     plugins/lst/building/triplets.kernel.h \
+    plugins/lst/building/vector.kernel.h \
     plugins/lst/cleaning/candidates.c \
     plugins/lst/cleaning/candidates.kernel.h \
     plugins/lst/cleaning/cross_clean.c \
@@ -36,6 +38,7 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/cleaning/index.h \
     plugins/lst/cleaning/index.kernel.h \
     plugins/lst/conditions/geometry.c \
+    plugins/lst/conditions/maps.h \
     plugins/lst/conditions/tracker.c \
     plugins/lst/conditions/tracker.h \
     plugins/lst/efficiency/efficiency.c \
@@ -43,11 +46,12 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/efficiency/matching.h \
     plugins/lst/efficiency/rates.h \
     plugins/lst/efficiency/report.c \
+    plugins/lst/magnet.h \
     plugins/lst/modules.h \
-    plugins/lst/plane.kernel.h \
     plugins/lst/plugin.c \
     plugins/lst/references.h \
     plugins/lst/references.kernel.h \
+    plugins/lst/scalar.kernel.h \
     plugins/lst/seeded/pixel_quintuplets.c \
     plugins/lst/seeded/pixel_quintuplets.kernel.h \
     plugins/lst/seeded/pixel_segments.c \

@@ -1,4 +1,4 @@
-#include "lst.h"
+#include "conditions/maps.h"
 #include "modules.h"
 
 #include <hetreco/math.h>

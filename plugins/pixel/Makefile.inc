@@ -13,9 +13,11 @@ lib_hetreco_pixel_so_SOURCES = \
     plugins/pixel/clustering/cluster_sweep.kernel.h \
     plugins/pixel/conditions/beam_spot.c \
     plugins/pixel/conditions/cabling.c \
-    plugins/pixel/conditions/data_folder.c \
+    plugins/pixel/conditions/cabling.h \
+    plugins/pixel/conditions/data_directory.c \
     plugins/pixel/conditions/dump.h \
     plugins/pixel/conditions/gains.c \
+    plugins/pixel/conditions/gains.h \
     plugins/pixel/conditions/geometry.c \
     plugins/pixel/conditions/readers.h \
     plugins/pixel/hits/position.h \

@@ -1,3 +1,4 @@
+#include "conditions/cabling.h"
 #include "modules.h"
 #include "pixel.h"
 
@@ -22,7 +23,7 @@ static const hr_owned_type types[] = {
      .check = has_possible_counts,
      .rule = "an event may have at most 16777216 clusters"},
     {.type = &pixel_rec_hits_type},
-    {.type = &pixel_true_hits_type},
+    {.type = &pixel_truth_type},
     {.type = &pixel_cabling_type},
     {.type = &pixel_fed_list_type},
     {.type = &pixel_gains_type},
@@ -37,7 +38,7 @@ static const hr_module *const modules[] = {
     &pixel_gains_module,
     &pixel_geometry_module,
     &pixel_beam_spot_module,
-    &pixel_data_folder_module,
+    &pixel_data_directory_module,
     &pixel_unpack_module,
     &pixel_calibrate_module,
     &pixel_cluster_module,

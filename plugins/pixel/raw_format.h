@@ -2,7 +2,7 @@
 #ifndef PLUGINS_PIXEL_RAW_FORMAT_H
 #define PLUGINS_PIXEL_RAW_FORMAT_H
 
-#include "pixel.h"
+#include "conditions/cabling.h"
 
 #include <hetreco/kernel.h>
 
@@ -44,10 +44,10 @@ HR_FUNCTION uint32_t encode_address(struct pixel_place place, bool in_layer1)
 
 HR_FUNCTION struct pixel_place place_in_module(uint32_t chip, struct pixel_place in_chip)
 {
-    const uint32_t first_column = chip >> PIXEL_CHIP_COLUMN_SHIFT & 0x1ff;
+    const uint32_t first_column = chip >> CHIP_COLUMN_SHIFT & 0x1ff;
     const struct pixel_place place = {
-        chip & PIXEL_CHIP_ROWS_FALL ? PIXEL_ROWS - 1 - in_chip.row : in_chip.row,
-        chip & PIXEL_CHIP_COLUMNS_FALL ? first_column - in_chip.col : first_column + in_chip.col,
+        chip & CHIP_ROWS_FALL ? PIXEL_ROWS - 1 - in_chip.row : in_chip.row,
+        chip & CHIP_COLUMNS_FALL ? first_column - in_chip.col : first_column + in_chip.col,
     };
     return place;
 }
@@ -60,10 +60,10 @@ HR_FUNCTION uint32_t describe_chip(uint32_t raw_id, uint32_t module_id, uint32_t
     const bool is_turned = in_layer1 || (in_barrel && (raw_id >> 2 & 0x3ff) >= 5);
     const uint32_t half = PIXEL_CHIPS / 2, along = PIXEL_CHIP_COLUMNS * (index % half);
     const uint32_t orientation = is_turned == (index < half)
-                                     ? PIXEL_CHIP_ROWS_FALL | along << PIXEL_CHIP_COLUMN_SHIFT
-                                     : PIXEL_CHIP_COLUMNS_FALL | (PIXEL_COLUMNS - 1 - along)
-                                                                     << PIXEL_CHIP_COLUMN_SHIFT;
-    return module_id | orientation | (in_layer1 ? PIXEL_CHIP_IN_LAYER1 : 0);
+                                     ? CHIP_ROWS_FALL | along << CHIP_COLUMN_SHIFT
+                                     : CHIP_COLUMNS_FALL | (PIXEL_COLUMNS - 1 - along)
+                                                               << CHIP_COLUMN_SHIFT;
+    return module_id | orientation | (in_layer1 ? CHIP_IN_LAYER1 : 0);
 }
 
 #endif

@@ -10,8 +10,8 @@ enum topology { TOPOLOGY_PHASE1, TOPOLOGY_HION, TOPOLOGY_PHASE2 };
 
 #define TOPOLOGY_FIELD \
     HR_PARAM(topology, "phase1", .choices = "phase1, hion, phase2", .help = "the detector")
-#define BAD_ADDRESS_FIELD                                                            \
-    HR_PROBLEM(bad_address, "a digi's module, row or column is not in the topology", \
+#define UNKNOWN_PIXEL_FIELD                                                            \
+    HR_PROBLEM(unknown_pixel, "a digi's module, row or column is not in the topology", \
                .rejects = true)
 
 struct extent {
@@ -24,12 +24,6 @@ HR_FUNCTION struct extent extent_of(enum topology topology)
     const struct extent phase1 = {PIXEL_MODULES, PIXEL_LAYER1_MODULES, PIXEL_ROWS, PIXEL_COLUMNS};
     const struct extent phase2 = {4000, 216, 2048, 1024};
     return topology == TOPOLOGY_PHASE2 ? phase2 : phase1;
-}
-
-/* The row of pixel_gains that a Phase-1 pixel has. */
-HR_FUNCTION uint32_t gain_block(uint32_t module, uint32_t row, uint32_t column)
-{
-    return 2 * (module * PIXEL_COLUMNS + column) + (row >= PIXEL_CHIP_ROWS);
 }
 
 HR_FUNCTION bool is_within(const struct extent *extent, const pixel_digis *digis, size_t i)

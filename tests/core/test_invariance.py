@@ -45,7 +45,7 @@ class Invariance(JobTest):
         self.check(generated.products, generated.ids)
 
     def test_pixel(self):
-        self.check_example("pixel", 9, "events.clusters=300")
+        self.check_example("pixel", 9, "events.hits=300")
 
     def test_hgcal(self):
         self.check_example("hgcal", 9, "events.zs_threshold=2")
@@ -54,7 +54,7 @@ class Invariance(JobTest):
         self.check_example("ecal", 9, "events.crystals=360")
 
     def test_lst(self):
-        self.check_example("lst", 9, "events.pile_up=5")
+        self.check_example("lst", 9, "events.pileup=5")
 
     def test_with_intervals_selections_bad_events_and_sums(self):
         source = section("source", "hgcal.generator", "events", events=40)
@@ -74,7 +74,7 @@ class Invariance(JobTest):
         inputs["numbers"] = numbers(*[self.random.integers(0, 9, size) for size in sizes])
         runs = self.random.integers(1, 4, 10).repeat(4)
         sections = READER + conditions + module("probe.repeat", rejected_value=8)
-        sections += module("select.rows", "busy", in_product="repeated", min=4)
+        sections += module("select.rows", "busy", in_product="repeated", min_rows=4)
         sections += module("select.events", "late", events="5-99")
         sections += module("hgcal.calibrate", select="busy") + module("probe.tally", select="busy")
         self.prepare(sections, "*")

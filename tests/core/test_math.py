@@ -4,7 +4,7 @@ import numpy as np
 from support import JobTest, module
 from support.events import product
 
-COLUMNS = ("log", "exp", "sin", "cos", "round", "atan2")
+COLUMNS = ("log", "exp", "sin", "cos", "round", "atan2", "hypot", "eta", "delta_phi")
 
 
 def units_in_last_place(got, exact):
@@ -44,6 +44,14 @@ class Functions(JobTest):
         for name, (exact, inside, limit) in cases.items():
             worst = units_in_last_place(got[name][inside], exact[inside]).max()
             self.assertLessEqual(worst, limit, name)
+
+    def test_lengths_and_directions(self):
+        x, y = self.random.uniform(-np.pi, np.pi, (2, 100_000)).astype("f4")
+        got = self.apply(x, y)
+        x, y = x.astype("f8"), y.astype("f8")
+        self.assertLessEqual(units_in_last_place(got["hypot"], np.hypot(x, y)).max(), 2)
+        np.testing.assert_allclose(got["eta"], np.arcsinh(y / np.maximum(x, 0.001)), 2e-7, 3e-7)
+        np.testing.assert_allclose(got["delta_phi"], np.angle(np.exp(1j * (x - y))), 0, 5e-7)
 
     def test_angles_on_the_axes(self):
         values = np.array([0.0, -0.0, 1, -1], "f4")

@@ -5,7 +5,7 @@ import numpy as np
 from support import DISTANT, WRITER, JobTest, module, section
 from support.events import Product, numbers, read_events
 
-BUSY = module("select.rows", "busy", in_product="numbers", min=2)
+BUSY = module("select.rows", "busy", in_product="numbers", min_rows=2)
 
 
 def repeat(values):
@@ -92,11 +92,11 @@ class Selection(JobTest):
 
     def test_selecting_nothing_leaves_a_valid_file(self):
         self.prepare(BUSY + module("probe.repeat", select="busy"), "repeated", self.inputs)
-        self.assertEqual(self.run_job("busy.min=9", "out.select=busy").ids, [])
+        self.assertEqual(self.run_job("busy.min_rows=9", "out.select=busy").ids, [])
         self.assertIn("[output out] has no events: busy selects none", self.stderr)
         with h5py.File(self.folder / "out.h5") as file:
             self.assertEqual(file.attrs["complete"], 1)
-        output = self.run_job("busy.min=9", "repeat.select=")
+        output = self.run_job("busy.min_rows=9", "repeat.select=")
         self.assertEqual(output["repeated"].lists("value"), [repeat(e) for e in self.events])
 
     def test_the_recorded_job_selects_the_same(self):

@@ -54,7 +54,7 @@ class Division(ShardTest):
             self.assertEqual(len(self.check(4).ids), events)
 
     def test_generated_events_are_those_of_a_single_run(self):
-        source = section("source", "pixel.generator", "events", events=7, clusters=30)
+        source = section("source", "pixel.generator", "events", events=7, hits=30)
         source += section("conditions", "pixel.generated_conditions")
         self.write("job.ini", source + WRITER.format(keep="pixel_fed*"))
         self.check(3)

@@ -39,7 +39,7 @@ class Fuzz(FuzzTest):
             top += section("conditions", "hgcal.generated_conditions", name, valid=valid)
         masks = module("select.events", "a", events="1-5, 1:*:7", select="b", invert="no")
         masks += module("select.column", "b", in_product="hgcal_digis", column="adc", min=1e1)
-        masks += module("select.rows", "c", in_product="hgcal_channel_hits", max=9)
+        masks += module("select.rows", "c", in_product="hgcal_channel_hits", max_rows=9)
         self.fuzz(None, None, [top, masks, WRITER.format(keep='"hgcal_*", [a-c]')], *examples)
 
     def fuzz_selection(self, kind, text):

@@ -44,7 +44,7 @@ class Fuzz(FuzzTest):
         hgcal_raw.write_layout(self)
         for link in range(3):
             (self.folder / f"Run1_Link{link}_File0.bin").symlink_to(str(link))
-        sections = section("source", "hgcal.raw_file", "events", files="Run*", fed_ids="7, 3")
+        sections = section("source", "hgcal.raw_file", "events", files="Run*", link_feds="7, 3")
         sections += hgcal_raw.READOUT + module("hgcal.unpack")
         trigger = hgcal_raw.link_file([hgcal_raw.fragment()])
         seeds = [

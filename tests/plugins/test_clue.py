@@ -102,7 +102,7 @@ class Answers(ClueTest):
 
 class Limits(ClueTest):
     def test_a_crowd_at_one_point_is_refused_and_the_job_goes_on(self):
-        crowd, limit = (3000, ["clue.max_pairs=1e6"]) if BACKEND else (1000000, [])
+        crowd, limit = (3000, ["clue.reject_above_pairs=1e6"]) if BACKEND else (1000000, [])
         events = [line(3, 0, 1), line(crowd, 0, 1), line(2, 9, 1)]
         output = self.cluster(events, "job.batch_events=3", *limit)
         self.assertEqual(output["clue_points"].counts(), [3, 0, 2])
@@ -176,6 +176,6 @@ class Versions(VersionsTest):
 
         spoilt = {**tiles(*[2] * 24, 3), "energy": [1] * 50 + [-1]}
         events = [tiles(*[2] * 25), tiles(*[2] * 25, 1), tiles(30), tiles(31), spoilt]
-        settings = ["clue.max_pairs=900"]
+        settings = ["clue.reject_above_pairs=900"]
         self.compare(MODULES, KEEP, clue.as_products(events), settings, timed=False)
         self.assertEqual(self.run_job(*settings)["clue_points"].counts(), [50, 0, 30, 0, 51])

@@ -65,7 +65,7 @@ class Weights(JobTest):
 
 class Generator(JobTest):
     def test_makes_a_barrel_with_pedestal_noise_and_showers(self):
-        source = "[source events]\ntype = ecal.generator\nevents = 1\noccupancy = 0\n"
+        source = "[source events]\ntype = ecal.generator\nevents = 1\npileup_occupancy = 0\n"
         output = self.process(source + module("ecal.weights"), "ecal_*")
         ids, samples = output["ecal_digis"]["id"], output["ecal_digis"]["samples"]
         corners = [0x3200AA01, 0x32000368, 0x32010201, 0x3201AB68]

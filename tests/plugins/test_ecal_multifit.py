@@ -249,6 +249,6 @@ class Physics(MultifitTest):
         self.assertAlmostEqual(pulls.std(), 1, delta=0.15)
 
     def test_large_pulses_in_other_crossings_hardly_matter(self):
-        self.reconstruct(occupancy=0.5, pileup_energy=10)
+        self.reconstruct(pileup_occupancy=0.5, pileup_energy=10)
         self.assertLess(self.rms(self.hits["amplitude"]), 3.5)
         self.assertGreater(self.rms(self.by_weights), 30)

@@ -79,7 +79,7 @@ class Together(JobTest):
             text += section("source", f"{name}.generator", name, events=12)
             text += section("conditions", f"{name}.generated_conditions", f"{name}_detector")
         keep = "layer_clusters, pixel_rec_hits, ecal_rechits"
-        small = ["job.max_events=1", "pixel.clusters=50", "ecal.crystals=360"]
+        small = ["job.max_events=1", "pixel.hits=50", "ecal.crystals=360"]
         output = self.process(text + RAW_EVENTS + DETECTOR + READOUT, keep, None, *small)
         self.assertEqual([each.counts()[0] > 0 for each in output.products.values()], [True] * 3)
 

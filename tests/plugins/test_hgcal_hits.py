@@ -134,6 +134,12 @@ class Placing(VersionsTest):
         self.assertEqual(hits["time"].tolist(), [2.5, 0])
         np.testing.assert_allclose(hits["time_error"], [np.hypot(0.055, 0.02), -1], rtol=1e-6)
 
+    def test_a_faint_hit_has_the_time_error_of_the_least_signal_over_noise(self):
+        faint = {"detid": [silicon_id(1, 1, 1)], "time": 1, "sigma_noise": 0.25}
+        for settings, noise_term in ([], 5.5 / 10), (["place.time_min_son=1"], 5.5 / 4):
+            error = self.place(*settings, **faint)["time_error"]
+            np.testing.assert_allclose(error, np.hypot(noise_term, 0.02), rtol=1e-6)
+
     def test_the_cut_and_what_cannot_be_placed(self):
         good = silicon_id(1, 1, 1)
         hits = self.place(detid=[good] * 4, energy=[3, 2.99, 4, np.nan], sigma_noise=1)
@@ -159,6 +165,18 @@ class Placing(VersionsTest):
         self.assertEqual(hits.lists("layer"), [[47, 73], [73], [47]])
         np.testing.assert_allclose(hits["sigma_noise"][:2], noise, rtol=1e-6)
         self.assertEqual(hits["time_error"].tolist(), [0, 0.5, 0.5, 0])
+
+    def test_rechits_of_a_geometry_with_a_longer_ee(self):
+        products = {
+            f"hgcal_{part}_rechits": product("hgcal.rechits", [{"detid": [detid], "energy": 1}])
+            for part, detid in (
+                ("ee", silicon_id(1, 1, 1) + (27 << 20)),
+                ("hef", silicon_id(27, 1, 1)),
+            )
+        }
+        sections = PLANES + module("hgcal.place_rechits", layer_offset=28)
+        hits = self.process(sections, "clue_hits", products)["clue_hits"]
+        self.assertEqual((hits["layer"].tolist(), hits["z"].tolist()), ([74, 75], [327, 328]))
 
     def random_hits(self, kind):
         def event(n):

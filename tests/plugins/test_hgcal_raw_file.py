@@ -56,8 +56,8 @@ class RawFile(JobTest):
     def test_feds_belong_to_links_whichever_are_read(self):
         self.write_run([1], [1], [1])
         for settings, wanted in [
-            (["events.fed_ids=20, 10"], [20, 10]),
-            (["events.fed_ids=20, 10", "events.files=Run7_Link[02]*"], [10]),
+            (["events.link_feds=20, 10"], [20, 10]),
+            (["events.link_feds=20, 10", "events.files=Run7_Link[02]*"], [10]),
             (["events.trigger_link=-1"], [0, 1, 2]),
             (["events.trigger_link=1"], [0, 1]),
         ]:
@@ -143,8 +143,8 @@ class RawFile(JobTest):
             ("events.files=Run*, other/Run8*", "run 8 has no file of link 1"),
             ("events.files=other/Run7_Link1.bin", "Run7_Link1.bin is not named as"),
             ("events.files=Run7_Link1*", "no file is of link 0"),
-            ("events.fed_ids=4, 4", "two links have the FED 4"),
-            ("events.fed_ids=4", "link 2 needs value 2, but the list has only 1"),
+            ("events.link_feds=4, 4", "two links have the FED 4"),
+            ("events.link_feds=4", "link 2 needs value 2, but the list has only 1"),
         ]:
             with self.subTest(phrase):
                 self.assert_fails(2, phrase, settings=[setting])
@@ -165,6 +165,6 @@ class RawFile(JobTest):
         self.write(name(0), link_file(fragment(l1a=n, trigger=(k, 0)) for n, k in enumerate(kinds)))
         self.write(name(1), link_file(fragment(body, l1a=n) for n in range(4)))
         self.prepare("[job]\ninclude = hgcal/testbeam.ini\n" + SOURCE + raw.READOUT, "hgcal_digis")
-        output = self.run_job("events.fed_ids=7", "hgcal_unpack.select=beam", "out.select=beam")
+        output = self.run_job("events.link_feds=7", "hgcal_unpack.select=beam", "out.select=beam")
         self.assertEqual([event for _, _, event in output.ids], [0, 2])
         self.assertEqual([adc[333] for adc in output["hgcal_digis"].lists("adc")], [77, 77])

@@ -26,7 +26,7 @@ OURS = {
     "charged_only": False,
     "cut_candidates": False,
     "match_fraction": 0.75,
-    "shared_hits": False,
+    "use_links": False,
 }
 UPSTREAM = OURS | {"max_eta": 4.5, "origins": (0, 1, 2, 3)}
 UPSTREAM |= {"hard_scatter_only": True, "charged_only": True, "cut_candidates": True}
@@ -105,7 +105,7 @@ def twin_matches(data, keys):
             owners[kind, hit] = {label}
         links = data[f"lst_{kind}_links"]
         for hit, owner in zip(links["hit"], links["particle"], strict=True):
-            owners[kind, hit] |= {owner} if keys["shared_hits"] else set()
+            owners[kind, hit] |= {owner} if keys["use_links"] else set()
     tc, matches = data["lst_tc"], []
     for row in range(len(tc["pt"])):
         hits = {("hit", hit) for hit in tc["hits"][row][: tc["n_hits"][row]]}
@@ -206,13 +206,13 @@ class Matching(EfficiencyTest):
             owned_by([1, 1], [1, 0], links=[(1, 1), (1, 1), (0, -1)], pixel_links=[(0, 1)]),
         ]
         self.assertEqual(self.matches(*events), [-1, -1, -1])
-        self.assertEqual(self.matches(*events, shared_hits=True), [1, 1, -1])
+        self.assertEqual(self.matches(*events, use_links=True), [1, 1, -1])
 
     def test_a_candidate_with_two_matches_finds_both_and_is_a_duplicate_through_either(self):
         tc = [candidate(range(5)), candidate([5])]
         links = [(hit, 0) for hit in range(4)]
         both = event(tc, [particle()] * 2, [1] * 5 + [0], links=links)
-        self.assertEqual(self.matches(both, shared_hits=True), [1, 0])
+        self.assertEqual(self.matches(both, use_links=True), [1, 0])
         self.assertEqual(self.output.sums["lst_rates"].tolist(), [2, 2, 2, 0, 2])
 
 
@@ -287,8 +287,8 @@ class RandomEvents(EfficiencyTest):
         inputs = products_of(events)
         for preset, changes in [
             ("hetreco", {}),
-            ("upstream", {"shared_hits": True}),
-            ("hetreco", {"shared_hits": True, "match_fraction": 0.25, "min_pt": 2}),
+            ("upstream", {"use_links": True}),
+            ("hetreco", {"use_links": True, "match_fraction": 0.25, "min_pt": 2}),
         ]:
             output, sums = self.rate(*events, preset=preset, **changes), 0
             keys = (OURS if preset == "hetreco" else UPSTREAM) | changes
@@ -305,7 +305,7 @@ class RandomEvents(EfficiencyTest):
             self.assertGreater(sums[0, [FOUND, DUPLICATES]].min(), 15)
 
     def test_threads_batches_and_shards_change_nothing(self):
-        sections = module("lst.efficiency", shared_hits=True) + REPORT
+        sections = module("lst.efficiency", use_links=True) + REPORT
         wanted = self.process(sections, KEEP, products_of(self.random_events()), "job.threads=1")
         report = (self.folder / "rates.txt").read_text()
         for threads, batch in [(3, 1), (2, 2)]:
@@ -327,7 +327,7 @@ class BadInput(EfficiencyTest):
     def assert_bad(self, problem, bad_events):
         """They must add nothing to the sums, and leave their neighbours alone."""
         good = owned_by([0] * 10, [0] * 4)
-        output = self.rate(good, *bad_events, good, shared_hits=True)
+        output = self.rate(good, *bad_events, good, use_links=True)
         count = len(bad_events)
         self.assertEqual(output.problems, [{}, *[{f"efficiency.{problem}": 1}] * count, {}])
         self.assertEqual(output["lst_tc_matches"].lists("particle"), [[0], *[[]] * count, [0]])
@@ -344,19 +344,19 @@ class BadInput(EfficiencyTest):
         events = [owned_by([3]), owned_by([-2]), owned_by([], [2**31 - 1]), event(outer=[0])]
         for link in [(1, 0), (NO_HIT, 0), (0, 3), (0, -(2**31))]:
             events += [owned_by([0], [0], links=[link]), owned_by([0], [0], pixel_links=[link])]
-        self.assert_bad("stray_truth", events)
+        self.assert_bad("inconsistent", events)
 
     def test_truth_that_is_not_finite(self):
         names, values = ("pt", "eta", "phi", "vx", "vy", "vz"), (np.nan, np.inf, -np.inf)
         particles = [particle(**{name: value}) for name in names for value in values]
         self.assert_bad("not_finite", [event(particles=[particle(), each]) for each in particles])
 
-    def test_links_are_needed_only_with_shared_hits(self):
+    def test_links_are_needed_only_with_use_links(self):
         inputs = products_of([owned_by([0])])
         del inputs["lst_hit_links"], inputs["lst_pixel_hit_links"]
         output = self.process(module("lst.efficiency", preset="upstream"), KEEP, inputs)
         self.assertEqual(output.sums["lst_rates"].tolist(), [3, 1, 1, 0, 0])
-        self.assert_fails(2, "lst_hit_links", settings=["efficiency.shared_hits=true"])
+        self.assert_fails(2, "lst_hit_links", settings=["efficiency.use_links=true"])
 
     def test_mistaken_keys(self):
         self.prepare(module("lst.efficiency"), KEEP, products_of([event()]))

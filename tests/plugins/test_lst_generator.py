@@ -49,7 +49,7 @@ class Generated(JobTest):
 class Hits(Generated):
     def setUp(self):
         super().setUp()
-        output = self.generate(pile_up=400, jet_pt=1000)
+        output = self.generate(pileup=400, jet_pt=1000)
         self.hits, self.particles = output["lst_hits"], output["lst_particles"].columns
         self.owners = output["lst_hit_truth"]["particle"]
         self.modules = self.tracker.module_of(self.hits["det_id"])
@@ -117,7 +117,7 @@ class Hits(Generated):
 class Seeds(Generated):
     def setUp(self):
         super().setUp()
-        self.output = self.generate(pile_up=400)
+        self.output = self.generate(pileup=400)
         owners = self.output["lst_pixel_hit_truth"]["particle"][self.output["lst_seeds"]["hits"]]
         is_pure = (owners == owners[:, :1]).all(axis=1)
         self.assertTrue(0.7 < is_pure.mean() < 0.95)
@@ -179,7 +179,7 @@ class Seeds(Generated):
 
 class Collisions(Generated):
     def test_each_has_one_vertex(self):
-        p = self.generate(pile_up=300)["lst_particles"]
+        p = self.generate(pileup=300)["lst_particles"]
         is_prompt = p["origin"] == 0
         vertices = dict(zip(p["collision"][is_prompt], p["vz"][is_prompt], strict=True))
         self.assertEqual(len(set(p["vz"][is_prompt])), len(vertices))
@@ -192,7 +192,7 @@ class Collisions(Generated):
     def test_a_harder_jet_is_narrower_and_has_more_particles(self):
         counts, widths = [], []
         for jet_pt in (200, 1500):
-            output = self.generate(events=10, pile_up=0, jets=1, jet_pt=jet_pt)
+            output = self.generate(events=10, pileup=0, jets=1, jet_pt=jet_pt)
             for p in output["lst_particles"].events():
                 prompt = rows_of(p, p["origin"] == 0)
                 self.assertAlmostEqual(prompt["pt"].sum(), 0.65 * jet_pt, delta=30)
@@ -207,7 +207,7 @@ class Collisions(Generated):
 
 class Tracking(Generated):
     def test_the_chain_finds_the_particles_with_every_type_of_candidate(self):
-        output = self.generate(f"{MADE}, lst_tc", events=20, pile_up=60)
+        output = self.generate(f"{MADE}, lst_tc", events=20, pileup=60)
         wanted, found, sequences = 0, 0, set()
         for event in range(20):
             hits, _, particles, truth, pixel_truth = (
@@ -237,8 +237,8 @@ class Tracking(Generated):
 
     def test_a_hard_jet_gives_many_quintuplets_for_each_particle(self):
         output = self.generate(
-            "lst_t5_built, lst_particles", events=3, pile_up=0, jets=1, jet_pt=1000
+            "lst_t5_unmarked, lst_particles", events=3, pileup=0, jets=1, jet_pt=1000
         )
         self.assertGreater(
-            len(output["lst_t5_built"]["eta"]), 20 * len(output["lst_particles"]["pt"])
+            len(output["lst_t5_unmarked"]["eta"]), 20 * len(output["lst_particles"]["pt"])
         )

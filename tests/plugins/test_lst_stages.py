@@ -193,7 +193,7 @@ class Stages(JobTest):
             np.testing.assert_array_equal(each.ours["t5"]["part_of_pt5"], each.is_used_t5())
 
     def test_pile_up_in_every_part_of_the_tracker(self):
-        events = self.generate(events=5, pile_up=100)
+        events = self.generate(events=5, pileup=100)
         self.assert_agree(events)
 
         md = events[0].md
@@ -212,14 +212,14 @@ class Stages(JobTest):
 
     def test_jets(self):
         """At the default distance, hardly any pT3 is cross-cleaned."""
-        events = self.generate(events=3, pile_up=10, jet_pt=200, pt3_max_dr2=3e-3)
+        events = self.generate(events=3, pileup=10, jet_pt=200, pt3_max_dr2=3e-3)
         self.assert_agree(events)
         self.assertGreater(count_cleaned(events, "pt3_cleaned"), 1)
         self.assertGreater(self.output["lst_t5_extra"]["pt"].max(), 20)
 
     def test_another_pt_cut(self):
         """The same tracker from files, with those rows of the pixel map that the seeds need."""
-        keys = {"events": 2, "pile_up": 50}
+        keys = {"events": 2, "pileup": 50}
         usual = self.generate(**keys)
         bins = np.unique(np.concatenate([each.pls.superbin for each in usual]))
         bins = bins[(bins >= 0) & (bins < lst_geometry.SUPERBINS)]

@@ -13,7 +13,7 @@ PT5, PT3, T5, PLS = 7, 5, 4, 8
 
 
 def generator(**keys):
-    return section("source", "lst.generator", "events", **{"events": 3, "pile_up": 10, **keys})
+    return section("source", "lst.generator", "events", **{"events": 3, "pileup": 10, **keys})
 
 
 def rows_of(columns, *names):
@@ -46,7 +46,7 @@ class Case(JobTest):
 
 class Candidates(Case):
     def test_they_measure_their_particles(self):
-        products = self.generate(f"{INPUTS}, lst_particles, lst_*hit_truth", pile_up=40).products
+        products = self.generate(f"{INPUTS}, lst_particles, lst_*hit_truth", pileup=40).products
         # Without its seed, a track is found as a T5.
         products["lst_seeds"] = with_events(products["lst_seeds"], [0, None, 2])
         output = self.track(products, "lst_tc, lst_particles, lst_*hit_truth")
@@ -122,12 +122,12 @@ class Candidates(Case):
         self.assertEqual(flags_seen(1, 2), {0})
 
 
-JET = {"events": 1, "pile_up": 10, "jets": 1, "jet_pt": 400}
+JET = {"events": 1, "pileup": 10, "jets": 1, "jet_pt": 400}
 STAGES = {
     "lst_mini_doublets": "lst_md",
     "lst_segments": "lst_ls",
     "lst_triplets": "lst_t3",
-    "lst_quintuplets": "lst_t5_built",
+    "lst_quintuplets": "lst_t5_unmarked",
     "lst_pixel_quintuplets": "lst_pt5",
     "lst_pixel_triplets": "lst_pt3",
 }
@@ -152,9 +152,9 @@ class Limits(Case):
         self.assertNotEqual(self.run_job(f"lst_triplets.max_rows={count - 1}").problems, [{}])
 
     def test_cutting_down_costs_the_core_of_the_jet_and_nothing_else(self):
-        whole = self.generate("lst_t5_built", **JET)["lst_t5_built"]
+        whole = self.generate("lst_t5_unmarked", **JET)["lst_t5_unmarked"]
         cut = self.run_job("lst_quintuplets.max_pairs=20000")
-        kept = set(rows_of(cut["lst_t5_built"].columns, "hits"))
+        kept = set(rows_of(cut["lst_t5_unmarked"].columns, "hits"))
         is_lost = np.array([row not in kept for row in rows_of(whole.columns, "hits")])
         directions = np.exp(1j * whole["phi"])
         axis = directions[is_lost].mean()
@@ -179,7 +179,7 @@ class Limits(Case):
 
     def test_cross_cleaning_takes_what_it_may_not_compare_for_duplicates(self):
         whole = self.generate("lst_pls_cleaned", events=1)["lst_pls_cleaned"]["is_dup"]
-        cut = self.run_job("lst_cross_clean.max_pairs=0")
+        cut = self.run_job("lst_cross_clean.max_pairs=1")
         flags = cut["lst_pls_cleaned"]["is_dup"]
         self.assertEqual(list(cut.problems[0]), ["lst_cross_clean.cut_down"])
         self.assertEqual(
@@ -189,7 +189,7 @@ class Limits(Case):
 
 class Cleaning(Case):
     def test_each_distance_of_cross_cleaning_matters(self):
-        stored = self.generate("lst_*", events=2, pile_up=30, jet_pt=150).products
+        stored = self.generate("lst_*", events=2, pileup=30, jet_pt=150).products
         self.prepare(module("lst.cross_clean"), "lst_*_cleaned", stored)
         for key, kind in [("pt3", "pt3"), ("t5", "t5"), ("pls_t5", "pls"), ("pls", "pls")]:
             outputs = [self.run_job(f"cross_clean.{key}_max_dr2={value}") for value in (0, 0.5)]
@@ -202,7 +202,7 @@ class Versions(VersionsTest):
     def test_events_that_are_cut_down(self):
         settings = ["lst_mini_doublets.max_pairs=20000", "lst_segments.max_rows=400"]
         settings += ["lst_triplets.max_pairs=1500", "lst_quintuplets.max_rows=40"]
-        sections = CHAIN + TRACKER + generator(pile_up=3, jet_pt=100)
+        sections = CHAIN + TRACKER + generator(pileup=3, jet_pt=100)
         self.compare(sections, "lst_tc, lst_t5", settings=settings, timed=False)
         self.assertIn("cut_down", self.stderr)
 
@@ -249,15 +249,15 @@ class BadInput(Case):
             for column, value in fault.items():
                 seeds = changed(seeds, column, row, value)
         output = self.track(products | {"lst_seeds": seeds}, "lst_pls_extra, lst_tc")
-        self.assertEqual(output.problems, [{"lst_pixel_segments.bad_seed": len(faults)}])
+        self.assertEqual(output.problems, [{"lst_pixel_segments.unusable_seed": len(faults)}])
         self.assert_same_bits(output["lst_pls_extra"]["seed"], chosen[len(faults) :])
 
     def test_a_row_that_does_not_exist_spoils_only_its_event(self):
-        stored = self.generate("lst_*", pile_up=20).products
+        stored = self.generate("lst_*", pileup=20).products
         cases = [
             ("segments", "lst_ls", "lst_md", "module"),
             ("triplets", "lst_t3", "lst_ls", "md"),
-            ("quintuplets", "lst_t5_built", "lst_t3", "md"),
+            ("quintuplets", "lst_t5_unmarked", "lst_t3", "md"),
             ("pixel_quintuplets", "lst_pt5", "lst_t5_extra", "md"),
             ("pixel_quintuplets", "lst_pt5", "lst_pls_extra", "seed"),
             ("pixel_triplets", "lst_pt3", "lst_t3", "md"),
@@ -276,7 +276,7 @@ class BadInput(Case):
                     TRACKER + module(f"lst.{stage}"), made, products, "job.batch_events=3"
                 )
                 self.assertEqual(
-                    [list(each) for each in output.problems], [[], [f"{stage}.mismatched"], []]
+                    [list(each) for each in output.problems], [[], [f"{stage}.inconsistent"], []]
                 )
                 self.assert_same_product(output[made], with_events(stored[made], [0, None, 2]))
 
@@ -285,7 +285,7 @@ class BadInput(Case):
         output = self.process(
             TRACKER + module("lst.segments"), "lst_ls", stored, "tracker.coverage=0.3"
         )
-        self.assertEqual(list(output.problems[0]), ["segments.mismatched"])
+        self.assertEqual(list(output.problems[0]), ["segments.inconsistent"])
 
     def test_missing_conditions_are_asked_for_once(self):
         self.prepare(CHAIN + generator(), "lst_tc")

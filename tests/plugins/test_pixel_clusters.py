@@ -147,7 +147,7 @@ class Clusters(JobTest):
 
     def test_phase2_has_more_and_larger_modules(self):
         events = [event_of(np.array([[3999, 3999, 215], [1353, 1352, 0], [999, 998, 0]]), adc=3000)]
-        self.assertEqual(self.chain(events).problems, [{"cluster.bad_address": 2}])
+        self.assertEqual(self.chain(events).problems, [{"cluster.unknown_pixel": 2}])
         output = self.chain(events, "cluster.topology=phase2", "cut.topology=phase2")
         self.assertEqual(output["pixel_digis"]["cluster_id"].tolist(), [0, 0, INVALID])
 

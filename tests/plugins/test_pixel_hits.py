@@ -194,11 +194,11 @@ class Hits(HitsTest):
         table = {"module_id": [7], "n_clusters": 2}
         cases = [
             (digis, table, None),
-            (digis | {"row": [0, 0, 160]}, table, "bad_address"),
-            (digis | {"col": [0, 0, 416]}, table, "bad_address"),
-            (digis | {"col": [0, 0, 512]}, table, "bad_address"),
-            (digis | {"module_id": [7, 7, 1856]}, table, "bad_address"),
-            (digis, {"module_id": [7, 3999], "n_clusters": [2, 0]}, "bad_address"),
+            (digis | {"row": [0, 0, 160]}, table, "unknown_pixel"),
+            (digis | {"col": [0, 0, 416]}, table, "unknown_pixel"),
+            (digis | {"col": [0, 0, 512]}, table, "unknown_pixel"),
+            (digis | {"module_id": [7, 7, 1856]}, table, "unknown_pixel"),
+            (digis, {"module_id": [7, 3999], "n_clusters": [2, 0]}, "unknown_pixel"),
             (digis | {"module_id": [7, 7, 8]}, table, "inconsistent"),
             (digis | {"cluster_id": [0, 1, 2]}, table, "inconsistent"),
             (digis | {"cluster_id": [0, 1, NO_CLUSTER]}, table, "inconsistent"),
@@ -273,7 +273,7 @@ class DataFolder(HitsTest):
         self.write("gain.bin", pixel.gain_file(pixel.random_codes(self.random)))
         self.write("raw.bin", pixel.raw_file(pixel.random_raw(self.random)[:6]))
         self.sections = section("source", "pixel.raw_file", "events", files="raw.bin")
-        self.sections += section("conditions", "pixel.data_folder", "detector", folder=".")
+        self.sections += section("conditions", "pixel.data_directory", "detector", directory=".")
         self.sections += "[job]\ninclude = pixel/hits.ini\n"
 
     def test_runs_to_hits(self):
@@ -332,7 +332,7 @@ class Physics(JobTest):
     def test_generated_positions_come_back(self):
         job = SOURCE / "examples/pixel.ini"
         output = self.run_job("events.events=1", "out.file=out.h5", job=job)
-        truth, hits = output["pixel_true_hits"], output[HITS]
+        truth, hits = output["pixel_truth"], output[HITS]
         rows = nearest_hits(truth, hits)
         axes = ("x_local", "y_local")
         microns = 1e4 * np.array([hits[axis][rows] - truth[axis] for axis in axes])

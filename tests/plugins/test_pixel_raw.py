@@ -221,7 +221,7 @@ class Calibrate(JobTest):
         self.write("gain.bin", pixel.gain_file(pixel.random_codes(self.random)))
         events = [{"module_id": [1856]}, {"row": [160]}, {"col": [416]}, {"col": [415]}]
         self.assertEqual(self.calibrate(product("pixel.digis", events)).counts(), [0, 0, 0, 1])
-        self.assertEqual(self.output.problems, [{"calibrate.bad_address": 1}] * 3 + [{}])
+        self.assertEqual(self.output.problems, [{"calibrate.unknown_pixel": 1}] * 3 + [{}])
 
     def test_bad_gain_files_are_refused(self):
         codes = pixel.random_codes(self.random)

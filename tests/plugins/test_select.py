@@ -31,9 +31,9 @@ class ByContent(SelectTest):
         inputs = {"numbers": numbers([], [1], [1, 1], [1, 1, 1])}
         for keys, wanted in [
             ({}, [0, 1, 1, 1]),
-            ({"min": 2}, [0, 0, 1, 1]),
-            ({"max": 1}, [1, 1, 0, 0]),
-            ({"min": 1, "max": 2, "invert": "True"}, [1, 0, 0, 1]),
+            ({"min_rows": 2}, [0, 0, 1, 1]),
+            ({"max_rows": 1}, [1, 1, 0, 0]),
+            ({"min_rows": 1, "max_rows": 2, "invert": "True"}, [1, 0, 0, 1]),
         ]:
             self.assertEqual(self.mask("select.rows", inputs, in_product="numbers", **keys), wanted)
 
@@ -71,7 +71,13 @@ class ByContent(SelectTest):
     def test_mistakes(self):
         keys = {"in_product": "numbers", "column": "value"}
         self.assert_refused("select.rows", "needs the key 'in.product'")
-        self.assert_refused("select.rows", "min is above max", in_product="numbers", min=2, max=1)
+        self.assert_refused(
+            "select.rows",
+            "min_rows is above max_rows",
+            in_product="numbers",
+            min_rows=2,
+            max_rows=1,
+        )
         self.assert_refused("select.column", "needs one of min, max and equals", **keys)
         phrase = "numbers has no column 'valeu'; the nearest valid name is 'value'"
         self.assert_refused("select.column", phrase, **keys | {"column": "valeu"}, min=1)

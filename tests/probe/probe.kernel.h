@@ -71,7 +71,7 @@ HR_KERNEL(measure_events, struct repeat, m)
 #define PROBE_POINTS(X) X(float, x, , "", "") X(float, y, , "", "")
 HR_PRODUCT(probe_points, "probe.points", PROBE_POINTS);
 #define PROBE_RESULTS(X) \
-    X(float, of, [6], "", "log, exp, sin, cos and round of x; atan2 of y and x")
+    X(float, of, [9], "", "log, exp, sin, cos and round of x; then atan2, hypot, eta and delta_phi")
 HR_PRODUCT(probe_results, "probe.results", PROBE_RESULTS);
 
 struct functions {
@@ -94,6 +94,9 @@ HR_KERNEL(apply_functions, struct functions, m)
         of[3] = hr_cos(x);
         of[4] = hr_round(x);
         of[5] = hr_atan2(y, x);
+        of[6] = hr_hypot(x, y);
+        of[7] = hr_eta(hr_clamp(x, 0.001f, 1000), hr_clamp(y, -1000, 1000));
+        of[8] = hr_delta_phi(x, y);
     }
 }
 

@@ -187,7 +187,7 @@ class Shards(PackageTest, ShardTest):
 
 class Manual(PackageTest):
     def test_its_examples_run(self):
-        settings = options(["out.file=pixel.h5", "events.events=12", "events.clusters=300"])
+        settings = options(["out.file=pixel.h5", "events.events=12", "events.hits=300"])
         self.hetreco("run", SOURCE / "examples/pixel.ini", *settings)
         names = {"print": lambda *_: None}
         for block in re.findall(

@@ -105,7 +105,7 @@ class Pictures(PlotTest):
         self.assertAlmostEqual(np.median(surveyed), 14.5, delta=1)
 
     def test_pixel_occupancy_and_charge(self):
-        events = self.run_example("pixel", "events.events=2", "events.clusters=500")
+        events = self.run_example("pixel", "events.events=2", "events.hits=500")
         hits, digis = ak.flatten(events["pixel_rec_hits"]), ak.flatten(events["pixel_digis"])
         self.gather("a.h5")
         second_layer = hits[(hits.module_id >= 96) & (hits.module_id < 320)]

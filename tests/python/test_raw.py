@@ -61,7 +61,7 @@ class Raw(PackageTest):
 
     def test_the_pixel_unpacker_gets_the_digis_that_were_packed(self):
         rest = section("conditions", "pixel.generated_conditions") + module("pixel.unpack")
-        generator = section("source", "pixel.generator", events=2, clusters=300)
+        generator = section("source", "pixel.generator", events=2, hits=300)
         made = self.process(generator + rest, "pixel_feds, pixel_fed_words, pixel_digis_unpacked")
         collections = []
         for feds, words in zip(

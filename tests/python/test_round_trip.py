@@ -10,10 +10,10 @@ from support.package import PackageTest, lists
 from support.shards import SMALL_PARTS, ShardTest
 
 SMALL_JOBS = {
-    "pixel": ["events.clusters=200"],
+    "pixel": ["events.hits=200"],
     "hgcal": ["detector.modules=3", "out.keep=*, hgcal.cells, hgcal.modules"],
     "ecal": ["events.crystals=50"],
-    "lst_efficiency": ["events.pile_up=2", "out.type=hdf5.writer"],
+    "lst_efficiency": ["events.pileup=2", "out.type=hdf5.writer"],
 }
 
 

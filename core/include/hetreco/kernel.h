@@ -98,6 +98,19 @@ HR_FUNCTION hr_span hr_block_share(uint32_t count)
     return hr_range(begin, hr_min(begin + each, count));
 }
 
+/* How many rows an event has. */
+HR_FUNCTION uint32_t hr_rows_in(hr_rows rows, size_t event)
+{
+    return rows.offsets[event + 1] - rows.offsets[event];
+}
+
+/* So many items for each event, as the `from` of hr_size_output. It has no offsets. */
+HR_FUNCTION hr_rows hr_even_rows(uint32_t events, uint32_t each)
+{
+    const hr_rows rows = {events * each, events, NULL};
+    return rows;
+}
+
 /* The event that holds `row`, or rows.events if none does. */
 HR_FUNCTION uint32_t hr_event_of(hr_rows rows, uint32_t row)
 {

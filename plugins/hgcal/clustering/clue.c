@@ -11,11 +11,12 @@ static const hr_field fields[] = {
              .help = "radius of the density; a seed has no higher hit within it"),
     HR_PARAM(kappa, "9", .range = "0..", .help = "a seed's least density, in units of its noise"),
     HR_PARAM(outlier_factor, "2", .range = "1..1000", .help = "the longest link, in units of dc"),
-    HR_PARAM(max_pairs, "4e9", .help = "the most pairs of hits that an event's search may meet"),
+    HR_PARAM(reject_above_pairs, "4e9", .range = "1..",
+             .help = "the most pairs of hits that an event's search may meet"),
     HR_INPUT(hits, hgcal_clue_hits, "clue_hits"),
     HR_OUTPUT(points, hgcal_clue_points, "clue_points", .rows_of = "in.hits"),
     HR_PROBLEM(unusable_hit, CLUE_UNUSABLE_HIT_HELP),
-    HR_PROBLEM(too_crowded, "the event may have more candidate pairs than max_pairs",
+    HR_PROBLEM(too_crowded, "the event may have more candidate pairs than reject_above_pairs",
                .rejects = true),
 };
 
@@ -29,7 +30,7 @@ static void setup(hr_setup *setup, void *self)
     m->density_reach = 1.001f * m->dc;
     m->link_reach = 1.001f * m->dm;
     const uint64_t side = 2 * clue_tiles_within(m->link_reach) + 1;
-    m->max_pairs_in_tiles = m->max_pairs / (side * side);
+    m->max_pairs_in_tiles = m->reject_above_pairs / (side * side);
 }
 
 static void sort_by_id(hr_batch *batch, struct clue *m)

@@ -50,7 +50,7 @@ HR_FUNCTION void clue_list_bits(struct clue_bit_lists *lists)
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t bits = byte;
         HR_UNROLLED (k, 8) {
-            lists->of[byte][k] = (uint32_t)__builtin_ctz(bits | 256);
+            lists->of[byte][k] = hr_lowest_bit(bits | 256);
             bits &= bits - 1;
         }
     }
@@ -100,7 +100,7 @@ HR_FUNCTION uint32_t *clue_append_chosen(uint32_t *__restrict__ end, uint32_t fi
         const uint32_t byte = chosen >> 8 * part & 0xff;
         HR_VECTOR (k, 8)
             end[k] = first + 8 * (uint32_t)part + lists->of[byte][k];
-        end += __builtin_popcount(byte);
+        end += hr_popcount(byte);
     }
     return end;
 }

@@ -20,7 +20,7 @@ enum {
 
 struct clue {
     float dc, kappa, outlier_factor;
-    uint64_t max_pairs;
+    uint64_t reject_above_pairs;
     struct {
         hgcal_clue_hits hits;
     } in;
@@ -74,7 +74,7 @@ HR_FUNCTION uint32_t clue_tile_of(const hgcal_clue_hits *hits, size_t row)
 /* `pairs_in_tiles` adds up the squares of the tiles' numbers of hits. */
 HR_FUNCTION bool clue_is_too_crowded(const struct clue *m, uint64_t hits, uint64_t pairs_in_tiles)
 {
-    return pairs_in_tiles > m->max_pairs_in_tiles && hits * hits > m->max_pairs;
+    return pairs_in_tiles > m->max_pairs_in_tiles && hits * hits > m->reject_above_pairs;
 }
 
 HR_FUNCTION float clue_distance2(float dx, float dy)
@@ -103,7 +103,7 @@ struct clue_link {
 
 HR_FUNCTION struct clue_link clue_no_link(uint32_t own_rank)
 {
-    const struct clue_link link = {clue_as_integer(__builtin_inff()), 0, own_rank};
+    const struct clue_link link = {clue_as_integer(HR_INFINITY), 0, own_rank};
     return link;
 }
 

@@ -23,7 +23,7 @@ static void run(hr_batch *batch, void *self)
 {
     struct layer_clusters *m = self;
     const size_t hits = m->in.hits.rows.count;
-    const hr_rows events = {.count = m->in.hits.rows.events, .events = m->in.hits.rows.events};
+    const hr_rows events = hr_even_rows(m->in.hits.rows.events, 1);
     m->seed_counts = hr_scratch_filled(batch, events.count + 1, sizeof *m->seed_counts, 0);
     layer_clusters_count_seeds(batch, hits, m);
     hr_size_output(batch, &m->out.clusters.rows, events, m->seed_counts);

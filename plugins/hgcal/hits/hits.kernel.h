@@ -94,8 +94,7 @@ HR_FUNCTION struct hit merged(struct hit outer, struct hit inner)
     struct hit sum;
     sum.energy = (is_negative ? 0 : outer.energy) + inner.energy;
     sum.mip_energy = (is_negative ? 0 : outer.mip_energy) + inner.mip_energy;
-    sum.sigma_noise =
-        hr_sqrt(inner.sigma_noise * inner.sigma_noise + outer.sigma_noise * outer.sigma_noise);
+    sum.sigma_noise = hr_hypot(inner.sigma_noise, outer.sigma_noise);
     sum.time = merged_time(outer, inner);
     sum.flags = 0;
     return sum;
@@ -174,7 +173,7 @@ HR_FUNCTION uint32_t select_by_vectors(const struct hits *m, const struct hits_p
             verdicts[lane] = first_verdict(m, part, (size_t)first + lane);
         uint32_t rest = candidates_among(verdicts) & UINT32_MAX << (done - first);
         for (; rest != 0; rest &= rest - 1) {
-            const uint32_t lane = (uint32_t)__builtin_ctz(rest), c = first + lane;
+            const uint32_t lane = hr_lowest_bit(rest), c = first + lane;
             kept[count] = c;
             count += verdicts[lane] == KEPT || is_selected(m, hit_of_cell(m, part, c), c);
         }

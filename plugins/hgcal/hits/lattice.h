@@ -61,14 +61,13 @@ HR_FUNCTION uint32_t detid_of_cell(struct wafer wafer, int32_t u, int32_t v)
            (uint32_t)u << CELL_U_SHIFT;
 }
 
-/* Its plane is 0 unless it is silicon in a layer of today's geometry. */
-HR_FUNCTION struct wafer wafer_of(uint32_t detid)
+/* Its plane is 0 unless it is silicon in one of the first HGCAL_MAX_PLANES. */
+HR_FUNCTION struct wafer wafer_of(uint32_t detid, uint32_t ee_planes)
 {
     const uint32_t section = (detid >> HGCAL_DETECTOR_SHIFT) - HGCAL_DETECTOR_EE;
     const uint32_t layer = (detid >> HGCAL_SILICON_LAYER_SHIFT) % HGCAL_LAYER_CODES;
-    const uint32_t plane = layer + section * HGCAL_EE_PLANES;
-    const uint32_t last_plane =
-        section == 0 ? (uint32_t)HGCAL_EE_PLANES : (uint32_t)HGCAL_MAX_PLANES;
+    const uint32_t plane = layer + section * ee_planes;
+    const uint32_t last_plane = section == 0 ? ee_planes : (uint32_t)HGCAL_MAX_PLANES;
     struct wafer wafer;
     wafer.type = (detid >> HGCAL_WAFER_TYPE_SHIFT) % HGCAL_WAFER_TYPES;
     wafer.plane = section < 2 && layer > 0 && plane <= last_plane ? plane : 0;

@@ -1,11 +1,13 @@
 /* hgcal.place_rechits: the simulation's silicon rec hits to those that clustering takes. */
 #include "../modules.h"
-#include "place.kernel.h"
+#include "place_rechits.kernel.h"
 #include "simulation_constants.h"
 
 #define HR_SELF struct place_rechits
 static const hr_field fields[] = {
     HR_PARAM(ecut, "3", .range = "0..1e6", .help = "least energy, in units of the noise"),
+    HR_PARAM(layer_offset, "26", .range = "1..31",
+             .help = "the layers of EE, as for hgcal.rechits. All defaults here are V16's"),
     HR_PARAM(layer_weights, V16_LAYER_WEIGHTS, .unit = "MeV/MIP", .range = "0..1e6",
              .help = "for the noise, as are the next four; from layer 0"),
     HR_LIST(noise_fc, noise_count, NOISE_FC, .unit = "fC", .range = POSITIVE,
@@ -38,7 +40,7 @@ static float noise_of(const struct place_rechits *m, size_t plane, size_t type)
     if (plane == 0 || type >= m->noise_count)
         return -1;
     const float *corrections =
-        plane <= HGCAL_EE_PLANES ? m->ee_thickness_correction : m->hef_thickness_correction;
+        plane <= m->layer_offset ? m->ee_thickness_correction : m->hef_thickness_correction;
     return (float)(0.001 * m->noise_fc[type] * m->layer_weights[plane] /
                    (m->fc_per_mip[type] * corrections[type]));
 }

@@ -1,4 +1,5 @@
 #include "../hgcal.h"
+#include "time_error.h"
 
 #include <hetreco/math.h>
 
@@ -47,8 +48,8 @@ HR_FUNCTION uint32_t encode_signal_over_noise(float ratio)
 
 HR_FUNCTION float time_error(const struct rechits *m, float ratio)
 {
-    const float noise = m->time_noise_term / hr_clamp(ratio, m->time_min_son, m->time_max_son);
-    return hr_sqrt(noise * noise + m->time_const_term * m->time_const_term);
+    return time_error_at(ratio, m->time_noise_term, m->time_const_term, m->time_min_son,
+                         m->time_max_son);
 }
 
 HR_FUNCTION float wafer_scale(const struct rechits *m, uint32_t type)

@@ -5,8 +5,9 @@
 #define PLUGINS_HGCAL_RAW_FORMAT_H
 
 #include "../hgcal.h"
+#include "readout.h"
 
-#include <hetreco/kernel.h>
+#include <hetreco/math.h>
 
 enum { SLINK_HEADER_WORDS = 2, SLINK_TRAILER_WORDS = 2 };
 enum { SLINK_LEAST_WORDS = SLINK_HEADER_WORDS + SLINK_TRAILER_WORDS };

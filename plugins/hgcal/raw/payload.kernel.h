@@ -58,11 +58,6 @@ HR_FUNCTION void store_digi(const hgcal_digis_out *digis, size_t row, uint32_t e
     digis->flags[row] = flags;
 }
 
-HR_FUNCTION size_t row_of_lowest(const struct erx *erx, uint64_t channels)
-{
-    return erx->first_row + (size_t)__builtin_popcountll(~channels & (channels - 1));
-}
-
 /* Pass-through: a full entry for each channel -------------------------------------------------- */
 
 HR_FUNCTION bool decode_full_entries(struct payload *payload, const hgcal_digis_out *digis,
@@ -74,7 +69,7 @@ HR_FUNCTION bool decode_full_entries(struct payload *payload, const hgcal_digis_
         const uint32_t entry = (uint32_t)(peek(payload) >> 32);
         if (!advance(payload, 32))
             return false;
-        store_digi(digis, row_of_lowest(erx, rest), entry, erx, flags);
+        store_digi(digis, erx->first_row + hr_lowest_bit(rest), entry, erx, flags);
     }
     return true;
 }
@@ -121,7 +116,7 @@ HR_FUNCTION bool decode_suppressed_entries(struct payload *payload, const hgcal_
         const struct entry_form *form = &entry_forms[top >> 60];
         if (!advance(payload, 8U * form->bytes))
             return false;
-        store_digi(digis, row_of_lowest(erx, rest), full_entry(top, form), erx,
+        store_digi(digis, erx->first_row + hr_lowest_bit(rest), full_entry(top, form), erx,
                    payload->flags_suppression ? form->flags : 0);
     }
     return advance(payload, -payload->at % 32);

@@ -112,7 +112,7 @@ HR_FUNCTION size_t spread_sub_packet(const uint8_t *bytes, size_t at, struct spr
         return at + sizeof header / 2;
     at += sizeof header;
     for (uint64_t rest = field_of(header, ERX_CHANNELS); rest != 0; rest &= rest - 1) {
-        const size_t c = first + (size_t)__builtin_ctzll(rest);
+        const size_t c = first + hr_lowest_bit(rest);
         const struct entry_form *form = &entry_forms[(size_t)bytes[at] >> 4];
         const uint32_t entry = full_entry(peek_bytes(bytes + at), form);
         at += form->bytes;

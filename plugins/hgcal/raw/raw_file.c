@@ -22,7 +22,7 @@ struct pending {
 struct raw_file {
     hr_files files;
     int32_t trigger_link;
-    uint32_t fed_ids[MAX_LINKS], fed_id_count;
+    uint32_t link_feds[MAX_LINKS], link_fed_count;
     struct {
         hgcal_raw_fragments_out fragments;
         hgcal_raw_words_out words;
@@ -46,7 +46,7 @@ static const hr_field fields[] = {
              .help = "named as Run123_Link1_File0000000000.bin; shell patterns are allowed"),
     HR_PARAM(trigger_link, "0", .range = "-1..63",
              .help = "the link that has no ECON-D data; -1 if there is none"),
-    HR_LIST(fed_ids, fed_id_count, "",
+    HR_LIST(link_feds, link_fed_count, "",
             .help = "by link number, without the trigger's; by default 0, 1, 2 and so on"),
     HR_OUTPUT(fragments, hgcal_raw_fragments, "hgcal_raw_fragments"),
     HR_OUTPUT(words, hgcal_raw_words, "hgcal_raw_words"),
@@ -60,13 +60,13 @@ static const hr_field fields[] = {
 static void assign_fed(hr_setup *setup, struct raw_file *m, int32_t link, size_t index)
 {
     const uint32_t place = (uint32_t)(link - (m->trigger_link >= 0 && link > m->trigger_link));
-    if (m->fed_id_count > 0 && place >= m->fed_id_count)
-        hr_refuse(setup, "fed_ids", "fed_ids: link %d needs value %u, but the list has only %u",
-                  link, place + 1, m->fed_id_count);
-    const uint32_t id = m->fed_id_count > 0 ? m->fed_ids[place] : place;
-    for (size_t fed = 0; fed < m->fed_count && place < m->fed_id_count; fed++)
+    if (m->link_fed_count > 0 && place >= m->link_fed_count)
+        hr_refuse(setup, "link_feds", "link_feds: link %d needs value %u, but the list has only %u",
+                  link, place + 1, m->link_fed_count);
+    const uint32_t id = m->link_fed_count > 0 ? m->link_feds[place] : place;
+    for (size_t fed = 0; fed < m->fed_count && place < m->link_fed_count; fed++)
         if (m->id_of_fed[fed] == id)
-            hr_refuse(setup, "fed_ids", "fed_ids: two links have the FED %u", id);
+            hr_refuse(setup, "link_feds", "link_feds: two links have the FED %u", id);
     m->link_of_fed[m->fed_count] = index;
     m->id_of_fed[m->fed_count++] = id;
 }

@@ -106,7 +106,7 @@ static void add_truth(const struct showers *s, const struct spot *spot, float mi
     const size_t row = truth->rows.count;
     if (!hr_add_rows(s->batch, &truth->rows, s->event, 1))
         return;
-    const struct wafer wafer = wafer_of(spot->detid);
+    const struct wafer wafer = wafer_of(spot->detid, HGCAL_EE_PLANES);
     const struct point point =
         point_on_wafer(wafer, spot->u, spot->v, USUAL_WAFER_SIZE, USUAL_WAFER_SIZE);
     truth->layer[row] = clue_layer_of(wafer);

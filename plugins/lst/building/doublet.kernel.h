@@ -15,7 +15,7 @@ struct doublet {
 struct doublets {
     lst_md md;
     lst_geometry geometry;
-    hr_problem mismatched;
+    hr_problem inconsistent;
     struct doublet *table; /* with a spare row, for references that lead nowhere */
 };
 
@@ -31,10 +31,10 @@ HR_FUNCTION bool is_in_disc(struct doublet doublet)
 
 HR_FUNCTION float distance_of(struct doublet doublet)
 {
-    return in_quadrature(doublet.r, doublet.z);
+    return hr_hypot(doublet.r, doublet.z);
 }
 
-/* Safe even in an event that is mismatched. */
+/* Safe even in an event that is inconsistent. */
 HR_FUNCTION uint32_t module_of(const struct doublets *doublets, size_t row)
 {
     return hr_min((uint32_t)doublets->md.module[row], doublets->geometry.rows.count - 1);
@@ -48,7 +48,7 @@ HR_KERNEL(doublets_load, struct doublets, d)
         HR_EACH_TILE (tile, span) {
             float r[HR_TILE], phi[HR_TILE];
             HR_EACH_LANE (i, k, tile) {
-                r[k] = in_quadrature(md->x[i], md->y[i]);
+                r[k] = hr_hypot(md->x[i], md->y[i]);
                 phi[k] = hr_atan2(md->y[i], md->x[i]);
             }
             HR_EACH_LOOK_UP (k, tile) {
@@ -65,7 +65,7 @@ HR_KERNEL(doublets_load, struct doublets, d)
                            !is_on_module(&d->geometry, module, md->x[i], md->y[i], md->z[i]);
             }
         }
-        hr_report(d->mismatched, span.event, unknown);
+        hr_report(d->inconsistent, span.event, unknown);
     }
 }
 
@@ -105,7 +105,7 @@ HR_FUNCTION float bend_in_disc(struct doublet a, struct doublet b, float dphi)
 HR_FUNCTION float segment_bend(struct doublet a, struct doublet b)
 {
     const float in_barrel = angle_between(a.at, minus(b.at, a.at));
-    return is_in_disc(b) ? bend_in_disc(a, b, delta_phi(b.phi, a.phi)) : in_barrel;
+    return is_in_disc(b) ? bend_in_disc(a, b, hr_delta_phi(b.phi, a.phi)) : in_barrel;
 }
 
 /* Whether duplicate removal places a piece that starts here by its second hit, in layer or disc 2,

@@ -49,8 +49,7 @@ HR_CONSTANT float LAYER_DISTANCES[LST_LAST_LAYER] = {
 /* The sine and cosine of the angle between the sensors and the beam, as y and x. */
 HR_FUNCTION struct vector md_incline(struct md_module module)
 {
-    const struct vector in_barrel =
-        scaled(vector_of(1, module.drdz), 1 / in_quadrature(1, module.drdz));
+    const struct vector in_barrel = scaled(vector_of(1, module.drdz), 1 / hr_hypot(1, module.drdz));
     return either_vector(module.layer >= LST_FIRST_DISC, vector_of(0, 1), in_barrel);
 }
 
@@ -136,7 +135,7 @@ HR_KERNEL(md_locate_hits, struct mini_doublets, m)
                 is_on_module(&m->geometry, module, hits->x[hit], hits->y[hit], hits->z[hit]);
             const float across =
                 dot(vector_of(hits->x[hit], hits->y[hit]), m->modules[module].across);
-            m->across[hit] = is_placed ? across : __builtin_inff();
+            m->across[hit] = is_placed ? across : HR_INFINITY;
             misplaced += !is_placed;
             if (hits->det_id[hit] != m->geometry.det_id[module])
                 md_note_upper_hit(m, span, hit, module);

@@ -56,7 +56,7 @@ HR_FUNCTION float t5_rz_term(struct helix helix, struct doublet hit, float drdz)
 {
     const float in_r = helix_miss_in_r(helix, hit), in_z = helix_miss_in_z(helix, hit);
     const float miss = (is_in_disc(hit) | (drdz >= 1)) ? in_r : in_z;
-    const float projection = hr_max(drdz, 1.0f) / in_quadrature(1, drdz);
+    const float projection = hr_max(drdz, 1.0f) / hr_hypot(1, drdz);
     return 12 * square(miss / (pitch_of(layer_of(hit)) * projection));
 }
 

@@ -10,9 +10,9 @@ static const hr_field fields[] = {
     HR_CONDITIONS(cut, lst_pt_cut),
     HR_INPUT(md, lst_md, "lst_md"),
     HR_INPUT(t3, lst_t3, "lst_t3"),
-    HR_OUTPUT(t5, lst_t5, "lst_t5_built"),
-    HR_OUTPUT(extra, lst_t5_extra, "lst_t5_extra"),
-    MISMATCHED_FIELD,
+    HR_OUTPUT(t5, lst_t5, "lst_t5_unmarked"),
+    HR_OUTPUT(t5_extra, lst_t5_extra, "lst_t5_extra"),
+    INCONSISTENT_FIELD,
 };
 
 static void index_families(hr_batch *batch, struct quintuplets *m)
@@ -32,10 +32,10 @@ static void run(hr_batch *batch, void *self)
 {
     struct quintuplets *m = self;
     const hr_rows md = m->in.md.rows, t3 = m->in.t3.rows;
-    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->mismatched);
-    m->md_of = resolve(batch, m->mismatched, t3, m->in.t3.md, 3, md);
+    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->inconsistent);
+    m->md_of = resolve(batch, m->inconsistent, t3, m->in.t3.md, 3, md);
     m->search = SEARCH_OF(m);
-    m->search.mismatched = m->mismatched;
+    m->search.inconsistent = m->inconsistent;
     search_begin(batch, &m->search, t3, T5_CHUNK);
 
     index_families(batch, m);
@@ -52,7 +52,7 @@ static void run(hr_batch *batch, void *self)
     t5_test_rest(batch, search_list_survivors(batch, &m->search), m);
 
     const size_t found = search_list_found(batch, &m->search, &m->out.t5.rows);
-    search_size_like_found(batch, &m->search, &m->out.extra.rows);
+    search_size_like_found(batch, &m->search, &m->out.t5_extra.rows);
     m->asks_if_tight = true;
     t5_test_rz(batch, found, m);
     t5_fill_fits(batch, found, m);

@@ -18,9 +18,9 @@ struct quintuplets {
     } in;
     struct {
         lst_t5_out t5;
-        lst_t5_extra_out extra;
+        lst_t5_extra_out t5_extra;
     } out;
-    hr_problem cut_down, mismatched;
+    hr_problem cut_down, inconsistent;
 
     struct doublets doublets;
     const uint32_t (*md_of)[3]; /* by triplet */
@@ -224,10 +224,10 @@ HR_KERNEL(t5_test_rest, struct quintuplets, m)
 HR_FUNCTION void t5_store_fits(const struct quintuplets *m, size_t row, const struct quintuplet *q)
 {
     const lst_t5_out *t5 = &m->out.t5;
-    const lst_t5_extra_out *extra = &m->out.extra;
+    const lst_t5_extra_out *extra = &m->out.t5_extra;
     const struct doublet landmark = either_doublet(is_innermost(q->at[0]), q->at[1], q->at[0]);
     const struct circle circle = t5_fit_circle(q);
-    t5->eta[row] = eta_of(landmark.r, landmark.z);
+    t5->eta[row] = hr_eta(landmark.r, landmark.z);
     t5->phi[row] = landmark.phi;
     t5->score[row] = t5_anchor_chi2(q, circle);
     extra->circle[row][0] = circle.centre.x;
@@ -235,7 +235,7 @@ HR_FUNCTION void t5_store_fits(const struct quintuplets *m, size_t row, const st
     extra->circle[row][2] = circle.radius;
     extra->pt[row] = q->inner.radius * GEV_PER_CM;
     extra->first_phi[row] = q->at[0].phi;
-    extra->last_eta[row] = eta_of(q->at[4].r, q->at[4].z);
+    extra->last_eta[row] = hr_eta(q->at[4].r, q->at[4].z);
 }
 
 /* The hits that are not anchors add to the score. */
@@ -266,7 +266,7 @@ HR_KERNEL(t5_fill_fits, struct quintuplets, m)
 HR_KERNEL(t5_fill_parts, struct quintuplets, m)
 {
     const lst_t5_out *t5 = &m->out.t5;
-    const lst_t5_extra_out *extra = &m->out.extra;
+    const lst_t5_extra_out *extra = &m->out.t5_extra;
     const struct doublet *table = m->doublets.table;
     HR_EACH_EVENT (span, t5->rows) {
         const uint32_t first_md = m->in.md.rows.offsets[span.event];

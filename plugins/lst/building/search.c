@@ -119,5 +119,5 @@ void search_size_like_found(hr_batch *batch, const struct search *search, hr_row
         .counts = hr_scratch(batch, (size_t)events + 1, sizeof(uint32_t)),
     };
     search_count_by_event(batch, events, &sizes);
-    hr_size_output(batch, output, (hr_rows){events, events, NULL}, sizes.counts);
+    hr_size_output(batch, output, hr_even_rows(events, 1), sizes.counts);
 }

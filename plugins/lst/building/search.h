@@ -3,7 +3,7 @@
 #ifndef PLUGINS_LST_SEARCH_H
 #define PLUGINS_LST_SEARCH_H
 
-#include "../lst.h"
+#include "../conditions/maps.h"
 #include "../references.h"
 #include "search.kernel.h"
 

@@ -32,7 +32,7 @@ struct search_list {
 struct search {
     uint64_t max_pairs;
     uint32_t max_rows;
-    hr_problem cut_down, mismatched;
+    hr_problem cut_down, inconsistent;
     hr_rows seekers;
     uint32_t width; /* of a chunk */
 
@@ -56,7 +56,7 @@ struct search {
 
 HR_FUNCTION bool is_mismatched(const struct search *search, uint32_t event)
 {
-    return search->mismatched.counts && search->mismatched.counts[event] > 0;
+    return search->inconsistent.counts && search->inconsistent.counts[event] > 0;
 }
 
 HR_FUNCTION void want_range(const struct search *search, size_t seeker, const uint32_t range[2])
@@ -76,14 +76,14 @@ HR_FUNCTION void sieve_chunk(const struct search *search, size_t chunk, uint32_t
 {
     const uint32_t mask = search->masks[chunk] & passed;
     search->masks[chunk] = mask;
-    search->list.counts[chunk] = (uint32_t)__builtin_popcount(mask);
+    search->list.counts[chunk] = hr_popcount(mask);
 }
 
 /* From seekers to chunks --------------------------------------------------------------------- */
 
 HR_FUNCTION uint32_t chunks_for(const struct search *search, uint32_t partners)
 {
-    return (partners + search->width - 1) >> __builtin_popcount(search->width - 1);
+    return (partners + search->width - 1) >> hr_popcount(search->width - 1);
 }
 
 HR_FUNCTION hr_span places_in_run(const struct search *search, uint32_t event, uint32_t run)
@@ -169,12 +169,12 @@ HR_KERNEL(search_fill_chunks, struct search, search)
 
 /* From chunks to pairs, and on --------------------------------------------------------------- */
 
-/* Returns the mask without the partner that it has stored. */
+/* Returns the mask without the partner that it has stored. The mask may be 0. */
 HR_FUNCTION uint32_t store_pair(const struct search *search, uint32_t pair, uint32_t seeker,
                                 uint32_t first, uint32_t mask)
 {
     search->next.seekers[pair] = seeker;
-    search->next.partners[pair] = first + (uint32_t)__builtin_popcount(~mask & (mask - 1));
+    search->next.partners[pair] = first + hr_popcount(~mask & (mask - 1));
     return mask & (mask - 1);
 }
 
@@ -226,7 +226,7 @@ struct event_sizes {
 HR_KERNEL(search_count_by_event, struct event_sizes, sizes)
 {
     HR_EACH (event, hr_block_share(sizes->rows.events))
-        sizes->counts[event] = sizes->rows.offsets[event + 1] - sizes->rows.offsets[event];
+        sizes->counts[event] = hr_rows_in(sizes->rows, event);
 }
 
 /* Cutting down ------------------------------------------------------------------------------- */

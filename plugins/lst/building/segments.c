@@ -11,16 +11,16 @@ static const hr_field fields[] = {
     HR_CONDITIONS(cut, lst_pt_cut),
     HR_INPUT(md, lst_md, "lst_md"),
     HR_OUTPUT(ls, lst_ls, "lst_ls"),
-    MISMATCHED_FIELD,
+    INCONSISTENT_FIELD,
 };
 
 static void run(hr_batch *batch, void *self)
 {
     struct segments *m = self;
     const hr_rows md = m->in.md.rows;
-    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->mismatched);
+    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->inconsistent);
     m->search = SEARCH_OF(m);
-    m->search.mismatched = m->mismatched;
+    m->search.inconsistent = m->inconsistent;
     search_begin(batch, &m->search, md, LS_CHUNK);
 
     m->bends = hr_scratch(batch, md.count, sizeof *m->bends);

@@ -25,7 +25,7 @@ struct segments {
     struct {
         lst_ls_out ls;
     } out;
-    hr_problem cut_down, mismatched;
+    hr_problem cut_down, inconsistent;
 
     struct doublets doublets;
     struct ls_bend *bends;
@@ -57,7 +57,7 @@ HR_KERNEL(ls_describe_doublets, struct segments, m)
 /* The largest bend of a segment that ends here. */
 HR_FUNCTION float ls_bend_limit(struct doublet outer, float scattering, float pt_cut)
 {
-    const float blur = in_quadrature(scattering, BEAM_OFFSET / outer.r);
+    const float blur = hr_hypot(scattering, BEAM_OFFSET / outer.r);
     return half_turn(outer.r, pt_cut) + (is_in_disc(outer) ? 0 : blur);
 }
 
@@ -104,7 +104,7 @@ HR_FUNCTION bool ls_may_follow(const struct segments *m, struct doublet inner, s
 
     const float most_dphi = hr_abs(rate * (in_disc ? z - inner.z : r - inner.r));
     return ((in_disc & fits_disc) | (!in_disc & fits_barrel)) &
-           (hr_abs(delta_phi(m->outer.phi[place], inner.phi)) <= most_dphi);
+           (hr_abs(hr_delta_phi(m->outer.phi[place], inner.phi)) <= most_dphi);
 }
 
 HR_KERNEL(ls_sieve, struct segments, m)
@@ -139,7 +139,7 @@ HR_FUNCTION bool ls_passes(struct doublet a, struct doublet b, struct ls_bend in
     const float turn = half_turn(length_of(minus(b.at, a.at)), pt_cut);
     const float resolution = RESOLUTION / inner.gap * (ls_foreshortening(a) + ls_foreshortening(b));
     const float variance = square(resolution) + square(inner.scattering);
-    return (hr_abs(delta_phi(b.phi, a.phi)) <= limit) & (hr_abs(bend) <= limit) &
+    return (hr_abs(hr_delta_phi(b.phi, a.phi)) <= limit) & (hr_abs(bend) <= limit) &
            (hr_abs(inner.bend - outer.bend) < turn + hr_sqrt(variance)) &
            ls_agrees(a, inner, bend, turn, variance) & ls_agrees(b, outer, bend, turn, variance);
 }

@@ -3,15 +3,16 @@
 #ifndef PLUGINS_LST_TRACK_KERNEL_H
 #define PLUGINS_LST_TRACK_KERNEL_H
 
+#include "../conditions/maps.h"
 #include "../lst.h"
-#include "../plane.kernel.h"
+#include "../magnet.h"
+#include "circle.kernel.h"
 
-#define GEV_PER_CM (2.99792458e-3f * 3.8f) /* pT over the radius of its circle */
-#define LUMINOUS_Z 15.0f                   /* collisions are no further from the centre */
-#define BEAM_OFFSET 0.1f                   /* nor further from the axis */
-#define PS_PITCH 0.15f                     /* the length of a macro-pixel */
-#define STRIP_PITCH 5.0f                   /* and of a strip in a 2S module */
-#define RESOLUTION 0.02f                   /* across the strips */
+#define LUMINOUS_Z 15.0f /* collisions are no further from the centre */
+#define BEAM_OFFSET 0.1f /* nor further from the axis */
+#define PS_PITCH 0.15f   /* the length of a macro-pixel */
+#define STRIP_PITCH 5.0f /* and of a strip in a 2S module */
+#define RESOLUTION 0.02f /* across the strips */
 
 #define HIGH_PT 2.0f   /* above this, radii need agree less well */
 #define NO_FIT_PT 5.0f /* above this, most chi2 are not cut */
@@ -55,7 +56,7 @@ HR_FUNCTION float layer_scattering(uint32_t layer, float pt_cut)
 /* In a tilted module, the length of a pixel blurs a bend by this fraction. Else it is 0. */
 HR_FUNCTION float tilt_blur(float drdz, float gap)
 {
-    return PS_PITCH / 2 * drdz / (gap * in_quadrature(1, drdz));
+    return PS_PITCH / 2 * drdz / (gap * hr_hypot(1, drdz));
 }
 
 HR_FUNCTION float half_turn_sine(float chord, float pt)

@@ -19,7 +19,7 @@ struct betas {
 HR_FUNCTION float azimuth_limit(struct doublet c, float scattering, float pt_cut)
 {
     return half_turn(c.r, pt_cut) +
-           in_quadrature(scattering_allowed(scattering, pt_cut), BEAM_OFFSET / c.r);
+           hr_hypot(scattering_allowed(scattering, pt_cut), BEAM_OFFSET / c.r);
 }
 
 /* Against the radial direction, half way from a to c. */
@@ -94,7 +94,7 @@ HR_FUNCTION struct betas refine_betas(struct betas beta, float inner_length, flo
 /* Where c is in a disc, the direction at d comes from the azimuths, not from the segment. */
 HR_FUNCTION float outer_beta_at_end(struct doublet a, struct doublet c, struct doublet d, float end)
 {
-    const float dphi = delta_phi(d.phi, c.phi), dphi_at_end = dphi + turn_to_strip_end(d, end);
+    const float dphi = hr_delta_phi(d.phi, c.phi), dphi_at_end = dphi + turn_to_strip_end(d, end);
     const float direction = bend_in_disc(c, d, dphi_at_end) - (is_in_disc(a) ? dphi : dphi_at_end);
     const float in_discs = angle_between(d.at, minus(d.at, a.at)) - direction;
     return is_in_disc(c) ? in_discs : beta_at_strip_end(a.at, c, d, end);
@@ -107,7 +107,8 @@ HR_FUNCTION bool is_tracklet(struct doublet a, struct doublet b, struct doublet 
     const bool starts_in_disc = is_in_disc(a);
     const struct vector chord = minus(d.at, a.at), outer = minus(d.at, c.at);
     const float inner_bend = segment_bend(a, b), midway = bend_midway(a.at, c.at);
-    const float outer_dphi = delta_phi(d.phi, c.phi), outer_bend = bend_in_disc(c, d, outer_dphi);
+    const float outer_dphi = hr_delta_phi(d.phi, c.phi),
+                outer_bend = bend_in_disc(c, d, outer_dphi);
 
     struct betas beta;
     beta.chord = length_of(chord);
@@ -124,7 +125,7 @@ HR_FUNCTION bool is_tracklet(struct doublet a, struct doublet b, struct doublet 
     beta.strip_blur = starts_in_disc ? 0 : strip_blur(d, midway, beta.chord);
 
     const float limit = azimuth_limit(c, beta.scattering, pt_cut);
-    const bool is_in_reach = (hr_abs(delta_phi(d.phi, b.phi)) <= limit) &
+    const bool is_in_reach = (hr_abs(hr_delta_phi(d.phi, b.phi)) <= limit) &
                              (hr_abs(midway) <= limit) &
                              (hr_abs(beta.in) < inner_beta_limit(a, b, beta.chord, pt_cut));
     beta = refine_betas(beta, length_of(minus(b.at, a.at)), length_of(outer), starts_in_disc);

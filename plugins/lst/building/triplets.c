@@ -11,17 +11,17 @@ static const hr_field fields[] = {
     HR_INPUT(md, lst_md, "lst_md"),
     HR_INPUT(ls, lst_ls, "lst_ls"),
     HR_OUTPUT(t3, lst_t3, "lst_t3"),
-    MISMATCHED_FIELD,
+    INCONSISTENT_FIELD,
 };
 
 static void run(hr_batch *batch, void *self)
 {
     struct triplets *m = self;
     const hr_rows md = m->in.md.rows, ls = m->in.ls.rows;
-    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->mismatched);
-    m->md_of = resolve(batch, m->mismatched, ls, m->in.ls.md, 2, md);
+    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->inconsistent);
+    m->md_of = resolve(batch, m->inconsistent, ls, m->in.ls.md, 2, md);
     m->search = SEARCH_OF(m);
-    m->search.mismatched = m->mismatched;
+    m->search.inconsistent = m->inconsistent;
     search_begin(batch, &m->search, ls, T3_CHUNK);
 
     m->bin_of = hr_scratch(batch, ls.count, sizeof *m->bin_of);

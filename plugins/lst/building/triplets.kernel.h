@@ -17,7 +17,7 @@ struct triplets {
     struct {
         lst_t3_out t3;
     } out;
-    hr_problem cut_down, mismatched;
+    hr_problem cut_down, inconsistent;
 
     struct doublets doublets;
     const uint32_t (*md_of)[2]; /* by segment */

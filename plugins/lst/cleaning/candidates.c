@@ -18,7 +18,7 @@ static const hr_field fields[] = {
     HR_INPUT(pls_extra, lst_pls_extra, "lst_pls_extra", .rows_of = "in.pls"),
     HR_INPUT(pls_flags, lst_dup_flags, "lst_pls_cleaned", .rows_of = "in.pls"),
     HR_OUTPUT(tc, lst_tc, "lst_tc"),
-    MISMATCHED_FIELD,
+    INCONSISTENT_FIELD,
 };
 
 static void run(hr_batch *batch, void *self)
@@ -29,9 +29,9 @@ static void run(hr_batch *batch, void *self)
     const hr_rows t5 = m->pieces[TC_T5] = m->in.t5.rows;
     const hr_rows pls = m->pieces[TC_PLS] = m->in.pls.rows;
     const size_t items = (size_t)pt5.count + pt3.count + t5.count + pls.count;
-    m->pls_of_pt5 = resolve(batch, m->mismatched, pt5, m->in.pt5_extra.pls, 1, pls);
-    m->t5_of_pt5 = resolve(batch, m->mismatched, pt5, m->in.pt5_extra.t5, 1, t5);
-    m->pls_of_pt3 = resolve(batch, m->mismatched, pt3, m->in.pt3_extra.pls, 1, pls);
+    m->pls_of_pt5 = resolve(batch, m->inconsistent, pt5, m->in.pt5_extra.pls, 1, pls);
+    m->t5_of_pt5 = resolve(batch, m->inconsistent, pt5, m->in.pt5_extra.t5, 1, t5);
+    m->pls_of_pt3 = resolve(batch, m->inconsistent, pt3, m->in.pt3_extra.pls, 1, pls);
 
     for (int kind = 0; kind < TC_KINDS; kind++)
         m->chosen[kind] = hr_scratch(batch, (size_t)m->pieces[kind].count + 1, sizeof(uint32_t));
@@ -41,7 +41,7 @@ static void run(hr_batch *batch, void *self)
 
     m->counts = hr_scratch(batch, (size_t)pls.events + 1, sizeof *m->counts);
     tc_count_by_event(batch, pls.events, m);
-    hr_size_output(batch, &m->out.tc.rows, (hr_rows){pls.events, pls.events, NULL}, m->counts);
+    hr_size_output(batch, &m->out.tc.rows, hr_even_rows(pls.events, 1), m->counts);
     tc_fill(batch, items, m);
 }
 

@@ -21,7 +21,7 @@ struct candidates {
     struct {
         lst_tc_out tc;
     } out;
-    hr_problem mismatched;
+    hr_problem inconsistent;
 
     const uint32_t *pls_of_pt5, *t5_of_pt5, *pls_of_pt3;
     hr_rows pieces[TC_KINDS];
@@ -57,7 +57,8 @@ HR_FUNCTION uint32_t tc_count(const struct candidates *m, uint32_t event, int ki
 HR_KERNEL(tc_count_by_event, struct candidates, m)
 {
     HR_EACH (event, hr_block_share(m->in.pls.rows.events))
-        m->counts[event] = m->mismatched.counts[event] ? 0 : tc_count(m, (uint32_t)event, TC_KINDS);
+        m->counts[event] =
+            m->inconsistent.counts[event] ? 0 : tc_count(m, (uint32_t)event, TC_KINDS);
 }
 
 HR_FUNCTION void tc_store_hits(const lst_tc_out *tc, size_t row, uint8_t type, const uint32_t *hits,
@@ -121,7 +122,7 @@ HR_FUNCTION void tc_fill_kind(const struct candidates *m, int kind)
 {
     const uint32_t *before = m->chosen[kind];
     HR_EACH_EVENT (span, m->pieces[kind]) {
-        if (m->mismatched.counts[span.event])
+        if (m->inconsistent.counts[span.event])
             continue;
         const uint32_t first = m->counts[span.event] + tc_count(m, span.event, kind);
         HR_EACH (i, span)

@@ -10,7 +10,8 @@ static const hr_field fields[] = {
     HR_PARAM(pls_t5_max_dr2, "1e-3", .range = "0..1", .help = "a quad from a T5 candidate"),
     HR_PARAM(pls_max_dr2, "1e-6", .range = "0..1",
              .help = "a quad from the pLS of a pT5 or pT3 candidate"),
-    HR_PARAM(max_pairs, "1e9", .help = "the most pairs to try in one comparison of an event"),
+    HR_PARAM(max_pairs, "1e9", .range = "1..",
+             .help = "the most pairs to try in one comparison of an event"),
     HR_INPUT(pls, lst_pls, "lst_pls"),
     HR_INPUT(pls_flags, lst_dup_flags, "lst_pls_pass2", .rows_of = "in.pls"),
     HR_INPUT(t5, lst_t5, "lst_t5"),
@@ -25,7 +26,7 @@ static const hr_field fields[] = {
     HR_OUTPUT(pls_flags, lst_dup_flags, "lst_pls_cleaned", .rows_of = "in.pls"),
     HR_PROBLEM(cut_down, "pieces in the most crowded places were taken for duplicates, to keep "
                          "within max_pairs"),
-    MISMATCHED_FIELD,
+    INCONSISTENT_FIELD,
 };
 
 static void meet(hr_batch *batch, const struct cross_clean *m, struct meeting meeting,
@@ -93,8 +94,8 @@ static void run(hr_batch *batch, void *self)
     struct cross_clean *m = self;
     const hr_rows pls = m->in.pls.rows, t5 = m->in.t5.rows;
     const hr_rows pt3 = m->in.pt3_extra.rows, pt5 = m->in.pt5_extra.rows;
-    m->pls_of_pt3 = resolve(batch, m->mismatched, pt3, m->in.pt3_extra.pls, 1, pls);
-    m->pls_of_pt5 = resolve(batch, m->mismatched, pt5, m->in.pt5_extra.pls, 1, pls);
+    m->pls_of_pt3 = resolve(batch, m->inconsistent, pt3, m->in.pt3_extra.pls, 1, pls);
+    m->pls_of_pt5 = resolve(batch, m->inconsistent, pt5, m->in.pt5_extra.pls, 1, pls);
     m->pls_uses = hr_scratch_filled(batch, (size_t)pls.count + 1, sizeof *m->pls_uses, 0);
     m->is_pls_rival = hr_scratch(batch, pls.count, sizeof *m->is_pls_rival);
     m->pt3_seed_eta = hr_scratch(batch, pt3.count, sizeof *m->pt3_seed_eta);

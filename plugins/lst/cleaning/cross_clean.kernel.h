@@ -1,5 +1,5 @@
 /* Cross-cleaning: flags a pT3, a T5 or a pLS that repeats a track of a better kind. */
-#include "../plane.kernel.h"
+#include "../scalar.kernel.h"
 #include "index.kernel.h"
 
 /* Rows that are still `alive` meet the rivals of an index, and lose to any that they find. */
@@ -37,7 +37,7 @@ HR_FUNCTION enum encounter meet_in_cell(const struct meeting *meeting, size_t i,
         return TOO_CROWDED;
     for (uint32_t link = cell->link; link > 0; link = rivals->links[link - 1]) {
         const float deta = meeting->eta[i] - rivals->eta[link - 1];
-        const float dphi = delta_phi(meeting->phi[i], rivals->phi[link - 1]);
+        const float dphi = hr_delta_phi(meeting->phi[i], rivals->phi[link - 1]);
         if (deta * deta + dphi * dphi < rivals->max_dr2)
             return OPPOSED;
     }
@@ -113,7 +113,7 @@ struct cross_clean {
     struct {
         lst_dup_flags_out pt3_flags, t5_flags, pls_flags;
     } out;
-    hr_problem cut_down, mismatched;
+    hr_problem cut_down, inconsistent;
 
     const uint32_t *pls_of_pt3, *pls_of_pt5;
     uint32_t *pls_uses; /* with a spare row, for references that lead nowhere */

@@ -17,9 +17,10 @@
              .help = "nearer rows are duplicates, whatever their hits")
 #define MIN_SHARED_HITS_FIELD(value, allowed) \
     HR_PARAM(min_shared_hits, value, .range = (allowed), .help = "so many make rows duplicates")
-#define WORK_LIMIT_FIELDS                                                                        \
-    HR_PARAM(max_pairs, "1e9", .help = "the most pairs of rows that an event's index may hold"), \
-        HR_PROBLEM(too_crowded, "the event has more candidate pairs than max_pairs",             \
+#define WORK_LIMIT_FIELDS                                                                     \
+    HR_PARAM(reject_above_pairs, "1e9", .range = "1..",                                       \
+             .help = "the most pairs of rows that an event's index may hold"),                \
+        HR_PROBLEM(too_crowded, "the event has more candidate pairs than reject_above_pairs", \
                    .rejects = true)
 
 #endif

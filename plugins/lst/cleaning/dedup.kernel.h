@@ -6,7 +6,7 @@
 #ifndef PLUGINS_LST_DEDUP_KERNEL_H
 #define PLUGINS_LST_DEDUP_KERNEL_H
 
-#include "../plane.kernel.h"
+#include "../scalar.kernel.h"
 #include "index.kernel.h"
 
 /* Each step declares only the members that it uses. */
@@ -14,7 +14,7 @@ struct dedup {
     float max_deta, max_dphi, max_dr2;
     bool no_pls_dupclean;
     uint32_t min_shared_hits;
-    uint64_t max_pairs;
+    uint64_t reject_above_pairs;
     struct {
         lst_t5 t5;
         lst_pls pls;
@@ -37,7 +37,7 @@ typedef bool dedup_rule(const struct dedup *m, uint32_t i, uint32_t j);
 HR_FUNCTION bool are_near(const struct dedup *m, const float *eta, const float *phi, uint32_t i,
                           uint32_t j)
 {
-    const float deta = eta[i] - eta[j], dphi = delta_phi(phi[i], phi[j]);
+    const float deta = eta[i] - eta[j], dphi = hr_delta_phi(phi[i], phi[j]);
     return deta * deta + dphi * dphi < m->max_dr2;
 }
 
@@ -69,7 +69,7 @@ struct contender {
 HR_FUNCTION struct contender contender_of(size_t row, const float *scores, bool score_settles)
 {
     const struct contender contender = {(uint32_t)row, scores,
-                                        score_settles ? scores[row] : __builtin_inff()};
+                                        score_settles ? scores[row] : HR_INFINITY};
     return contender;
 }
 
@@ -93,7 +93,7 @@ HR_FUNCTION bool is_beaten_by_key(const struct dedup *m, struct contender i, uin
 {
     const uint64_t *signatures = m->by_hit.signatures;
     const uint32_t j = (link - 1) / slots;
-    const uint32_t lacking = (uint32_t)__builtin_popcountll(signatures[i.row] & ~signatures[j]);
+    const uint32_t lacking = hr_popcount(signatures[i.row] & ~signatures[j]);
     /* One test, not two: each branch here is hard to predict. */
     const uint32_t worse = i.scores[j] > i.worst_rival ? UINT32_MAX : 0;
     return (lacking | worse) <= most_unshared && j != i.row && beats(m, i.row, j);
@@ -186,7 +186,7 @@ HR_FUNCTION bool is_beaten_nearby(const struct dedup *m, hr_span event, uint32_t
 HR_FUNCTION bool is_too_crowded(const struct dedup *m, hr_span span)
 {
     const uint64_t nearby = m->by_position.pairs ? m->by_position.pairs[span.event] : 0;
-    const bool is_over = m->by_hit.pairs[span.event] + nearby > m->max_pairs;
+    const bool is_over = m->by_hit.pairs[span.event] + nearby > m->reject_above_pairs;
     hr_report(m->too_crowded, span.event, is_over && span.begin + hr_thread() == span.first);
     return is_over;
 }

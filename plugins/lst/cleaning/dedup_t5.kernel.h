@@ -4,7 +4,7 @@ HR_FUNCTION bool t5_in_window(const struct dedup *m, uint32_t i, uint32_t j)
 {
     const lst_t5 *t5 = &m->in.t5;
     return !(hr_abs(t5->eta[i] - t5->eta[j]) > m->max_deta) &&
-           !(hr_abs(delta_phi(t5->phi[i], t5->phi[j])) > m->max_dphi);
+           !(hr_abs(hr_delta_phi(t5->phi[i], t5->phi[j])) > m->max_dphi);
 }
 
 HR_FUNCTION bool t5_share_enough(const struct dedup *m, uint32_t counted, uint32_t other)

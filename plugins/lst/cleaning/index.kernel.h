@@ -127,7 +127,7 @@ HR_FUNCTION void add_hits(const struct lst_index *index, uint32_t slots)
                 signature |= signature_bit(hit);
             }
             index->signatures[row] = signature;
-            if ((uint32_t)__builtin_popcountll(signature) + most_repeats < slots)
+            if (hr_popcount(signature) + most_repeats < slots)
                 most_repeats = hr_max(most_repeats, count_repeats(&index->hits[first], slots));
         }
         hr_block_add64(&index->pairs[span.event], pairs);

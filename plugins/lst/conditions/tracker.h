@@ -2,7 +2,7 @@
 #ifndef PLUGINS_LST_TRACKER_H
 #define PLUGINS_LST_TRACKER_H
 
-#include "../lst.h"
+#include "maps.h"
 
 #include <hetreco/io.h>
 

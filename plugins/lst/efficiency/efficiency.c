@@ -16,7 +16,7 @@ struct efficiency {
     uint32_t origins[LST_FROM_INTERACTION + 1], origin_count;
     bool hard_scatter_only, charged_only, cut_candidates;
     float match_fraction;
-    bool shared_hits;
+    bool use_links;
     float pt_range[2], eta_range[2];
     uint32_t pt_bins, eta_bins;
     struct {
@@ -30,7 +30,7 @@ struct efficiency {
         lst_particle_matches_out particle_matches;
         hr_sums rates, rates_by_pt, rates_by_eta;
     } out;
-    hr_problem unknown_hit, stray_truth, not_finite;
+    hr_problem unknown_hit, inconsistent, not_finite;
     hr_axis log_pt_axis, eta_axis;
 };
 
@@ -54,7 +54,7 @@ static const hr_field fields[] = {
                      "Default: false; upstream true"),
     HR_PARAM(match_fraction, "0.75", .range = "0..0.99",
              .help = "a particle matches if it owns more than this of a candidate's hits"),
-    HR_PARAM(shared_hits, "false", .help = "read the further owners of hits from the links"),
+    HR_PARAM(use_links, "false", .help = "read the further owners of hits from the links"),
     HR_PARAM(pt_range, "0.1, 100", .range = "1e-6..1e6", .unit = "GeV",
              .help = "of the logarithmic axis; its end bins also take what lies beyond"),
     HR_PARAM(pt_bins, "30", .range = "1..1000", .help = "on that axis"),
@@ -64,9 +64,9 @@ static const hr_field fields[] = {
     HR_INPUT(particles, lst_particles, "lst_particles"),
     HR_INPUT(hit_truth, lst_truth_labels, "lst_hit_truth"),
     HR_INPUT(pixel_hit_truth, lst_truth_labels, "lst_pixel_hit_truth"),
-    HR_INPUT(hit_links, lst_truth_links, "lst_hit_links", .help = "only with shared_hits"),
+    HR_INPUT(hit_links, lst_truth_links, "lst_hit_links", .help = "only with use_links"),
     HR_INPUT(pixel_hit_links, lst_truth_links, "lst_pixel_hit_links",
-             .help = "only with shared_hits"),
+             .help = "only with use_links"),
     HR_OUTPUT(tc_matches, lst_tc_matches, "lst_tc_matches", .rows_of = "in.tc"),
     HR_OUTPUT(particle_matches, lst_particle_matches, "lst_particle_matches",
               .rows_of = "in.particles"),
@@ -75,7 +75,7 @@ static const hr_field fields[] = {
     HR_SUMS(rates_by_eta, "lst_rates_by_eta", .help = COUNTS "; without max_eta"),
     HR_PROBLEM(unknown_hit, "a candidate has too many hits, or one beyond the rows of the truth",
                .rejects = true),
-    HR_PROBLEM(stray_truth, "a label or a link names a particle or a hit that the event lacks",
+    HR_PROBLEM(inconsistent, "a label or a link names a particle or a hit that the event lacks",
                .rejects = true),
     HR_PROBLEM(not_finite, "a particle's momentum or vertex is not finite", .rejects = true),
 };
@@ -122,7 +122,7 @@ static void setup(hr_setup *setup, void *self)
     add_axes(setup, m);
     if (m->origin_count == 0)
         hr_refuse(setup, "origins", "origins is empty, so no particle could be selected");
-    if (!m->shared_hits) {
+    if (!m->use_links) {
         hr_disable(setup, "in.hit_links");
         hr_disable(setup, "in.pixel_hit_links");
     }
@@ -215,8 +215,8 @@ static void count_candidates(const struct efficiency *m, uint32_t event)
 static struct matcher matcher_of(const struct efficiency *m, uint32_t event)
 {
     const uint32_t *offsets = m->in.particles.rows.offsets;
-    const lst_truth_links *outer_links = m->shared_hits ? &m->in.hit_links : NULL;
-    const lst_truth_links *pixel_links = m->shared_hits ? &m->in.pixel_hit_links : NULL;
+    const lst_truth_links *outer_links = m->use_links ? &m->in.hit_links : NULL;
+    const lst_truth_links *pixel_links = m->use_links ? &m->in.pixel_hit_links : NULL;
     return (struct matcher){
         .outer = hit_owners_of(&m->in.hit_truth, outer_links, event),
         .pixel = hit_owners_of(&m->in.pixel_hit_truth, pixel_links, event),
@@ -243,7 +243,7 @@ static bool check_event(const struct efficiency *m, const struct matcher *matche
     for (uint32_t row = particles[event]; row < particles[event + 1]; row++)
         not_finite += !is_finite(&m->in.particles, row);
     hr_report(m->unknown_hit, event, unknown);
-    hr_report(m->stray_truth, event, strays);
+    hr_report(m->inconsistent, event, strays);
     hr_report(m->not_finite, event, not_finite);
     return unknown == 0 && strays == 0 && not_finite == 0;
 }

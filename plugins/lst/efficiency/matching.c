@@ -1,16 +1,18 @@
 #include "matching.h"
 
+#include <hetreco/math.h>
+
 #define NO_LINK UINT32_MAX
 
 struct hit_owners hit_owners_of(const lst_truth_labels *labels, const lst_truth_links *links,
                                 uint32_t event)
 {
     const uint32_t first_hit = labels->rows.offsets[event];
-    struct hit_owners owners = {.hit_count = labels->rows.offsets[event + 1] - first_hit};
+    struct hit_owners owners = {.hit_count = hr_rows_in(labels->rows, event)};
     if (owners.hit_count > 0)
         owners.label = &labels->particle[first_hit];
     if (links)
-        owners.link_count = links->rows.offsets[event + 1] - links->rows.offsets[event];
+        owners.link_count = hr_rows_in(links->rows, event);
     if (links && owners.link_count > 0) {
         owners.link_hit = &links->hit[links->rows.offsets[event]];
         owners.link_particle = &links->particle[links->rows.offsets[event]];

@@ -5,7 +5,7 @@
 static const hr_field fields[] = {
     SEARCH_FIELDS("2e7", "100000"),
     SEEDED_FIELDS,
-    HR_INPUT(t5, lst_t5, "lst_t5_built"),
+    HR_INPUT(t5, lst_t5, "lst_t5_unmarked"),
     HR_INPUT(t5_extra, lst_t5_extra, "lst_t5_extra", .rows_of = "in.t5"),
     HR_INPUT(t5_flags, lst_dup_flags, "lst_t5_after_build", .rows_of = "in.t5"),
     HR_OUTPUT(pt5, lst_pt5, "lst_pt5"),

@@ -6,9 +6,9 @@ static const hr_field fields[] = {
     HR_CONDITIONS(cut, lst_pt_cut),
     HR_INPUT(seeds, lst_seeds, "lst_seeds"),
     HR_OUTPUT(pls, lst_pls, "lst_pls"),
-    HR_OUTPUT(extra, lst_pls_extra, "lst_pls_extra"),
-    HR_PROBLEM(bad_seed, "a seed has no pT, a negative error, a last hit beyond r = 50 cm, or "
-                         "another impossible value; it is not used"),
+    HR_OUTPUT(pls_extra, lst_pls_extra, "lst_pls_extra"),
+    HR_PROBLEM(unusable_seed, "a seed has no pT, a negative error, a last hit beyond r = 50 cm, or "
+                              "another impossible value; it is not used"),
 };
 
 static void run(hr_batch *batch, void *self)
@@ -23,7 +23,7 @@ static void run(hr_batch *batch, void *self)
     m->pt = hr_scratch(batch, seeds.count, sizeof *m->pt);
     pls_choose(batch, seeds.count, m);
     hr_size_output(batch, &m->out.pls.rows, seeds, m->counts);
-    hr_size_output(batch, &m->out.extra.rows, seeds, m->extra_counts);
+    hr_size_output(batch, &m->out.pls_extra.rows, seeds, m->extra_counts);
     pls_fill(batch, seeds.count, m);
 }
 

@@ -8,9 +8,9 @@ struct pixel_segments {
     } in;
     struct {
         lst_pls_out pls;
-        lst_pls_extra_out extra;
+        lst_pls_extra_out pls_extra;
     } out;
-    hr_problem bad_seed;
+    hr_problem unusable_seed;
 
     uint32_t *counts, *extra_counts; /* by seed */
     float *eta, *phi, *score, *pt;
@@ -24,16 +24,16 @@ HR_KERNEL(pls_choose, struct pixel_segments, m)
         uint32_t unsound = 0;
         HR_EACH_SIMD (i, span) {
             const struct seed seed = seed_at(s, i);
-            const float slope = s->pz[i] / in_quadrature(s->px[i], s->py[i]);
+            const float slope = s->pz[i] / hr_hypot(s->px[i], s->py[i]);
             const bool is_sound = is_seed_sound(s, i);
             m->counts[i] = m->extra_counts[i] = is_sound & (seed.pt > pt_cut - 2 * seed.pt_error);
-            m->eta[i] = eta_of(seed.pt, s->last_pz[i]);
+            m->eta[i] = hr_eta(seed.pt, s->last_pz[i]);
             m->phi[i] = hr_atan2(s->last_py[i], s->last_px[i]);
             m->score[i] = square(seed.first_z + radial_length(&seed) * slope - seed.last_z);
             m->pt[i] = seed.pt;
             unsound += !is_sound;
         }
-        hr_report(m->bad_seed, span.event, unsound);
+        hr_report(m->unusable_seed, span.event, unsound);
     }
 }
 
@@ -51,9 +51,9 @@ HR_FUNCTION void pls_store(const struct pixel_segments *m, size_t row, size_t i,
     pls->score[row] = finite_score(m->score[i]);
     pls->is_quad[row] = is_quad;
     pls->is_dup[row] = 0;
-    m->out.extra.seed[row] = (uint32_t)i - first_seed;
-    m->out.extra.pt[row] = m->pt[i];
-    m->out.extra.charge[row] = m->in.seeds.charge[i];
+    m->out.pls_extra.seed[row] = (uint32_t)i - first_seed;
+    m->out.pls_extra.pt[row] = m->pt[i];
+    m->out.pls_extra.charge[row] = m->in.seeds.charge[i];
 }
 
 HR_KERNEL(pls_fill, struct pixel_segments, m)

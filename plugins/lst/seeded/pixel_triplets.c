@@ -16,9 +16,9 @@ static void mark_what_pt5_use(hr_batch *batch, struct seeded *m)
 {
     const lst_pt5_extra *pt5 = &m->in.pt5_extra;
     const lst_t5_extra *t5 = &m->in.t5_extra;
-    m->pls_of_pt5 = resolve(batch, m->mismatched, pt5->rows, pt5->pls, 1, m->in.pls_extra.rows);
-    m->t5_of_pt5 = resolve(batch, m->mismatched, pt5->rows, pt5->t5, 1, t5->rows);
-    m->t3_of_t5 = resolve(batch, m->mismatched, t5->rows, t5->t3, 2, m->in.t3.rows);
+    m->pls_of_pt5 = resolve(batch, m->inconsistent, pt5->rows, pt5->pls, 1, m->in.pls_extra.rows);
+    m->t5_of_pt5 = resolve(batch, m->inconsistent, pt5->rows, pt5->t5, 1, t5->rows);
+    m->t3_of_t5 = resolve(batch, m->inconsistent, t5->rows, t5->t3, 2, m->in.t3.rows);
     pt3_mark_used(batch, pt5->rows.count, m);
 }
 

@@ -96,7 +96,7 @@ HR_FUNCTION void pt3_store(const struct seeded *m, size_t row, uint32_t event)
     extra->pls[row] = pls - m->in.pls_extra.rows.offsets[event];
     extra->t3[row] = t3 - m->pieces.offsets[event];
     extra->pt[row] = circle.radius * GEV_PER_CM;
-    extra->eta[row] = eta_of(landmark.r, landmark.z);
+    extra->eta[row] = hr_eta(landmark.r, landmark.z);
     extra->phi[row] = landmark.phi;
 }
 

@@ -29,7 +29,7 @@ HR_FUNCTION bool is_seed_sound(const lst_seeds *s, size_t i)
                       hr_abs(s->last_x[i]) + hr_abs(s->last_y[i]) + hr_abs(s->last_z[i]) +
                       hr_abs(s->last_px[i]) + hr_abs(s->last_py[i]) + hr_abs(s->last_pz[i]);
     const bool is_in_tracker =
-        (in_quadrature(s->last_x[i], s->last_y[i]) < 50) & (hr_abs(s->last_z[i]) < 300);
+        (hr_hypot(s->last_x[i], s->last_y[i]) < 50) & (hr_abs(s->last_z[i]) < 300);
     return (sum < 1e7f) & is_in_tracker & (s->pt_err[i] >= 0) & (s->eta_err[i] >= 0) &
            (hr_abs(s->px[i]) + hr_abs(s->py[i]) > least) &
            (hr_abs(s->last_px[i]) + hr_abs(s->last_py[i]) > least) &
@@ -82,7 +82,7 @@ HR_FUNCTION int32_t seed_bin(float value, float reach, int32_t bins)
 /* Its row in the pixel map, or -1. As in CMSSW, a bin beyond one axis spills into the next. */
 HR_FUNCTION int32_t seed_map_row(const lst_seeds *s, size_t i, const struct seed *seed)
 {
-    const float eta = eta_of(in_quadrature(s->px[i], s->py[i]), s->pz[i]);
+    const float eta = hr_eta(hr_hypot(s->px[i], s->py[i]), s->pz[i]);
     const int32_t eta_bin = seed_bin(eta, LST_ETA_REACH, LST_ETA_BINS);
     const int32_t phi_bin = seed_bin(hr_atan2(s->py[i], s->px[i]), (float)HR_PI, LST_PHI_BINS);
     const int32_t dz_bin = seed_bin(s->dz[i], LST_DZ_REACH, LST_DZ_BINS);
@@ -106,7 +106,7 @@ HR_FUNCTION bool seed_points_at(const struct seed *seed, struct doublet c, float
     const float pitch = pitch_of(layer_of(c)), margin = PIXEL_PITCH + pitch;
     const float steep = steepening(c.r, pt_cut), dr = c.r - b.r, dz = hr_abs(c.z - b.z);
     const float allowed = scattering_allowed(scattering_between(b, c), pt_cut);
-    const float cosh_eta = in_quadrature(1, seed->slope);
+    const float cosh_eta = hr_hypot(1, seed->slope);
     const float arc_excess = square(dr * GEV_PER_CM / seed->pt) / 24;
     const float lever = is_in_disc(c) ? lever_in_disc(dz, cosh_eta) : dr;
     const float eta_blur = seed->eta_error * lever * (is_in_disc(c) ? 1 : cosh_eta);
@@ -130,7 +130,7 @@ HR_FUNCTION bool is_seeded_tracklet(const struct seed *seed, struct doublet c, s
 {
     const struct vector chord = minus(d.at, seed->last), outer = minus(d.at, c.at);
     const float midway = bend_midway(seed->first, c.at), rough_out = angle_between(outer, chord);
-    const float blur = luminous_blur(c, bend_in_disc(c, d, delta_phi(d.phi, c.phi)));
+    const float blur = luminous_blur(c, bend_in_disc(c, d, hr_delta_phi(d.phi, c.phi)));
 
     struct betas beta;
     beta.chord = length_of(chord);

@@ -6,18 +6,18 @@ void seeded_begin(hr_batch *batch, struct seeded *m, hr_rows pieces, const void 
                   uint32_t length)
 {
     const hr_rows pls = m->in.pls_extra.rows;
-    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->mismatched);
-    m->seed_of = resolve(batch, m->mismatched, pls, m->in.pls_extra.seed, 1, m->in.seeds.rows);
+    m->doublets = load_doublets(batch, m->in.md, m->geometry, m->inconsistent);
+    m->seed_of = resolve(batch, m->inconsistent, pls, m->in.pls_extra.seed, 1, m->in.seeds.rows);
     m->is_pls_used = hr_scratch_filled(batch, pls.count, sizeof *m->is_pls_used, 0);
 
     m->pieces = pieces;
     m->piece_length = length;
-    m->md_of = resolve(batch, m->mismatched, pieces, md, length, m->in.md.rows);
+    m->md_of = resolve(batch, m->inconsistent, pieces, md, length, m->in.md.rows);
     m->is_piece_used = hr_scratch_filled(batch, pieces.count, sizeof *m->is_piece_used, 0);
     m->bin_of = hr_scratch_filled(batch, pieces.count, sizeof *m->bin_of, UINT8_MAX);
 
     m->search = SEARCH_OF(m);
-    m->search.mismatched = m->mismatched;
+    m->search.inconsistent = m->inconsistent;
     search_begin(batch, &m->search, pls, SEEDED_CHUNK);
 }
 

@@ -13,7 +13,7 @@
         HR_INPUT(seeds, lst_seeds, "lst_seeds"),                                        \
         HR_INPUT(pls_extra, lst_pls_extra, "lst_pls_extra"),                            \
         HR_INPUT(pls_flags, lst_dup_flags, "lst_pls_pass1", .rows_of = "in.pls_extra"), \
-        HR_INPUT(md, lst_md, "lst_md"), MISMATCHED_FIELD
+        HR_INPUT(md, lst_md, "lst_md"), INCONSISTENT_FIELD
 
 /* `md` names `length` mini-doublets for each piece. The stage then offers pieces. */
 void seeded_begin(hr_batch *batch, struct seeded *m, hr_rows pieces, const void *md,

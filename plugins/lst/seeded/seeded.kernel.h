@@ -34,7 +34,7 @@ struct seeded {
         lst_pt3_out pt3;
         lst_pt3_extra_out pt3_extra;
     } out;
-    hr_problem cut_down, mismatched;
+    hr_problem cut_down, inconsistent;
 
     struct doublets doublets;
     const uint32_t *seed_of; /* by pLS, like the next two */

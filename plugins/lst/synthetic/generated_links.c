@@ -48,7 +48,7 @@ static float wrapped(float phi)
 
 static float lag_at(float r, float pt)
 {
-    return lst_half_turn(r, LST_CURVATURE_AT_1_GEV / pt);
+    return lst_half_turn(r, GEV_PER_CM / pt);
 }
 
 static struct span slopes_from(const struct outline *o, int path, float vertex)
@@ -76,7 +76,7 @@ static struct outline outline_of(const lst_geometry_out *g, uint32_t module, flo
     };
     for (int end = 0; end < 2; end++) {
         o.path[STRAIGHT][end] = o.r[end];
-        o.path[BENT][end] = 2 * lag_at(o.r[end], pt_cut) * pt_cut / LST_CURVATURE_AT_1_GEV;
+        o.path[BENT][end] = 2 * lag_at(o.r[end], pt_cut) * pt_cut / GEV_PER_CM;
     }
     for (int i = 0; i < EXTREMES; i++)
         o.slopes[i] = slopes_from(&o, i / 2, i % 2 ? LUMINOUS_REACH : -LUMINOUS_REACH);

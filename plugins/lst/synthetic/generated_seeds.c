@@ -87,8 +87,8 @@ static float curvature_error(const struct pixel_track *track)
 {
     const float scattering =
         hr_min(0.025f + 0.007f * hr_abs(track->cot), 0.055f) * track->curvature;
-    const float measurement = 0.005f * LST_CURVATURE_AT_1_GEV;
-    return hr_sqrt(scattering * scattering + measurement * measurement);
+    const float measurement = 0.005f * GEV_PER_CM;
+    return hr_hypot(scattering, measurement);
 }
 
 static struct pixel_hit smeared(hr_random *random, struct pixel_hit hit, float sigma)
@@ -104,7 +104,7 @@ static struct trajectory helix_through(struct pixel_hit first, struct pixel_hit 
                                        float curvature)
 {
     const float dx = last.x - first.x, dy = last.y - first.y;
-    const float chord = hr_max(hr_sqrt(dx * dx + dy * dy), LEAST_CHORD);
+    const float chord = hr_max(hr_hypot(dx, dy), LEAST_CHORD);
     const float half_turn = lst_half_turn(chord, curvature), phi = hr_atan2(dy, dx) + half_turn;
     const float cot = (last.z - first.z) * curvature / (2 * half_turn);
     return (struct trajectory){last.x, last.y, last.z, hr_cos(phi), hr_sin(phi), cot, curvature};
@@ -138,7 +138,7 @@ static void add_seed(struct simulation *s, const struct pixel_track *track,
     const uint32_t row = seeds->rows.count;
     const float error = curvature_error(track);
     const float curvature = track->curvature + hr_random_bell(&s->random, error);
-    const float inverse_pt = hr_abs(curvature) / LST_CURVATURE_AT_1_GEV;
+    const float inverse_pt = hr_abs(curvature) / GEV_PER_CM;
     if (inverse_pt > 1 / LEAST_PT || inverse_pt < 1 / LARGEST_PT ||
         !hr_add_rows(s->batch, &seeds->rows, s->event, 1))
         return;

@@ -20,7 +20,7 @@ static const float CHARGED_SHARE = 0.65f;       /* of a jet's pT */
 
 struct generator {
     hr_generator generator;
-    uint32_t pile_up, jets;
+    uint32_t pileup, jets;
     float jet_pt;
     lst_geometry geometry;
     struct simulated out;
@@ -29,7 +29,7 @@ struct generator {
 #define HR_SELF struct generator
 static const hr_field fields[] = {
     HR_GENERATOR_FIELDS,
-    HR_PARAM(pile_up, "10", .range = "0..1000", .help = "soft collisions beside the hard one"),
+    HR_PARAM(pileup, "10", .range = "0..1000", .help = "soft collisions beside the hard one"),
     HR_PARAM(jets, "2", .range = "0..100", .help = "in the hard collision"),
     HR_PARAM(jet_pt, "30", .unit = "GeV", .range = "1..7000", .help = "of each; more is denser"),
     HR_CONDITIONS(geometry, lst_geometry),
@@ -87,7 +87,7 @@ static bool add_truth(struct simulation *s, const struct particle *p)
 
 static struct trajectory trajectory_of(const struct particle *p)
 {
-    const float curvature = (float)-p->charge * LST_CURVATURE_AT_1_GEV / p->pt;
+    const float curvature = (float)-p->charge * GEV_PER_CM / p->pt;
     return (struct trajectory){
         p->x, p->y, p->z, hr_cos(p->phi), hr_sin(p->phi), lst_cot_of_eta(p->eta), curvature,
     };
@@ -226,7 +226,7 @@ static void add_event(const struct generator *m, struct simulation *s)
     s->random = hr_generator_stream(&m->generator, s->batch, s->event);
     s->first_particle = s->out->particles.rows.count;
     s->first_pixel_hit = s->out->pixel_hit_truth.rows.count;
-    for (uint32_t collision = 0; collision <= m->pile_up; collision++) {
+    for (uint32_t collision = 0; collision <= m->pileup; collision++) {
         const struct particle vertex = draw_vertex(&s->random, collision);
         for (uint32_t jet = 0; collision == 0 && jet < m->jets; jet++)
             add_jet(s, vertex, m->jet_pt);

@@ -3,9 +3,9 @@
 #ifndef PLUGINS_LST_TRAJECTORY_H
 #define PLUGINS_LST_TRAJECTORY_H
 
-#include <hetreco/math.h>
+#include "../magnet.h"
 
-static const float LST_CURVATURE_AT_1_GEV = 2.99792458e-3f * 3.8f; /* per cm */
+#include <hetreco/math.h>
 
 struct trajectory {
     float x, y, z;
@@ -28,12 +28,12 @@ static inline float lst_half_turn(float chord, float curvature)
 
 static inline float trajectory_pt(const struct trajectory *t)
 {
-    return LST_CURVATURE_AT_1_GEV / hr_abs(t->curvature);
+    return GEV_PER_CM / hr_abs(t->curvature);
 }
 
 static inline float trajectory_radius(const struct trajectory *t)
 {
-    return hr_sqrt(t->x * t->x + t->y * t->y);
+    return hr_hypot(t->x, t->y);
 }
 
 /* The position, along the direction and to its left. */

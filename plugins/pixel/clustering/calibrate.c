@@ -19,7 +19,7 @@ static const hr_field fields[] = {
     HR_INPUT(digis, pixel_digis, "pixel_digis_unpacked"),
     HR_OUTPUT(digis, pixel_digis, "pixel_digis_calibrated", .rows_of = "in.digis",
               .shares = "row, col, raw_id, packed, cluster_id"),
-    BAD_ADDRESS_FIELD,
+    UNKNOWN_PIXEL_FIELD,
 };
 
 static void setup(hr_setup *setup, void *self)

@@ -1,3 +1,4 @@
+#include "../conditions/gains.h"
 #include "../topology.h"
 
 #include <hetreco/math.h>
@@ -17,7 +18,7 @@ struct calibrate {
     struct {
         pixel_digis_out digis;
     } out;
-    hr_problem bad_address;
+    hr_problem unknown_pixel;
 };
 
 /* The one row of pixel_gain_scale, in registers. */
@@ -65,7 +66,7 @@ HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_sca
         m->out.digis.module_id[i] = is_masked ? (uint16_t)PIXEL_INVALID : module;
         m->out.digis.adc[i] = module == PIXEL_INVALID ? adc : calibrated;
     }
-    hr_report(m->bad_address, tile.event, bad_addresses);
+    hr_report(m->unknown_pixel, tile.event, bad_addresses);
 }
 
 HR_KERNEL(calibrate_phase1, struct calibrate, m)
@@ -107,6 +108,6 @@ HR_KERNEL(calibrate_phase2, struct calibrate, m)
                 is_valid ? (uint16_t)hr_min(baseline + whole, UINT16_MAX) : digis->adc[i];
             bad_addresses += is_valid & !is_within(&extent, digis, i);
         }
-        hr_report(m->bad_address, span.event, bad_addresses);
+        hr_report(m->unknown_pixel, span.event, bad_addresses);
     }
 }

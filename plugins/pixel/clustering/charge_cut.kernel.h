@@ -70,7 +70,7 @@ HR_FUNCTION void renumber_digi(const struct charge_cut *m, size_t i, uint32_t ne
 /* This also keeps a few rows from claiming gigabytes of slots. */
 HR_FUNCTION bool is_possible(const struct charge_cut *m, uint32_t event, size_t row)
 {
-    const uint32_t digis = m->in.digis.rows.offsets[event + 1] - m->in.digis.rows.offsets[event];
+    const uint32_t digis = hr_rows_in(m->in.digis.rows, event);
     return m->in.clusters.module_id[row] < m->extent.modules &&
            m->in.clusters.n_clusters[row] <= digis;
 }

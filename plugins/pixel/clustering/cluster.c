@@ -11,7 +11,7 @@ static const hr_field fields[] = {
     HR_OUTPUT(digis, pixel_digis, "pixel_digis_clustered", .rows_of = "in.digis",
               .shares = "module_id, row, col, adc, raw_id, packed"),
     HR_OUTPUT(clusters, pixel_module_clusters, "pixel_clusters_uncut"),
-    BAD_ADDRESS_FIELD,
+    UNKNOWN_PIXEL_FIELD,
     HR_PROBLEM(duplicate_digi, "a digi was removed because its pixel is repeated"),
 };
 
@@ -121,8 +121,7 @@ static bool paint(hr_batch *batch, struct runs *runs, struct cluster_survey surv
 static void run_cpu(hr_batch *batch, void *self)
 {
     struct cluster *m = self;
-    const hr_rows digis = m->in.digis.rows,
-                  events = {.count = digis.events, .events = digis.events};
+    const hr_rows digis = m->in.digis.rows, events = hr_even_rows(digis.events, 1);
     const size_t most_modules = (size_t)digis.events * m->extent.modules;
     struct runs runs = {
         .cluster = *m,

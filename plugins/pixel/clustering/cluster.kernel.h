@@ -20,7 +20,7 @@ struct cluster {
         pixel_digis_out digis;
         pixel_module_clusters_out clusters;
     } out;
-    hr_problem bad_address, duplicate_digi;
+    hr_problem unknown_pixel, duplicate_digi;
 
     /* Digis count in the batch in all of these. */
     uint32_t *table;                  /* two places for each digi, event by event */
@@ -66,7 +66,7 @@ HR_KERNEL(cluster_index_pixels, struct cluster, m)
     HR_EACH_EVENT (span, digis->rows) {
         HR_EACH (i, span) {
             if (!is_within(&m->extent, digis, i)) {
-                hr_report(m->bad_address, span.event, digis->module_id[i] != PIXEL_INVALID);
+                hr_report(m->unknown_pixel, span.event, digis->module_id[i] != PIXEL_INVALID);
                 continue;
             }
             const uint32_t twin = find_pixel(m, span, key_of(digis, i), (uint32_t)i);

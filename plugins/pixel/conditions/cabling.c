@@ -37,7 +37,7 @@ static void read_slot(hr_batch *batch, const struct dump *map, const pixel_cabli
     const size_t entry = slot + 1;
     const uint32_t raw_id = entry < PIXEL_SLOTS ? dump_u32(map, RAW_ID_OFFSET + 4 * entry) : 0;
     out->slot[slot][PIXEL_SLOT_RAW_ID] = PIXEL_NO_RAW_ID;
-    out->slot[slot][PIXEL_SLOT_CHIP] = PIXEL_CHIP_SKIPPED;
+    out->slot[slot][PIXEL_SLOT_CHIP] = CHIP_SKIPPED;
     if (raw_id == 0 || raw_id == NOT_CONNECTED)
         return;
 
@@ -50,10 +50,9 @@ static void read_slot(hr_batch *batch, const struct dump *map, const pixel_cabli
                 map->path, entry, fed, module, index);
     const size_t skip = SKIP_COUNT_OFFSET + 4 + entry;
     out->slot[slot][PIXEL_SLOT_RAW_ID] = raw_id;
-    out->slot[slot][PIXEL_SLOT_CHIP] =
-        describe_chip(raw_id, module, index) |
-        (map->bytes[BAD_OFFSET + entry] ? PIXEL_CHIP_BAD : 0) |
-        (skip < map->size && map->bytes[skip] ? PIXEL_CHIP_SKIPPED : 0);
+    out->slot[slot][PIXEL_SLOT_CHIP] = describe_chip(raw_id, module, index) |
+                                       (map->bytes[BAD_OFFSET + entry] ? CHIP_BAD : 0) |
+                                       (skip < map->size && map->bytes[skip] ? CHIP_SKIPPED : 0);
 }
 
 void pixel_read_cabling(hr_batch *batch, const char *path, pixel_cabling_out *slots)

@@ -1,6 +1,6 @@
 /* pixel.gains: a gain and a pedestal for each half column, from gain.bin. */
+#include "gains.h"
 #include "../modules.h"
-#include "../topology.h"
 #include "dump.h"
 #include "readers.h"
 

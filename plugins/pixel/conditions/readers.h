@@ -3,7 +3,7 @@
 #ifndef PLUGINS_PIXEL_READERS_H
 #define PLUGINS_PIXEL_READERS_H
 
-#include "../pixel.h"
+#include "cabling.h"
 
 #include <hetreco/module.h>
 

@@ -187,7 +187,7 @@ HR_FUNCTION int16_t azimuth(float x, float y)
 HR_FUNCTION void store_polar_position(const pixel_rec_hits_out *hits, size_t hit)
 {
     const float x = hits->x_global[hit], y = hits->y_global[hit];
-    hits->r_global[hit] = hr_sqrt(x * x + y * y);
+    hits->r_global[hit] = hr_hypot(x, y);
     hits->iphi[hit] = azimuth(x, y);
 }
 

@@ -9,7 +9,7 @@ static const hr_field fields[] = {
     HR_INPUT(digis, pixel_digis, "pixel_digis"),
     HR_INPUT(clusters, pixel_module_clusters, "pixel_clusters"),
     HR_OUTPUT(hits, pixel_rec_hits, "pixel_rec_hits"),
-    HR_PROBLEM(bad_address, "a module, row or column is not in the geometry", .rejects = true),
+    HR_PROBLEM(unknown_pixel, "a module, row or column is not in the geometry", .rejects = true),
     HR_PROBLEM(inconsistent, "a digi's cluster is not listed, or a listed one has no digi",
                .rejects = true),
 };
@@ -20,8 +20,7 @@ static void size_hits(hr_batch *batch, struct rec_hits *m)
     const size_t modules = (size_t)events * PIXEL_MODULES;
     m->first_hit = hr_scratch_filled(batch, modules + 1, sizeof *m->first_hit, 0);
     hits_count(batch, HR_GROUPS(events), m);
-    const hr_rows all_modules = {.count = (uint32_t)modules, .events = events};
-    hr_size_output(batch, &m->out.hits.rows, all_modules, m->first_hit);
+    hr_size_output(batch, &m->out.hits.rows, hr_even_rows(events, PIXEL_MODULES), m->first_hit);
 }
 
 static void fill_hits(hr_batch *batch, struct rec_hits *m)

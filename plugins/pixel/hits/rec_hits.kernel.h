@@ -28,7 +28,7 @@ struct rec_hits {
     struct {
         pixel_rec_hits_out hits;
     } out;
-    hr_problem bad_address, inconsistent;
+    hr_problem unknown_pixel, inconsistent;
 
     uint32_t *first_hit;      /* by event and module: counts, then scanned */
     struct outline *outlines; /* by hit */
@@ -61,7 +61,7 @@ HR_FUNCTION bool has_digis_enough(const struct rec_hits *m, uint32_t event, hr_s
     hr_barrier();
     hr_block_add64(&total, clusters);
     hr_barrier();
-    return total <= m->in.digis.rows.offsets[event + 1] - m->in.digis.rows.offsets[event];
+    return total <= hr_rows_in(m->in.digis.rows, event);
 }
 
 /* A module that is listed twice gets hits for both rows, of which some will lack digis. */
@@ -75,7 +75,7 @@ HR_KERNEL(hits_count, struct rec_hits, m)
         uint32_t *counts = m->first_hit + (size_t)event * PIXEL_MODULES;
         HR_EACH (row, rows) {
             if (clusters->module_id[row] >= PIXEL_MODULES)
-                hr_report(m->bad_address, event, 1);
+                hr_report(m->unknown_pixel, event, 1);
             else if (!is_possible)
                 hr_report(m->inconsistent, event, 1);
             else
@@ -112,7 +112,7 @@ HR_KERNEL(hits_find_sides, struct rec_hits, m)
             } else if (is_on_sensor(digis, i)) {
                 hr_report(m->inconsistent, span.event, 1);
             } else {
-                hr_report(m->bad_address, span.event, digis->module_id[i] != PIXEL_INVALID);
+                hr_report(m->unknown_pixel, span.event, digis->module_id[i] != PIXEL_INVALID);
             }
         }
     }

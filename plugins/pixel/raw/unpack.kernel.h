@@ -46,7 +46,7 @@ HR_KERNEL(unpack_copy_lengths, struct unpack, m)
 
 HR_FUNCTION uint32_t words_in_event(const struct unpack *m, uint32_t event)
 {
-    return m->in.words.rows.offsets[event + 1] - m->in.words.rows.offsets[event];
+    return hr_rows_in(m->in.words.rows, event);
 }
 
 HR_FUNCTION uint32_t words_before(const struct unpack *m, uint32_t event, size_t row)
@@ -147,7 +147,7 @@ HR_FUNCTION struct fed_words words_of_part(const struct unpack *m, uint32_t part
         .words = (const payload_word *)m->in.words.word + m->payload[part],
         .slots = m->cabling.slot,
         .first_slot = (fed_id - PIXEL_FIRST_FED) * PIXEL_FED_SLOTS,
-        .ignored_chips = (uint32_t)PIXEL_CHIP_SKIPPED | (m->use_quality ? PIXEL_CHIP_BAD : 0),
+        .ignored_chips = (uint32_t)CHIP_SKIPPED | (m->use_quality ? CHIP_BAD : 0),
     };
     return fed;
 }
@@ -172,7 +172,7 @@ struct decoded {
 
 HR_FUNCTION struct decoded decode(const struct fed_words *fed, uint32_t word, uint32_t chip)
 {
-    const struct pixel_place in_chip = decode_address(word, chip & PIXEL_CHIP_IN_LAYER1);
+    const struct pixel_place in_chip = decode_address(word, chip & CHIP_IN_LAYER1);
     const bool is_read = (chip & fed->ignored_chips) == 0;
     const bool exists = (in_chip.row < PIXEL_CHIP_ROWS) & (in_chip.col < PIXEL_CHIP_COLUMNS);
     const struct decoded decoded = {

@@ -58,7 +58,7 @@ static uint32_t make_cabling(const pixel_cabling_out *slots)
 {
     for (uint32_t slot = 0; slot < PIXEL_SLOTS; slot++) {
         slots->slot[slot][PIXEL_SLOT_RAW_ID] = PIXEL_NO_RAW_ID;
-        slots->slot[slot][PIXEL_SLOT_CHIP] = PIXEL_CHIP_SKIPPED;
+        slots->slot[slot][PIXEL_SLOT_CHIP] = CHIP_SKIPPED;
     }
     uint32_t module = 0, link = 0;
     for (const struct layer *layer = layers; layer < layers + HR_COUNT(layers); layer++) {

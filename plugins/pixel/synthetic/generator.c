@@ -1,8 +1,8 @@
 /* pixel.generator: synthetic Phase-1 raw data and its truth, for whatever conditions the job has.
  */
+#include "../conditions/gains.h"
 #include "../modules.h"
 #include "../raw_format.h"
-#include "../topology.h"
 #include "particles.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static const struct vcal {
 
 struct generator {
     hr_generator generator;
-    float clusters;
+    float hits;
     pixel_cabling cabling;
     pixel_fed_list listed;
     pixel_gains gains;
@@ -27,14 +27,14 @@ struct generator {
     struct {
         pixel_feds_out feds;
         pixel_fed_words_out words;
-        pixel_true_hits_out truth;
+        pixel_truth_out truth;
     } out;
 };
 
 #define HR_SELF struct generator
 static const hr_field fields[] = {
     HR_GENERATOR_FIELDS,
-    HR_PARAM(clusters, "12000", .range = "0..1e6", .help = "the mean number of true hits an event"),
+    HR_PARAM(hits, "12000", .range = "0..1e6", .help = "the mean number of true hits an event"),
     HR_CONDITIONS(cabling, pixel_cabling),
     HR_CONDITIONS(listed, pixel_fed_list),
     HR_CONDITIONS(gains, pixel_gains),
@@ -42,7 +42,7 @@ static const hr_field fields[] = {
     HR_CONDITIONS(geometry, pixel_geometry),
     HR_OUTPUT(feds, pixel_feds, "pixel_feds"),
     HR_OUTPUT(words, pixel_fed_words, "pixel_fed_words"),
-    HR_OUTPUT(truth, pixel_true_hits, "pixel_true_hits"),
+    HR_OUTPUT(truth, pixel_truth, "pixel_truth"),
 };
 
 /* One event on its way. */
@@ -71,7 +71,7 @@ static struct shower shower_on(const struct generator *m, const struct drawing *
 
 static void add_truth(struct generator *m, const struct drawing *d, uint32_t module)
 {
-    pixel_true_hits_out *truth = &m->out.truth;
+    pixel_truth_out *truth = &m->out.truth;
     struct shower shower = shower_on(m, d, module);
     struct particle particle;
     while (pixel_next_particle(&shower, &particle) &&
@@ -137,7 +137,7 @@ static void read_out_chip(struct generator *m, struct drawing *d, uint32_t chip,
             (uint32_t)abs(pixel->col - (int)corner.col),
         };
         if (electrons > THRESHOLD)
-            words[count++] = source | encode_address(in_chip, chip & PIXEL_CHIP_IN_LAYER1) |
+            words[count++] = source | encode_address(in_chip, chip & CHIP_IN_LAYER1) |
                              adc_of(m, module, *pixel, electrons);
     }
     if (count == 0)
@@ -154,7 +154,7 @@ static void add_fragment(struct generator *m, struct drawing *d, uint16_t fed_id
     for (uint32_t slot = 0; slot < PIXEL_FED_SLOTS; slot++) {
         const uint32_t chip = m->cabling.slot[first_slot + slot][PIXEL_SLOT_CHIP];
         const uint32_t link = slot / PIXEL_LINK_CHIPS + 1, on_link = slot % PIXEL_LINK_CHIPS + 1;
-        if (!(chip & PIXEL_CHIP_SKIPPED))
+        if (!(chip & CHIP_SKIPPED))
             read_out_chip(m, d, chip, link << LINK_SHIFT | on_link << CHIP_SHIFT);
     }
     const uint64_t length = (d->payload_words + 1) / 2 + 2;
@@ -186,7 +186,7 @@ static void run(hr_batch *batch, void *self)
         exposure += pixel_exposure(&m->geometry, module);
     struct drawing d = {
         .batch = batch,
-        .hits_per_exposure = m->clusters / exposure,
+        .hits_per_exposure = m->hits / exposure,
         .charges = hr_scratch_filled(batch, 1, sizeof *d.charges, 0),
     };
     for (; d.event < hr_batch_events(batch).count && !hr_failed(batch); d.event++)

@@ -1,4 +1,4 @@
-/* pixel.data_folder: all the conditions of a pixeltrack-standalone data folder. */
+/* pixel.data_directory: all the conditions of a pixeltrack-standalone data directory. */
 #include "../modules.h"
 #include "readers.h"
 
@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-struct data_folder {
-    const char *folder, *cabling, *fed_ids, *gains, *geometry, *beam_spot;
+struct data_directory {
+    const char *directory, *cabling, *fed_ids, *gains, *geometry, *beam_spot;
     struct {
         pixel_cabling_out slots;
         pixel_fed_list_out listed;
@@ -19,10 +19,10 @@ struct data_folder {
     } out;
 };
 
-#define HR_SELF struct data_folder
+#define HR_SELF struct data_directory
 static const hr_field fields[] = {
-    HR_PATH(folder, NULL, .help = "holds the files below"),
-    HR_PATH(cabling, "", .help = "default: the folder's cablingMap.bin"),
+    HR_PATH(directory, NULL, .help = "holds the files below"),
+    HR_PATH(cabling, "", .help = "default: the directory's cablingMap.bin"),
     HR_PATH(fed_ids, "", .help = "default: its fedIds.bin"),
     HR_PATH(gains, "", .help = "default: its gain.bin"),
     HR_PATH(geometry, "", .help = "default: its cpefast.bin"),
@@ -35,30 +35,30 @@ static const hr_field fields[] = {
     HR_OUTPUT(beam_spot, pixel_beam_spot, ""),
 };
 
-static void default_to(hr_setup *setup, const char *key, const char *folder, const char *name)
+static void default_to(hr_setup *setup, const char *key, const char *directory, const char *name)
 {
-    const size_t size = strlen(folder) + strlen(name) + sizeof "/";
+    const size_t size = strlen(directory) + strlen(name) + sizeof "/";
     char *path = hr_setup_memory(setup, size, 1);
     if (!path)
         return;
-    snprintf(path, size, "%s/%s", folder, name);
+    snprintf(path, size, "%s/%s", directory, name);
     hr_default(setup, key, path);
 }
 
 /* Each file gets a key, so that the core knows it: shards then notice if it changes. */
 static void setup(hr_setup *setup, void *self)
 {
-    const struct data_folder *m = self;
-    default_to(setup, "cabling", m->folder, "cablingMap.bin");
-    default_to(setup, "fed_ids", m->folder, "fedIds.bin");
-    default_to(setup, "gains", m->folder, "gain.bin");
-    default_to(setup, "geometry", m->folder, "cpefast.bin");
-    default_to(setup, "beam_spot", m->folder, "beamspot.bin");
+    const struct data_directory *m = self;
+    default_to(setup, "cabling", m->directory, "cablingMap.bin");
+    default_to(setup, "fed_ids", m->directory, "fedIds.bin");
+    default_to(setup, "gains", m->directory, "gain.bin");
+    default_to(setup, "geometry", m->directory, "cpefast.bin");
+    default_to(setup, "beam_spot", m->directory, "beamspot.bin");
 }
 
 static void run(hr_batch *batch, void *self)
 {
-    struct data_folder *m = self;
+    struct data_directory *m = self;
     pixel_read_cabling(batch, m->cabling, &m->out.slots);
     pixel_read_fed_list(batch, m->fed_ids, &m->out.listed);
     pixel_read_gains(batch, m->gains, &m->out.gains, &m->out.scale);
@@ -66,11 +66,12 @@ static void run(hr_batch *batch, void *self)
     pixel_read_beam_spot(batch, m->beam_spot, &m->out.beam_spot);
 }
 
-const hr_module pixel_data_folder_module = {
+const hr_module pixel_data_directory_module = {
     .size = sizeof(hr_module),
     .kind = HR_KIND_CONDITIONS,
-    .name = "data_folder",
-    .help = "Cabling, gains, geometry and beam spot, from a data folder of pixeltrack-standalone",
+    .name = "data_directory",
+    .help =
+        "Cabling, gains, geometry and beam spot, from a data directory of pixeltrack-standalone",
     .fields = HR_FIELDS(fields),
     .setup = setup,
     .run = run,
