@@ -34,6 +34,8 @@ lib_libhetreco_so_1_SOURCES = \
     core/base/text.h \
     core/data/arena.c \
     core/data/arena.h \
+    core/data/shape.c \
+    core/data/shape.h \
     core/data/type.c \
     core/data/type.h \
     core/explain/catalogue.c \

@@ -10,6 +10,7 @@ lib_hetreco_hetreco_tools_SOURCES = \
     core/cli/console.c \
     core/cli/job_command.c \
     core/cli/json_text.c \
+    core/data/shape.c \
     plugins/common/id_set.c \
     plugins/hdf5/attribute.c \
     plugins/hdf5/group.c \
@@ -45,4 +46,6 @@ lib_hetreco_hetreco_tools_SOURCES = \
     tools/submit/submit.c \
     tools/submit/submit.h \
     tools/sums.c \
-    tools/tools.h
+    tools/tools.h \
+    tools/words.c \
+    tools/words.h

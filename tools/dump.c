@@ -3,12 +3,15 @@
 #include "sheet.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
     "Usage: hetreco dump FILE LABEL [OPTION]...\n"
-    "Prints a product of an event file, a line for each row; or sums, a line for each bin.\n\n"
+    "Prints a product or conditions of an event file, a line for each row; or sums, a line for "
+    "each\n"
+    "bin.\n\n"
     "  --format FORMAT  table (the default), csv or json\n"
     "  --columns LIST   only these, separated by commas\n"
     "  --events LIST    only these: EVENT, RUN:LUMI:EVENT with * for any, or ranges such as 1-10\n"
@@ -19,7 +22,7 @@ enum { OPTION_FORMAT = FIRST_OWN_OPTION, OPTION_COLUMNS, OPTION_EVENTS, OPTION_M
 enum { RUN, LUMI, EVENT, INDEX, FIRST_COLUMN };
 
 struct dump {
-    const char *columns;
+    struct words columns;
     struct id_set events;
     uint64_t max_events;
 
@@ -38,12 +41,22 @@ static bool take_events(struct dump *dump, const char *list)
     return !bad && dump->events.count > 0;
 }
 
+static bool take_max_events(struct dump *dump, const char *text)
+{
+    char *end;
+    errno = 0;
+    dump->max_events = strtoull(text, &end, 10);
+    if (isdigit((unsigned char)*text) && !*end && errno != ERANGE)
+        return true;
+    console_error("--max-events: '%s' is not a whole number from 0 to 2^64 - 1", text);
+    return false;
+}
+
 static bool take_option(void *context, int option, const char *value)
 {
     static const char *const formats[] = {"table", "csv", "json", NULL};
     struct dump *dump = context;
     int format;
-    char *end;
     switch (option) {
     case OPTION_FORMAT:
         if (!parse_format(value, formats, &format))
@@ -51,16 +64,12 @@ static bool take_option(void *context, int option, const char *value)
         dump->sheet.format = (enum sheet_format)format;
         return true;
     case OPTION_COLUMNS:
-        dump->columns = value;
+        words_add_list(&dump->columns, value);
         return true;
     case OPTION_EVENTS:
         return take_events(dump, value);
     default:
-        dump->max_events = strtoull(value, &end, 10);
-        if (isdigit((unsigned char)*value) && !*end)
-            return true;
-        console_error("--max-events: '%s' is not a whole number", value);
-        return false;
+        return take_max_events(dump, value);
     }
 }
 
@@ -101,17 +110,15 @@ static bool choose_columns(struct dump *dump)
 {
     const struct product *product = dump->product;
     const uint32_t count = product->input.type.column_count;
-    for (uint32_t c = 0; !dump->columns && c < count; c++)
+    for (uint32_t c = 0; dump->columns.count == 0 && c < count; c++)
         add_column(dump, c);
-    for (const char *rest = dump->columns; rest && *(rest += strspn(rest, ", "));) {
-        char name[NAME_SIZE];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, ","), rest);
-        rest += strcspn(rest, ",");
+    for (size_t i = 0; i < dump->columns.count; i++) {
+        const char *name = dump->columns.items[i];
         if (product_find_column(product, name) < count) {
             add_column(dump, product_find_column(product, name));
         } else if (!has_field(&dump->sheet, name)) {
-            console_error("%s has no column '%s'; 'hetreco inspect' lists them", product->label,
-                          name);
+            console_error("--columns: %s has no column '%s'; 'hetreco inspect' lists them",
+                          product->label, name);
             return false;
         }
     }
@@ -162,12 +169,17 @@ static void print_events(struct dump *dump)
         console_warning("%s has none of these events", file->input.fault.path);
 }
 
-static bool dump_product(struct dump *dump)
+static void allocate_fields(struct dump *dump)
 {
-    const size_t listed = dump->columns ? strlen(dump->columns) : 0;
-    const size_t most_fields = FIRST_COLUMN + dump->product->input.type.column_count + listed + 1;
+    const size_t columns = dump->product->input.type.column_count + dump->columns.count;
+    const size_t most_fields = FIRST_COLUMN + columns + 1; /* for a problem's name */
     dump->sheet.fields = allocate(most_fields, sizeof *dump->sheet.fields);
     dump->cursors = allocate(most_fields, sizeof(struct cursor *));
+}
+
+static bool dump_product(struct dump *dump)
+{
+    allocate_fields(dump);
     add_number(&dump->sheet, "run", HR_U32, NULL, 6);
     add_number(&dump->sheet, "lumi", HR_U32, NULL, 4);
     add_number(&dump->sheet, "event", HR_U64, NULL, 11);
@@ -178,10 +190,39 @@ static bool dump_product(struct dump *dump)
     return true;
 }
 
+static bool chooses_events(const struct dump *dump)
+{
+    return dump->events.count > 0 || dump->max_events < UINT64_MAX;
+}
+
+static bool dump_conditions(struct dump *dump)
+{
+    if (chooses_events(dump)) {
+        console_error("%s holds conditions, which have no events to choose", dump->product->label);
+        return false;
+    }
+    struct sheet *sheet = &dump->sheet;
+    uint64_t row;
+    allocate_fields(dump);
+    add_number(sheet, "index", HR_U64, &row, 7);
+    if (!choose_columns(dump))
+        return false;
+    sheet_begin(sheet);
+    for (row = 0; row < dump->product->input.rows; row++) {
+        for (size_t f = 1; f < sheet->field_count; f++)
+            sheet->fields[f].value = cursor_at(dump->cursors[f], row);
+        if (event_file_failed(dump->file))
+            break;
+        sheet_print_row(sheet);
+    }
+    sheet_end(sheet);
+    return true;
+}
+
 /* Each axis is a column, with the lower edge of the bin. */
 static bool dump_sums(struct dump *dump, const struct sums *sums)
 {
-    if (dump->columns || dump->events.count > 0 || dump->max_events < UINT64_MAX) {
+    if (dump->columns.count > 0 || chooses_events(dump)) {
         console_error("%s holds sums, which have no events or columns to choose", sums->label);
         return false;
     }
@@ -212,8 +253,11 @@ static bool dump_label(struct dump *dump, const char *label)
     dump->product = event_file_product(dump->file, label);
     if (dump->product)
         return dump_product(dump);
+    dump->product = event_file_conditions(dump->file, label);
+    if (dump->product)
+        return dump_conditions(dump);
     if (!sums)
-        console_error("%s has no product or sums '%s'; 'hetreco inspect' lists them",
+        console_error("%s has no product, conditions or sums '%s'; 'hetreco inspect' lists them",
                       dump->file->input.fault.path, label);
     return sums && dump_sums(dump, sums);
 }
@@ -222,7 +266,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
 {
     (void)options;
     struct dump *dump = context;
-    dump->file = event_file_open(operands[0], operands + 1);
+    dump->file = event_file_open(operands[0], (struct words){&operands[1], 1});
     bool is_done = !event_file_failed(dump->file) && dump_label(dump, operands[1]);
     is_done &= event_file_close(dump->file);
     return is_done ? EXIT_SUCCESS : EXIT_TROUBLE;
@@ -251,6 +295,7 @@ int command_dump(int argc, char **argv)
         .context = &dump,
     };
     const int status = command_main(&command, argc, argv);
+    words_free(&dump.columns);
     id_set_free(&dump.events);
     free(dump.sheet.fields);
     free(dump.cursors);

@@ -2,6 +2,7 @@
 
 #include "hdf5/attribute.h"
 #include "hdf5/group.h"
+#include "hdf5/output_file.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -12,12 +13,12 @@ static bool matches(const char *pattern, const char *label)
     return strcmp(pattern, label) == 0 || fnmatch(pattern, label, 0) == 0;
 }
 
-static bool is_chosen(const char *label, char *const *patterns)
+static bool is_chosen(const char *label, struct words patterns)
 {
-    for (char *const *pattern = patterns; pattern && *pattern; pattern++)
-        if (matches(*pattern, label))
+    for (size_t i = 0; i < patterns.count; i++)
+        if (matches(patterns.items[i], label))
             return true;
-    return !patterns || !*patterns;
+    return patterns.count == 0;
 }
 
 static void leave_out(struct event_file *file, const char *group, const char *name,
@@ -51,6 +52,17 @@ static void read_problem_names(struct event_file *file, hid_t group)
         file->problem_name_count++;
 }
 
+static void make_room(struct event_file *file, struct product *product, size_t columns)
+{
+    product->formats = allocate(columns, sizeof *product->formats);
+    product->column_names = allocate(columns, sizeof *product->column_names);
+    product->input.columns = allocate(columns, sizeof *product->input.columns);
+    product->cursors = allocate(columns, sizeof *product->cursors);
+    for (size_t c = 0; c < columns; c++)
+        product->cursors[c] =
+            (struct cursor){.column = &product->input.columns[c], &file->input.fault};
+}
+
 static void open_product(struct event_file *file, struct product *product, hid_t group)
 {
     struct input_product *input = &product->input;
@@ -63,22 +75,15 @@ static void open_product(struct event_file *file, struct product *product, hid_t
         file->problems = product;
         read_problem_names(file, group);
     }
-    const size_t capacity = input->type.column_count + group_size(group);
-    product->formats = allocate(capacity, sizeof *product->formats);
-    product->column_names = allocate(capacity, sizeof *product->column_names);
+    make_room(file, product, input->type.column_count + group_size(group));
     group_add_columns(group, &input->type,
                       (struct more_columns){product->formats, product->column_names});
-
-    input->columns = allocate(capacity, sizeof *input->columns);
     input->window = allocate(WINDOW_EVENTS + 1, sizeof *input->window);
-    product->cursors = allocate(capacity, sizeof *product->cursors);
-    for (uint32_t c = 0; c < input->type.column_count; c++)
-        product->cursors[c] = (struct cursor){.column = &input->columns[c], &file->input.fault};
     if (input_file_open_product(&file->input, input))
         note_other_members(file, product, group);
 }
 
-static void open_products(struct event_file *file, char *const *patterns)
+static void open_products(struct event_file *file, struct words patterns)
 {
     hid_t products = H5Gopen2(file->input.id, "/products", H5P_DEFAULT);
     const size_t count = group_size(products);
@@ -99,7 +104,55 @@ static void open_products(struct event_file *file, char *const *patterns)
     hdf5_close(&products);
 }
 
-static void open_sums(struct event_file *file, char *const *patterns)
+/* The first column says how many rows the table has. */
+static void add_conditions_column(struct event_file *file, struct product *table, hid_t group,
+                                  size_t member)
+{
+    struct input_product *input = &table->input;
+    const uint32_t c = input->type.column_count;
+    char *name = table->column_names[c];
+    uint64_t rows;
+    if (!name_member(file, group, member, name))
+        return;
+    if (!input_column_describe(group, name, &table->formats[c], &rows) ||
+        (c > 0 && rows != input->rows)) {
+        leave_out(file, table->label, name, "it is not a column of numbers, as long as the others");
+        return;
+    }
+    table->formats[c].name = name;
+    input->rows = rows;
+    input->type.column_count++;
+    char *path = allocate_text("/" CONDITIONS_GROUP "/%s", table->label);
+    input_column_open(&input->columns[c], &file->input.fault, file->input.id, path,
+                      &table->formats[c]);
+    free(path);
+}
+
+static void open_conditions(struct event_file *file, struct words patterns)
+{
+    hid_t tables = H5Gopen2(file->input.id, CONDITIONS_GROUP, H5P_DEFAULT);
+    const size_t count = group_size(tables);
+    file->conditions = allocate(count, sizeof *file->conditions);
+    for (size_t i = 0; i < count && !event_file_failed(file); i++) {
+        struct product *table = &file->conditions[file->conditions_count];
+        if (!name_member(file, tables, i, table->label) || !is_chosen(table->label, patterns))
+            continue;
+        hid_t group = H5Gopen2(tables, table->label, H5P_DEFAULT);
+        if (group < 0) {
+            leave_out(file, "/" CONDITIONS_GROUP, table->label, "it is not a group");
+            continue;
+        }
+        file->conditions_count++;
+        table->is_conditions = true;
+        make_room(file, table, group_size(group));
+        for (size_t member = 0; member < group_size(group); member++)
+            add_conditions_column(file, table, group, member);
+        hdf5_close(&group);
+    }
+    hdf5_close(&tables);
+}
+
+static void open_sums(struct event_file *file, struct words patterns)
 {
     hid_t group = H5Gopen2(file->input.id, "/sums", H5P_DEFAULT);
     const size_t count = group_size(group);
@@ -129,12 +182,13 @@ static void open_skipped(struct event_file *file)
     file->skipped_rows = fault->is_set ? 0 : file->skipped_columns[0].rows;
 }
 
-struct event_file *event_file_open(const char *path, char *const *patterns)
+struct event_file *event_file_open(const char *path, struct words patterns)
 {
     struct event_file *file = allocate(1, sizeof *file);
     file->problem_names = allocate(MAX_PROBLEM_CODES, sizeof *file->problem_names);
     if (input_file_open(&file->input, path)) {
         open_products(file, patterns);
+        open_conditions(file, patterns);
         open_sums(file, patterns);
         if (is_chosen(HR_PROBLEMS_LABEL, patterns))
             open_skipped(file);
@@ -146,6 +200,9 @@ static void close_datasets(struct event_file *file)
 {
     for (size_t c = 0; c < SKIPPED_COLUMNS; c++)
         input_column_close(&file->skipped_columns[c]);
+    for (size_t i = 0; i < file->conditions_count; i++)
+        for (uint32_t c = 0; c < file->conditions[i].input.type.column_count; c++)
+            input_column_close(&file->conditions[i].input.columns[c]);
     input_file_close(&file->input);
 }
 
@@ -206,9 +263,12 @@ bool event_file_close(struct event_file *file)
         free(file->skipped[c].rows);
     for (size_t i = 0; i < file->product_count; i++)
         free_product(&file->products[i]);
+    for (size_t i = 0; i < file->conditions_count; i++)
+        free_product(&file->conditions[i]);
     for (size_t i = 0; i < file->sums_count; i++)
         free(file->sums[i].values);
     free(file->sums);
+    free(file->conditions);
     free(file->products);
     free(file->problem_names);
     free(file);
@@ -251,6 +311,14 @@ struct product *event_file_product(const struct event_file *file, const char *la
     return NULL;
 }
 
+struct product *event_file_conditions(const struct event_file *file, const char *label)
+{
+    for (size_t i = 0; i < file->conditions_count; i++)
+        if (strcmp(file->conditions[i].label, label) == 0)
+            return &file->conditions[i];
+    return NULL;
+}
+
 struct sums *event_file_sums(const struct event_file *file, const char *label)
 {
     for (size_t i = 0; i < file->sums_count; i++)
@@ -264,6 +332,8 @@ bool event_file_has_match(const struct event_file *file, const char *pattern)
     bool has_one = false;
     for (size_t i = 0; i < file->product_count; i++)
         has_one |= matches(pattern, file->products[i].label);
+    for (size_t i = 0; i < file->conditions_count; i++)
+        has_one |= matches(pattern, file->conditions[i].label);
     for (size_t i = 0; i < file->sums_count; i++)
         has_one |= matches(pattern, file->sums[i].label);
     return has_one;

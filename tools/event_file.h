@@ -5,6 +5,7 @@
 
 #include "hdf5/input_file.h"
 #include "tools.h"
+#include "words.h"
 
 #include <inttypes.h>
 
@@ -20,12 +21,14 @@ struct cursor {
     char *rows;
 };
 
+/* Or a table of conditions, which has no offsets, and whose label is its type. */
 struct product {
     struct input_product input;
     char label[NAME_SIZE], type_name[NAME_SIZE];
     hr_column *formats;
     char (*column_names)[NAME_SIZE];
     struct cursor *cursors; /* by column */
+    bool is_conditions;
 };
 
 struct sums {
@@ -43,6 +46,8 @@ struct event_file {
     struct product *problems; /* one of them, or NULL */
     char (*problem_names)[NAME_SIZE];
     size_t problem_name_count;
+    struct product *conditions;
+    size_t conditions_count;
     struct sums *sums; /* by label */
     size_t sums_count;
     struct input_column skipped_columns[SKIPPED_COLUMNS];
@@ -53,9 +58,9 @@ struct event_file {
 };
 
 /* event_file.c */
-/* Opens the products and sums whose labels match one of the shell patterns, which end with NULL; or
- * all, if there is none. Close the result even if it has failed. */
-struct event_file *event_file_open(const char *path, char *const *patterns);
+/* Opens the products, conditions and sums whose labels match one of the shell patterns; or all, if
+ * there is none. Close the result even if it has failed. */
+struct event_file *event_file_open(const char *path, struct words patterns);
 /* Opens the same products, columns and sums in another file, but not for cursors. False on failure.
  */
 bool event_file_move_to(struct event_file *file, const char *path);
@@ -70,6 +75,7 @@ hr_event_id event_file_skipped_id(struct event_file *file, uint64_t row);
 /* Reads a code and checks it, so that it indexes problem_names. */
 uint32_t event_file_code(struct event_file *file, struct cursor *codes, uint64_t row);
 struct product *event_file_product(const struct event_file *file, const char *label);
+struct product *event_file_conditions(const struct event_file *file, const char *label);
 struct sums *event_file_sums(const struct event_file *file, const char *label);
 bool event_file_has_match(const struct event_file *file, const char *pattern);
 /* Its place, or the number of columns. */

@@ -1,16 +1,16 @@
+#include "data/shape.h"
 #include "event_file.h"
 #include "hdf5/attribute.h"
-#include "hdf5/output_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
-    "Usage: hetreco inspect FILE [--job]\n"
-    "Shows the events, products, sums and problems of an event file, and how it was made.\n\n"
-    "  --job   print only a job file that makes it again\n"
-    "  --help  show this text\n";
+static const char usage[] = "Usage: hetreco inspect FILE [--job]\n"
+                            "Shows the events, products, conditions, sums and problems of an event "
+                            "file, and its provenance.\n\n"
+                            "  --job   print only a job file that makes it again\n"
+                            "  --help  show this text\n";
 
 struct problem_total {
     uint64_t count, events;
@@ -30,12 +30,12 @@ struct size_text {
 
 static struct size_text size_text(uint64_t bytes)
 {
-    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     struct size_text size;
     double value = (double)bytes;
     size_t unit = 0;
-    for (; value >= 1000 && unit + 1 < HR_COUNT(units); unit++)
-        value /= 1000;
+    for (; value >= 1024 && unit + 1 < HR_COUNT(units); unit++)
+        value /= 1024;
     snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, value, units[unit]);
     return size;
 }
@@ -89,34 +89,46 @@ static void print_events(const struct event_file *file, const struct census *cen
 
 static void print_column(const struct input_column *column, int name_width)
 {
-    static const char *const elements[] = {
-        [HR_U8] = "u8",   [HR_I8] = "i8",   [HR_U16] = "u16", [HR_I16] = "i16", [HR_U32] = "u32",
-        [HR_I32] = "i32", [HR_U64] = "u64", [HR_I64] = "i64", [HR_F32] = "f32", [HR_F64] = "f64",
-    };
     const hr_column *format = &column->wanted;
-    char width[16] = "";
-    if (format->width > 1)
-        snprintf(width, sizeof width, "x %u", format->width);
-    print_safely("    %-*s  %-3s %-7s %9s\n", name_width, format->name, elements[format->element],
-                 width, size_text(H5Dget_storage_size(column->dataset)).text);
+    print_safely("    %-*s  %-14s %10s\n", name_width, format->name, column_shape(format).text,
+                 size_text(H5Dget_storage_size(column->dataset)).text);
+}
+
+static uint64_t stored_bytes(const struct product *product)
+{
+    const struct input_product *input = &product->input;
+    uint64_t bytes = product->is_conditions ? 0 : H5Dget_storage_size(input->offsets.dataset);
+    for (uint32_t c = 0; c < input->type.column_count; c++)
+        bytes += H5Dget_storage_size(input->columns[c].dataset);
+    return bytes;
+}
+
+static void print_columns(const struct product *product)
+{
+    const uint32_t count = product->input.type.column_count;
+    size_t name_width = 0;
+    for (uint32_t c = 0; c < count; c++)
+        if (strlen(product->formats[c].name) > name_width)
+            name_width = strlen(product->formats[c].name);
+    for (uint32_t c = 0; c < count; c++)
+        print_column(&product->input.columns[c], (int)name_width);
 }
 
 static void print_product(const struct event_file *file, const struct product *product)
 {
-    const struct input_product *input = &product->input;
-    uint64_t bytes = H5Dget_storage_size(input->offsets.dataset);
-    size_t name_width = 0;
-    for (uint32_t c = 0; c < input->type.column_count; c++) {
-        bytes += H5Dget_storage_size(input->columns[c].dataset);
-        if (strlen(product->formats[c].name) > name_width)
-            name_width = strlen(product->formats[c].name);
-    }
+    const uint64_t rows = product->input.rows;
     const double events = file->input.events > 0 ? (double)file->input.events : 1;
     print_safely("  %s (%s): %" PRIu64 " rows, %.1f an event, %s\n", product->label,
-                 product->type_name, input->rows, (double)input->rows / events,
-                 size_text(bytes).text);
-    for (uint32_t c = 0; c < input->type.column_count; c++)
-        print_column(&input->columns[c], (int)name_width);
+                 product->type_name, rows, (double)rows / events,
+                 size_text(stored_bytes(product)).text);
+    print_columns(product);
+}
+
+static void print_conditions(const struct product *table)
+{
+    print_safely("  %s: %" PRIu64 " rows, %s\n", table->label, table->input.rows,
+                 size_text(stored_bytes(table)).text);
+    print_columns(table);
 }
 
 static void print_sums(const struct sums *sums)
@@ -128,23 +140,6 @@ static void print_sums(const struct sums *sums)
     for (size_t a = 0; a < sums->axis_count; a++)
         print_safely("    %s: %u bins from %g to %g\n", sums->axis_names[a], sums->axes[a].bins,
                      sums->axes[a].low, sums->axes[a].high);
-}
-
-static herr_t print_name(hid_t group, const char *name, const H5L_info_t *info, void *unused)
-{
-    (void)group, (void)info, (void)unused;
-    print_safely("  %s\n", name);
-    return 0;
-}
-
-static void print_conditions(const struct event_file *file)
-{
-    hid_t group = H5Gopen2(file->input.id, CONDITIONS_GROUP, H5P_DEFAULT);
-    if (group < 0)
-        return;
-    puts("\nConditions, for h5py or h5dump:");
-    H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, print_name, NULL);
-    hdf5_close(&group);
 }
 
 static void print_problems(const struct event_file *file, const struct census *census)
@@ -195,7 +190,10 @@ static void print_contents(struct event_file *file, struct census *census)
         fputs(i == 0 ? "\nSums:\n" : "", stdout);
         print_sums(&file->sums[i]);
     }
-    print_conditions(file);
+    for (size_t i = 0; i < file->conditions_count; i++) {
+        fputs(i == 0 ? "\nConditions:\n" : "", stdout);
+        print_conditions(&file->conditions[i]);
+    }
     print_problems(file, census);
     print_provenance(file);
 }
@@ -224,7 +222,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
 {
     (void)options;
     const bool *wants_job = context;
-    struct event_file *file = event_file_open(operands[0], NULL);
+    struct event_file *file = event_file_open(operands[0], (struct words){0});
     struct census *census = allocate(1, sizeof *census);
     if (!event_file_failed(file) && *wants_job)
         print_job(file);

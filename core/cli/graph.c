@@ -1,12 +1,12 @@
 #include "cli/cli.h"
 
-static const char usage[] = "Usage: hetreco graph JOB.ini [OPTION]...\n"
-                            "Shows the sections that a job needs, in the order of work, with what "
-                            "each reads and makes.\n\n"
-                            "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
-                            "  --backend NAME        short for --set job.backend=NAME\n"
-                            "  --format FORMAT       text (the default), or dot for Graphviz\n"
-                            "  --help                show this text\n";
+static const char usage[] =
+    "Usage: hetreco graph JOB.ini [OPTION]...\n"
+    "Shows the sections that a job needs, in the order of work, with what each reads and makes.\n\n"
+    "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
+    "  --backend NAME        short for --set job.backend=NAME\n"
+    "  --format FORMAT       text (the default), or dot for Graphviz\n"
+    "  --help                show this text\n";
 
 enum { FORMAT_TEXT, FORMAT_DOT };
 

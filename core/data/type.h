@@ -3,6 +3,7 @@
 #define CORE_DATA_TYPE_H
 
 #include "base/text.h"
+#include "data/shape.h"
 
 #include <hetreco/io.h>
 
@@ -24,12 +25,6 @@ bool columns_agree(const hr_column *a, const hr_column *b);
 
 /* Whether they have the same columns, in the same order. */
 bool types_agree(const hr_product_type *a, const hr_product_type *b);
-
-/* What `columns_agree` compares, as C declares it: "uint16_t[16]". */
-struct column_shape {
-    char text[32];
-};
-struct column_shape column_shape(const hr_column *column);
 
 /* Sets the pointer of one column in a view of any type. */
 void view_set_column(void *view, size_t column, const void *pointer);

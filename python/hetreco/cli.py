@@ -43,7 +43,7 @@ def run(words: Sequence[str]) -> int:
 
 
 def main() -> int:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     return run(sys.argv[1:])

@@ -102,9 +102,10 @@ class Commands(PackageTest):
             self.assertEqual(done.stderr, "hetreco: error: cannot write out: File too large\n")
 
         words = ["to-root", "a.h5", "-o", "out", "--compression", "lzma"]
-        with subprocess.Popen([*HETRECO, *words], stderr=subprocess.PIPE) as process:
-            wait_for(lambda: any(path.stat().st_size for path in self.folder.glob("*.tmp")))
-            process.terminate()
-            self.assertEqual(process.communicate()[1], b"")
-        self.assertEqual(process.returncode, 128 + signal.SIGTERM)
-        self.assertEqual(sorted(os.listdir()), ["a.h5", "a.root"])
+        for number in (signal.SIGTERM, signal.SIGXCPU):
+            with subprocess.Popen([*HETRECO, *words], stderr=subprocess.PIPE) as process:
+                wait_for(lambda: any(path.stat().st_size for path in self.folder.glob("*.tmp")))
+                process.send_signal(number)
+                self.assertEqual(process.communicate()[1], b"")
+            self.assertEqual(process.returncode, 128 + number)
+            self.assertEqual(sorted(os.listdir()), ["a.h5", "a.root"])

@@ -222,8 +222,8 @@ class Job(PlotTest, ShardTest):
     def test_mistakes_are_named(self):
         hetreco.write("a.h5", {"rows": {"n": [[1]]}})
         self.assert_refused("plot a.h5 --keep row -o a.html", "did you mean 'rows'")
-        self.assert_refused("plot a.h5 --event 5 -o a.html", "a.h5 has no event 5")
-        self.assert_refused("plot a.h5 --event 2:1:1 -o a.html", "a.h5 has no event 2:1:1")
+        self.assert_refused("plot a.h5 --display 5 -o a.html", "a.h5 has no event 5")
+        self.assert_refused("plot a.h5 --display 2:1:1 -o a.html", "a.h5 has no event 2:1:1")
         self.assert_refused("plot a.h5 b.h5 c.h5 -o a.html", "one file or two")
         shutil.copy("a.h5", "b.h5")
         self.assert_refused("plot a.h5 -o b.h5", "b.h5 exists, and is another kind")
@@ -264,7 +264,7 @@ class Page(PlotTest):
             "-o",
             "report.html",
             "--png=pictures",
-            "--event=1:1:2",
+            "--display=1:1:2",
         )
         return Path("report.html").read_text()
 

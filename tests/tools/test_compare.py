@@ -78,8 +78,9 @@ class Compare(JobTest):
         self.assertEqual(self.compare(one, two), ["events: a.h5 has 1, and b.h5 has 2"])
         self.assertIn("after 0 come 1:1:1 and 1:1:5", self.compare(one, one, first_event=5)[0])
         self.assertEqual(self.compare(one, one | {"m": one["n"]}), ["m: only in b.h5"])
-        self.lines("n*", status=0)
-        self.lines("n", "k", status=2)
+        self.lines("--keep=n*", status=0)
+        self.lines("--keep=n, k", status=2)
+        self.assertEqual(self.lines("--keep=m ", "--keep=n"), ["m: only in b.h5"])
         wanted = ["n: has the types probe.numbers and my.own", "n.value: only in a.h5"]
         self.assertEqual(self.compare(one, renamed), [*wanted, "n.v: only in b.h5"])
 
@@ -93,7 +94,7 @@ class Compare(JobTest):
             return self.lines(*labels, status=status)
 
         self.run_as_is("job.on_bad_event=skip", "out.file=a.h5")
-        differences("out.keep=other, repeated", labels=["repeated", "problems"], status=0)
+        differences("out.keep=other, repeated", labels=["--keep=repeated, problems"], status=0)
         self.assertEqual(
             differences("repeat.noted_value=2"),
             ["problem repeat.noted: the count differs in 2 events; first in event 1:1:1: 1 and 0"],
@@ -123,11 +124,37 @@ class Compare(JobTest):
         self.assertRegex(done.stderr, "provenance differs too: compiler is .* and another")
         self.assertNotIn("microseconds", done.stderr)
 
+    def test_conditions(self):
+        def with_tables(a, b, *arguments, status=1):
+            for name, columns in (("a.h5", a), ("b.h5", b)):
+                write_events(self.folder / name, self.points())
+                with h5py.File(self.folder / name, "a") as file:
+                    for column, values in columns.items():
+                        file[f"conditions/my.gains/{column}"] = values
+            return self.lines(*arguments, status=status)
+
+        gains = {"gain": np.arange(100000.0), "id": np.ones((100000, 2), "u2")}
+        changed = gains | {"gain": gains["gain"] + (gains["gain"] >= 99998) / 2}
+        self.assertEqual(
+            with_tables(gains, gains, status=0), ["The same: 300010 values in 3 events."]
+        )
+        (line,) = with_tables(gains, changed)
+        self.assertRegex(line, r"^my.gains.gain: 2 of 100000 .* in row 99998: 99998 and 99998.5$")
+        self.lines("--atol=0.5", status=0)
+        self.lines("--keep=p", status=0)
+        self.lines("--keep=my.*")
+        self.assertEqual(with_tables(gains, {}), ["my.gains: only in a.h5"])
+        self.assertEqual(with_tables({}, gains), ["my.gains: only in b.h5"])
+        self.assertEqual(with_tables({"x": [1]}, {"x": [1, 2]}), ["my.gains: has 1 and 2 rows"])
+        for odd in ({"x": [1], "y": [1, 2]}, {"x": "text"}):
+            with_tables(odd, odd, status=2)
+
     def test_what_cannot_be_compared_never_passes_for_the_same(self):
         for path, values, phrase in [
             ("products/p/covariance", np.zeros((5, 2, 2)), "in one or two dimensions"),
             ("products/p/short", np.zeros(4), "it has 4 rows, but the offsets end at 5"),
             ("products/p/" + "x" * 256, np.zeros(5), "more than 255 characters"),
+            ("conditions/q", np.zeros(5), "/conditions/q is left out: it is not a group"),
             ("products/q", h5py.SoftLink("/nowhere"), "not a group with offsets"),
         ]:
             self.compare(self.points(), self.points(), status=0)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import h5py
 import numpy as np
 from support import JobTest, module
 from support.events import Product, numbers, product, read_events, write_events
@@ -68,20 +69,34 @@ class Dump(JobTest):
             (["--events=6, 2:1:5", "--max-events=1"], []),
         ]:
             self.assertEqual([row["a"] for row in self.json(*arguments)], wanted)
-        self.assertEqual(self.csv("--columns=run, event, b")[0][3:], ["index", "p.run", "b"])
+        self.assertEqual(self.csv("--columns=run, event , b ")[0][3:], ["index", "p.run", "b"])
         self.assertIn(
             "none of these events", self.hetreco("dump", "in.h5", "p", "--events=9").stderr
         )
         for arguments, phrase in [
-            (["q"], "in.h5 has no product or sums 'q'"),
+            (["q"], "in.h5 has no product, conditions or sums 'q'"),
             (["p", "--columns=c"], "p has no column 'c'"),
             (["p", "--events=1:5"], "--events: '1:5' is not"),
             (["p", "--max-events=-1"], "--max-events: '-1'"),
+            (["p", f"--max-events={2**64}"], "is not a whole number"),
             (["p", "--format=xml"], "no format 'xml'"),
         ]:
             done = self.hetreco("dump", "in.h5", *arguments, status=2)
             self.assertIn(phrase, done.stderr)
             self.assertEqual(done.stdout, "")
+
+    def test_conditions_go_by_their_type(self):
+        self.write_columns({"a": np.arange(3)})
+        with h5py.File(self.folder / "in.h5", "a") as file:
+            file["conditions/my.map/cell"] = np.array([[1, 2], [3, 4]], "u2")
+            file["conditions/my.map/gain"] = np.float32([0.5, 2])
+        self.assertEqual(self.json(label="my.map")[1], {"index": 1, "cell": [3, 4], "gain": 2})
+        self.assertEqual(self.csv("--columns=gain", label="my.map")[1:], [["0", "0.5"], ["1", "2"]])
+        self.hetreco("dump", "in.h5", "my.map", "--events=5", status=2)
+        self.assertRegex(
+            self.hetreco("inspect", "in.h5").stdout,
+            r"Conditions:\n  my.map: 2 rows, 16 B\n +cell +uint16_t\[2\] +8 B\n +gain +float ",
+        )
 
     def test_names_stay_text(self):
         self.write_columns({ODD_NAME: np.arange(3)})
@@ -111,9 +126,10 @@ class Inspect(JobTest):
         self.run_job("job.on_bad_event=skip")
         text = self.hetreco("inspect", "out.h5").stdout
         for pattern in [
-            r"^out.h5: 2 events, [\d.]+ kB\n",
+            r"^out.h5: 2 events, [\d.]+ KiB\n",
             r"Runs 1 to 2. The first event is 1:1:5, and the last 2:1:5",
-            r"repeated \(probe.numbers\): 1005 rows, 502.5 an event, 4.0 kB\n +value +u32 +4.0 kB",
+            r"repeated \(probe.numbers\): 1005 rows, 502.5 an event, 3.9 KiB\n",
+            r"\n +value +uint32_t +3.9 KiB\n",
             r"spectrum: 5 in all\n +parity: 2 bins from 0 to 2\n +value: 4 bins from 1 to 9",
             r"repeat.rejected: 1 in 1 events\n +repeat.noted: 3 in 2 events\n",
             r"1 bad events were skip",

@@ -8,15 +8,16 @@
 #include <string.h>
 
 static const char usage[] =
-    "Usage: hetreco compare A B [LABEL]... [OPTION]...\n"
-    "Compares two event files: all their products, sums and problems, or those that the LABELs\n"
-    "match as shell patterns. Floats must have the same bits, unless a tolerance is given.\n\n"
-    "  --atol X  let floats differ by X\n"
-    "  --rtol X  and by X times the larger of the two\n"
-    "  --help    show this text\n\n"
+    "Usage: hetreco compare A B [OPTION]...\n"
+    "Compares the events, products, conditions, sums and problems of two event files. Floats must\n"
+    "have the same bits, unless a tolerance is given.\n\n"
+    "  --keep LABELS  only these, separated by commas; shell patterns are allowed\n"
+    "  --atol X       let floats differ by X\n"
+    "  --rtol X       and by X times the larger of the two\n"
+    "  --help         show this text\n\n"
     "Exit status: 0 the same; 1 different; 2 something cannot be read.\n";
 
-enum { OPTION_ATOL = FIRST_OWN_OPTION, OPTION_RTOL };
+enum { OPTION_KEEP = FIRST_OWN_OPTION, OPTION_ATOL, OPTION_RTOL };
 
 void differ(struct comparison *comparison, const char *format, ...)
 {
@@ -121,12 +122,14 @@ static void compare_sums(struct comparison *c)
 }
 
 /* A mistyped label must not pass for agreement. */
-static bool check_labels(const struct comparison *c, char *const *patterns)
+static bool check_labels(const struct comparison *c)
 {
-    for (; *patterns; patterns++) {
-        if (event_file_has_match(c->a, *patterns) || event_file_has_match(c->b, *patterns))
+    for (size_t i = 0; i < c->labels.count; i++) {
+        const char *pattern = c->labels.items[i];
+        if (event_file_has_match(c->a, pattern) || event_file_has_match(c->b, pattern))
             continue;
-        console_error("neither file has '%s'; 'hetreco inspect' lists what they have", *patterns);
+        console_error("--keep: neither file has '%s'; 'hetreco inspect' lists what they have",
+                      pattern);
         return false;
     }
     return true;
@@ -168,6 +171,7 @@ static void print_agreement(const struct comparison *c)
 static bool compare_files(struct comparison *c)
 {
     compare_events(c);
+    conditions_compare(c);
     compare_sums(c);
     if (comparison_failed(c))
         return false;
@@ -186,9 +190,9 @@ static int execute(void *context, const hr_job_options *options, char **operands
 {
     (void)options;
     struct comparison *c = context;
-    c->a = event_file_open(c->a_path = operands[0], operands + 2);
-    c->b = event_file_open(c->b_path = operands[1], operands + 2);
-    bool is_done = !comparison_failed(c) && check_labels(c, operands + 2) && compare_files(c);
+    c->a = event_file_open(c->a_path = operands[0], c->labels);
+    c->b = event_file_open(c->b_path = operands[1], c->labels);
+    bool is_done = !comparison_failed(c) && check_labels(c) && compare_files(c);
     is_done &= event_file_close(c->a);
     is_done &= event_file_close(c->b);
     if (!is_done)
@@ -196,24 +200,33 @@ static int execute(void *context, const hr_job_options *options, char **operands
     return c->differs ? EXIT_DIFFERENT : EXIT_SUCCESS;
 }
 
+static bool parse_tolerance(const char *option, const char *text, double *tolerance)
+{
+    char *end;
+    *tolerance = strtod(text, &end);
+    if (end > text && !*end && *tolerance >= 0 && isfinite(*tolerance))
+        return true;
+    console_error("%s: '%s' is not a number of 0 or more", option, text);
+    return false;
+}
+
 static bool take_option(void *context, int option, const char *value)
 {
-    struct comparison *comparison = context;
-    double *tolerance = option == OPTION_ATOL ? &comparison->absolute : &comparison->relative;
-    char *end;
-    *tolerance = strtod(value, &end);
-    comparison->is_tolerant = true;
-    if (end > value && !*end && *tolerance >= 0 && isfinite(*tolerance))
+    struct comparison *c = context;
+    if (option == OPTION_KEEP) {
+        words_add_list(&c->labels, value);
         return true;
-    console_error("%s: '%s' is not a number of 0 or more",
-                  option == OPTION_ATOL ? "--atol" : "--rtol", value);
-    return false;
+    }
+    c->is_tolerant = true;
+    return option == OPTION_ATOL ? parse_tolerance("--atol", value, &c->absolute)
+                                 : parse_tolerance("--rtol", value, &c->relative);
 }
 
 int command_compare(int argc, char **argv)
 {
     static const struct option options[] = {
         HELP_OPTION,
+        {"keep", required_argument, NULL, OPTION_KEEP},
         {"atol", required_argument, NULL, OPTION_ATOL},
         {"rtol", required_argument, NULL, OPTION_RTOL},
         {0},
@@ -227,9 +240,11 @@ int command_compare(int argc, char **argv)
         .take_option = take_option,
         .execute = execute,
         .least_operands = 2,
-        .most_operands = INT_MAX,
+        .most_operands = 2,
         .operands = "two event files",
         .context = &comparison,
     };
-    return command_main(&command, argc, argv);
+    const int status = command_main(&command, argc, argv);
+    words_free(&comparison.labels);
+    return status;
 }

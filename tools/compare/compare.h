@@ -7,6 +7,7 @@
 struct comparison {
     struct event_file *a, *b;
     const char *a_path, *b_path;
+    struct words labels; /* patterns */
     bool is_tolerant;
     double absolute, relative;
 
@@ -25,6 +26,8 @@ bool comparison_failed(const struct comparison *comparison);
 struct product_pairs *products_begin(struct comparison *comparison);
 void products_take_window(struct comparison *comparison, struct product_pairs *pairs);
 void products_report(struct comparison *comparison, struct product_pairs *pairs);
+/* Needs no window. */
+void conditions_compare(struct comparison *comparison);
 
 /* problems.c: by name, since two jobs may give a problem different codes. */
 struct problem_pairs *problems_begin(const struct comparison *comparison);

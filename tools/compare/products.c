@@ -31,9 +31,10 @@ struct stretch {
     uint64_t a_row, b_row, rows;
 };
 
-static void pair_columns(struct comparison *c, struct product_pairs *pair)
+static struct product_pairs *pair_up(struct comparison *c, struct product *a, struct product *b)
 {
-    const struct product *a = pair->a, *b = pair->b;
+    struct product_pairs *pair = allocate(1, sizeof *pair);
+    *pair = (struct product_pairs){.a = a, .b = b};
     const uint32_t a_count = a->input.type.column_count, b_count = b->input.type.column_count;
     pair->columns = allocate(a_count, sizeof *pair->columns);
     for (uint32_t ours = 0; ours < a_count; ours++) {
@@ -51,6 +52,7 @@ static void pair_columns(struct comparison *c, struct product_pairs *pair)
     for (uint32_t theirs = 0; theirs < b_count; theirs++)
         if (product_find_column(a, b->formats[theirs].name) == a_count)
             differ(c, "%s.%s: only in %s", b->label, b->formats[theirs].name, c->b_path);
+    return pair;
 }
 
 struct product_pairs *products_begin(struct comparison *c)
@@ -66,10 +68,8 @@ struct product_pairs *products_begin(struct comparison *c)
         }
         if (strcmp(a->type_name, b->type_name) != 0)
             differ(c, "%s: has the types %s and %s", a->label, a->type_name, b->type_name);
-        struct product_pairs *pair = *link = allocate(1, sizeof *pair);
-        *pair = (struct product_pairs){.a = a, .b = b};
-        pair_columns(c, pair);
-        link = &pair->next;
+        *link = pair_up(c, a, b);
+        link = &(*link)->next;
     }
     for (const struct product *b = c->b->products; b < c->b->products + c->b->product_count; b++)
         if (b != c->b->problems && !event_file_product(c->a, b->label))
@@ -116,12 +116,14 @@ static void locate(const struct comparison *c, const struct product_pairs *produ
 {
     const uint64_t *offsets = product->a->input.window;
     const uint32_t width = pair->a->column->wanted.width;
-    const uint64_t row = stretch.a_row + index / width;
-    while (offsets[stretch.event + 1] <= row)
+    pair->row = stretch.a_row + index / width;
+    pair->element = index % width;
+    if (product->a->is_conditions)
+        return;
+    while (offsets[stretch.event + 1] <= pair->row)
         stretch.event++;
     pair->id = event_file_id(c->a, stretch.event);
-    pair->row = row - offsets[stretch.event];
-    pair->element = index % width;
+    pair->row -= offsets[stretch.event];
 }
 
 static void compare_piece(struct comparison *c, const struct product_pairs *product,
@@ -194,19 +196,21 @@ void products_take_window(struct comparison *c, struct product_pairs *pairs)
         take_window(c, pairs);
 }
 
-static void report_column(struct comparison *c, const char *label, const struct column_pair *pair)
+static void report_column(struct comparison *c, const struct product *product,
+                          const struct column_pair *pair)
 {
     const hr_column *format = &pair->a->column->wanted;
-    char element[48] = "";
+    char event[64] = "", element[48] = "";
+    if (!product->is_conditions)
+        snprintf(event, sizeof event, "event " ID_FORMAT ", ", pair->id.run, pair->id.lumi,
+                 pair->id.event);
     if (format->width > 1)
         snprintf(element, sizeof element, ", element %" PRIu64, pair->element);
     differ(c,
-           "%s.%s: %" PRIu64 " of %" PRIu64
-           " values differ, by up to %.*Lg; first in event " ID_FORMAT ", row %" PRIu64
-           "%s: %s and %s",
-           label, format->name, pair->differing, pair->values, is_float(format) ? 6 : 20,
-           pair->largest, pair->id.run, pair->id.lumi, pair->id.event, pair->row, element,
-           pair->a_value.text, pair->b_value.text);
+           "%s.%s: %" PRIu64 " of %" PRIu64 " values differ, by up to %.*Lg; "
+           "first in %srow %" PRIu64 "%s: %s and %s",
+           product->label, format->name, pair->differing, pair->values, is_float(format) ? 6 : 20,
+           pair->largest, event, pair->row, element, pair->a_value.text, pair->b_value.text);
 }
 
 static void report(struct comparison *c, const struct product_pairs *product)
@@ -222,7 +226,7 @@ static void report(struct comparison *c, const struct product_pairs *product)
     for (size_t i = 0; i < product->column_count; i++) {
         c->values += product->columns[i].values;
         if (product->columns[i].differing > 0)
-            report_column(c, product->a->label, &product->columns[i]);
+            report_column(c, product->a, &product->columns[i]);
     }
 }
 
@@ -235,4 +239,31 @@ void products_report(struct comparison *c, struct product_pairs *pairs)
         free(pairs->columns);
         free(pairs);
     }
+}
+
+static void compare_table(struct comparison *c, struct product *a, struct product *b)
+{
+    if (a->input.rows != b->input.rows) {
+        differ(c, "%s: has %" PRIu64 " and %" PRIu64 " rows", a->label, a->input.rows,
+               b->input.rows);
+        return;
+    }
+    struct product_pairs *pair = pair_up(c, a, b);
+    for (size_t i = 0; i < pair->column_count; i++)
+        compare_stretch(c, pair, &pair->columns[i], (struct stretch){.rows = a->input.rows});
+    products_report(c, pair);
+}
+
+void conditions_compare(struct comparison *c)
+{
+    for (size_t i = 0; i < c->a->conditions_count; i++) {
+        struct product *a = &c->a->conditions[i], *b = event_file_conditions(c->b, a->label);
+        if (b)
+            compare_table(c, a, b);
+        else
+            differ(c, "%s: only in %s", a->label, c->a_path);
+    }
+    for (size_t i = 0; i < c->b->conditions_count; i++)
+        if (!event_file_conditions(c->a, c->b->conditions[i].label))
+            differ(c, "%s: only in %s", c->b->conditions[i].label, c->b_path);
 }

@@ -260,7 +260,7 @@ int parts_join(const struct parts *parts, const char *name, const char *path, ui
 {
     struct joining *j = allocate(1, sizeof *j);
     j->to.fault.path = name;
-    j->from = event_file_open(parts->items[0].path, NULL);
+    j->from = event_file_open(parts->items[0].path, (struct words){0});
     if (!has_failed(j))
         write_file(j, parts, path);
     int status = EXIT_SUCCESS;

@@ -11,13 +11,13 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "Usage: hetreco merge -o FILE SHARD...\n"
+    "Usage: hetreco merge SHARD... -o OUT\n"
     "Joins the shards of one output into the event file that a single run would have written.\n"
     "A SHARD is a folder that 'run --shard' has made, or any of its parts. They are left as they\n"
     "are.\n\n"
-    "  --output FILE  the file to write; or -o FILE\n"
-    "  --help         show this text\n\n"
-    "Exit status: 0 done; 1 FILE cannot be written; 2 a shard is missing, repeated, unfinished,\n"
+    "  --output OUT  the event file to write; or -o OUT\n"
+    "  --help        show this text\n\n"
+    "Exit status: 0 done; 1 OUT cannot be written; 2 a shard is missing, repeated, unfinished,\n"
     "foreign or damaged.\n";
 
 static char temporary[PATH_MAX + sizeof ".01234567.tmp"];
@@ -121,7 +121,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
     (void)options;
     const char *const *output = context;
     if (!*output) {
-        console_error("-o FILE is missing; see 'hetreco merge --help'");
+        console_error("-o OUT is missing; see 'hetreco merge --help'");
         return EXIT_USAGE;
     }
     struct parts parts = {.facts = json_object_new_object()};

@@ -122,12 +122,6 @@ static bool is_one_line(const char *text)
     return *text && !strpbrk(text, "\r\n") && text[strlen(text) - 1] != '\\';
 }
 
-static void add_word(struct words *words, const char *word)
-{
-    words->items = reallocate(words->items, words->count + 1, sizeof *words->items);
-    words->items[words->count++] = word;
-}
-
 static const struct batch_system *system_named(const char *name)
 {
     if (strcasecmp(name, slurm.name) == 0)
@@ -168,10 +162,10 @@ bool request_take_option(struct request *request, int option, const char *value)
         request->partition = value;
         return expect(is_name(value, ","), "partition", value, "a name, or a list of names");
     case OPTION_DIRECTIVE:
-        add_word(&request->directives, value);
+        words_add(&request->directives, allocate_text("%s", value));
         return expect(is_one_line(value), "directive", value, "one line");
     case OPTION_MERGE_DIRECTIVE:
-        add_word(&request->merge_directives, value);
+        words_add(&request->merge_directives, allocate_text("%s", value));
         return expect(is_one_line(value), "merge-directive", value, "one line");
     case OPTION_AT_ONCE:
         return expect(read_count(value, MAX_SHARDS, &request->at_once), "at-once", value,
@@ -180,7 +174,7 @@ bool request_take_option(struct request *request, int option, const char *value)
         request->bundle = value;
         return true;
     case OPTION_SHARED:
-        add_word(&request->shared, value);
+        words_add(&request->shared, allocate_text("%s", value));
         return expect(*value == '/', "shared", value, "an absolute path");
     case OPTION_NO_MERGE:
         request->leaves_shards = true;

@@ -169,8 +169,8 @@ int command_submit(int argc, char **argv)
         .context = &submission,
     };
     const int status = command_main(&command, argc, argv);
-    free(submission.request.directives.items);
-    free(submission.request.merge_directives.items);
-    free(submission.request.shared.items);
+    words_free(&submission.request.directives);
+    words_free(&submission.request.merge_directives);
+    words_free(&submission.request.shared);
     return status;
 }

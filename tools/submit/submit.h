@@ -5,11 +5,7 @@
 
 #include "base/shard_name.h"
 #include "tools.h"
-
-struct words {
-    const char **items;
-    size_t count;
-};
+#include "words.h"
 
 /* What the command line asks for. A zero stands for "not given". */
 struct request {

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 from ..errors import Error
 
+KEEP_HELP = "only these products, separated by commas; shell patterns are allowed"
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str | None, description: str, **keywords: Any) -> None:
@@ -33,7 +35,7 @@ class Parser(argparse.ArgumentParser):
             action="extend",
             default=[],
             metavar="LABELS",
-            help="only these products, with commas between; shell patterns are allowed",
+            help=KEEP_HELP,
         )
 
 

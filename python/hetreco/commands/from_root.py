@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import paths
 from ..shards import MAX_SHARDS, Shard
-from .common import Parser, comma_list, count, events_in_words, say
+from .common import KEEP_HELP, Parser, comma_list, count, events_in_words, say
 
 if TYPE_CHECKING:
     from ..root.conversion import Conversion
@@ -67,8 +67,8 @@ def _add_common_options(parser: Parser) -> None:
         action="append",
         default=[],
         type=Path,
-        metavar="LIST",
-        help="a text file with a further FILE on each line",
+        metavar="FILE",
+        help="a text file with a further ROOT file on each line",
     )
     add(
         "--shard",
@@ -108,7 +108,7 @@ _OWN_OPTIONS: dict[str, list[tuple[str, Callable[[str], Any] | None, str]]] = {
     ],
     "flat": [
         ("--mapping FILE", Path, "which branches become which columns; default: NanoAOD's rules"),
-        ("--keep LIST", comma_list, "only these products; shell patterns are allowed"),
+        ("--keep LABELS", comma_list, KEEP_HELP),
     ],
 }
 
@@ -125,7 +125,7 @@ def _add_own_options(parser: Parser) -> dict[str, str]:
             if parse is None:
                 add(flag, dest=name, action="store_true", default=None, help=meaning)
             else:
-                action = "extend" if value == "LIST" else "store"
+                action = "extend" if value in ("LIST", "LABELS") else "store"
                 add(flag, dest=name, action=action, type=parse, metavar=value, help=meaning)
     return kinds
 

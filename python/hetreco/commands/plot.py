@@ -27,7 +27,7 @@ def main(words: Sequence[str]) -> None:
     add("--png", type=Path, metavar="FOLDER", help="also write each picture there")
     parser.add_keep()
     add("--max-events", type=count, metavar="N", help="only the first N of each file")
-    add("--event", type=_event, metavar="ID", help="to display: EVENT, or RUN:LUMI:EVENT")
+    add("--display", type=_event, metavar="ID", help="the event to draw: EVENT, or RUN:LUMI:EVENT")
     options = parser.parse_intermixed_args(words)
 
     inputs: dict[str, list[str]] = {}
@@ -41,8 +41,8 @@ def main(words: Sequence[str]) -> None:
 
     opened = {name: events.open(names) for name, names in inputs.items()}
     samples = make_samples(opened, options.keep, options.max_events)
-    if options.event is not None:
+    if options.display is not None:
         for sample in samples:
-            sample.choose_event(options.event)
+            sample.choose_event(options.display)
     pictures = write_report(samples, Path(options.output), options.png)
     say(f"Wrote {pictures} pictures to {options.output}.")

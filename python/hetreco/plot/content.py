@@ -56,7 +56,7 @@ class Sample:
                 self.chosen_event = chunk[found[0] : found[0] + 1]
                 return
         wanted = ":".join(map(str, numbers))
-        raise Error(f"--event: {self.name} has no event {wanted} among its {len(self.events)}")
+        raise Error(f"--display: {self.name} has no event {wanted} among its {len(self.events)}")
 
 
 def products_of(samples: Sequence[Sample], *type_names: str) -> dict[str, list[Sample]]:
