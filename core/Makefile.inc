@@ -26,12 +26,38 @@ lib_libhetreco_so_1_SOURCES = \
     core/base/diagnostics.h \
     core/base/file.c \
     core/base/file.h \
+    core/base/path.c \
+    core/base/path.h \
     core/base/region.c \
     core/base/region.h \
     core/base/shard_name.c \
     core/base/shard_name.h \
+    core/base/suggest.c \
+    core/base/suggest.h \
     core/base/text.c \
     core/base/text.h \
+    core/batch/array.c \
+    core/batch/audience.c \
+    core/batch/batch.c \
+    core/batch/batch.h \
+    core/batch/buffer.c \
+    core/batch/call.c \
+    core/batch/device.c \
+    core/batch/device.h \
+    core/batch/gather.c \
+    core/batch/guard.c \
+    core/batch/io.c \
+    core/batch/problems.c \
+    core/batch/product.c \
+    core/batch/scan.c \
+    core/batch/scan.kernel.h \
+    core/batch/sort.c \
+    core/batch/sort.kernel.h \
+    core/batch/step.c \
+    core/batch/sums.c \
+    core/batch/trace.c \
+    core/batch/trace.h \
+    core/batch/unfilled.c \
     core/data/arena.c \
     core/data/arena.h \
     core/data/shape.c \
@@ -41,21 +67,22 @@ lib_libhetreco_so_1_SOURCES = \
     core/explain/catalogue.c \
     core/explain/catalogue.h \
     core/explain/describe.c \
+    core/explain/devices.c \
     core/explain/diagram.c \
     core/explain/explain.c \
     core/explain/explain.h \
     core/explain/list.c \
     core/explain/manifest.c \
+    core/explain/selftests.c \
     core/explain/shards.c \
     core/explain/table.c \
     core/explain/table.h \
-    core/job/checkpoint.c \
     core/job/config.c \
     core/job/config.h \
-    core/job/division.c \
+    core/job/file_list.c \
+    core/job/files_read.c \
     core/job/graph.c \
     core/job/ini.c \
-    core/job/inputs.c \
     core/job/interval.c \
     core/job/interval.h \
     core/job/labels.c \
@@ -65,16 +92,20 @@ lib_libhetreco_so_1_SOURCES = \
     core/job/ports.c \
     core/job/provenance.c \
     core/job/providers.c \
-    core/job/recipe.c \
     core/job/resolved.c \
+    core/job/sandbox.c \
     core/job/section.c \
+    core/job/settings.c \
+    core/job/settings.h \
     core/job/setup.c \
-    core/job/shard.c \
-    core/job/shard.h \
+    core/job/shard/checkpoint.c \
+    core/job/shard/division.c \
+    core/job/shard/recipe.c \
+    core/job/shard/shard.c \
+    core/job/shard/shard.h \
     core/job/staging.c \
     core/plugin/backend.h \
     core/plugin/descriptor.c \
-    core/plugin/files.c \
     core/plugin/library.c \
     core/plugin/library.h \
     core/plugin/loader.c \
@@ -82,46 +113,25 @@ lib_libhetreco_so_1_SOURCES = \
     core/plugin/params.c \
     core/plugin/params.h \
     core/plugin/registry.c \
-    core/run/array.c \
-    core/run/audience.c \
-    core/run/batch.c \
-    core/run/batch.h \
-    core/run/buffer.c \
-    core/run/call.c \
+    core/run/bench.c \
     core/run/checksum.c \
     core/run/conditions.c \
+    core/run/cores.c \
     core/run/deliver.c \
-    core/run/device.c \
-    core/run/device.h \
     core/run/edition.c \
+    core/run/event_range.c \
     core/run/feed.c \
-    core/run/gather.c \
-    core/run/guard.c \
-    core/run/host.c \
     core/run/job.c \
-    core/run/job.h \
     core/run/parts.c \
-    core/run/problems.c \
     core/run/process.c \
-    core/run/product.c \
-    core/run/replay.c \
     core/run/retry.c \
-    core/run/scan.c \
-    core/run/scan.kernel.h \
-    core/run/sort.c \
-    core/run/sort.kernel.h \
+    core/run/run.h \
     core/run/scheduler.c \
-    core/run/step.c \
-    core/run/stretch.c \
-    core/run/sums.c \
-    core/run/survey.c \
-    core/run/totals.c \
-    core/run/trace.c \
-    core/run/unfilled.c \
+    core/run/summary.c \
     core/run/validate.c
 
 KERNEL_FOLDERS += core
-kernels_of_core = core/run/kernels.c
+kernels_of_core = core/batch/kernels.c
 EXTRA_DIST += $(kernels_of_core)
 
 bin_PROGRAMS = bin/hetreco

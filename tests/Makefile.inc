@@ -45,6 +45,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_installed.py \
     tests/core/test_invariance.py \
     tests/core/test_job_files.py \
+    tests/core/test_layers.py \
     tests/core/test_limits.py \
     tests/core/test_manual.py \
     tests/core/test_resume.py \

@@ -8,9 +8,12 @@ enum { MAX_ERRORS_SHOWN = 100 };
 
 void diagnostics_init(struct diagnostics *log, const hr_job_options *options)
 {
-    *log = (struct diagnostics){.lock = PTHREAD_MUTEX_INITIALIZER};
-    const size_t known = sizeof log->options;
-    memcpy(&log->options, options, options->size < known ? options->size : known);
+    *log = (struct diagnostics){
+        .context = options->context,
+        .show = options->log,
+        .progress = options->progress,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
 }
 
 void diagnostics_destroy(struct diagnostics *log)
@@ -52,10 +55,10 @@ void log_message(struct diagnostics *log, hr_status status, struct origin origin
     if (is_error && log->status != HR_BAD_JOB)
         log->status = status;
     log->shown += is_error;
-    if (log->options.log && log->shown <= MAX_ERRORS_SHOWN)
-        log->options.log(log->options.context, is_error ? HR_ERROR : HR_WARNING, message);
-    else if (log->options.log && is_error && log->shown == MAX_ERRORS_SHOWN + 1)
-        log->options.log(log->options.context, HR_ERROR, "further errors are not shown");
+    if (log->show && log->shown <= MAX_ERRORS_SHOWN)
+        log->show(log->context, is_error ? HR_ERROR : HR_WARNING, message);
+    else if (log->show && is_error && log->shown == MAX_ERRORS_SHOWN + 1)
+        log->show(log->context, HR_ERROR, "further errors are not shown");
     pthread_mutex_unlock(&log->lock);
 }
 
@@ -85,9 +88,9 @@ void log_warning(struct diagnostics *log, const char *format, ...)
 
 void log_progress(struct diagnostics *log, uint64_t events, uint64_t expected)
 {
-    if (!log->options.progress)
+    if (!log->progress)
         return;
     pthread_mutex_lock(&log->lock);
-    log->options.progress(log->options.context, events, expected);
+    log->progress(log->context, events, expected);
     pthread_mutex_unlock(&log->lock);
 }

@@ -19,7 +19,9 @@ struct origin {
 #define NOWHERE ((struct origin){NULL, 0})
 
 struct diagnostics {
-    hr_job_options options;
+    void *context;
+    void (*show)(void *context, hr_severity severity, const char *message);
+    void (*progress)(void *context, uint64_t events, uint64_t expected);
     pthread_mutex_t lock;
     hr_status status;
     unsigned errors, shown;

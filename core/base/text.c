@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,63 +125,4 @@ bool is_plain_name(const char *text)
 bool name_belongs_to(const char *name, const char *plugin)
 {
     return slice_is((struct slice){(int)strcspn(name, "."), name}, plugin);
-}
-
-static unsigned smaller(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
-/* Levenshtein's distance, blind to case, over the first SUGGESTION_LENGTH characters. */
-static unsigned edit_distance(const char *a, struct slice b)
-{
-    const unsigned a_length = (unsigned)strnlen(a, SUGGESTION_LENGTH);
-    const unsigned b_length = smaller((unsigned)b.length, SUGGESTION_LENGTH);
-    unsigned row[SUGGESTION_LENGTH + 1];
-    for (unsigned j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (unsigned i = 1; i <= a_length; i++) {
-        unsigned diagonal = row[0];
-        row[0] = i;
-        for (unsigned j = 1; j <= b_length; j++) {
-            const bool same =
-                tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b.text[j - 1]);
-            const unsigned replaced = diagonal + !same;
-            diagonal = row[j];
-            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[b_length];
-}
-
-void suggest(struct suggestion *suggestion, struct slice candidate)
-{
-    /* Whoever types "digis" for "in.digis" has left out a part, and mistyped nothing. */
-    const char *dot = memchr(candidate.text, '.', (size_t)candidate.length);
-    const char *end = candidate.text + candidate.length;
-    const bool lacks_prefix = dot && slice_is(slice_trim(dot + 1, end), suggestion->mistyped);
-    const unsigned distance = lacks_prefix ? 1 : edit_distance(suggestion->mistyped, candidate);
-    if (suggestion->text[0] != '\0' && distance >= suggestion->distance)
-        return;
-    suggestion->distance = distance;
-    snprintf(suggestion->text, sizeof suggestion->text, "; the nearest valid name is '%.*s'",
-             (int)smaller((unsigned)candidate.length, SUGGESTION_LENGTH), candidate.text);
-}
-
-char *path_folder(struct region *region, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slice_keep(region, slash ? (struct slice){(int)(slash - path), path} : slice_of("."));
-}
-
-bool path_is_in(const char *path, const char *folder)
-{
-    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
-}
-
-char *path_under(struct region *region, const char *folder, struct slice path)
-{
-    if (path.length > 0 && path.text[0] == '/')
-        return slice_keep(region, path);
-    return region_format(region, "%s/%.*s", folder, path.length, path.text);
 }

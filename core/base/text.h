@@ -1,4 +1,4 @@
-/* Lists, names and paths, as job files write them. */
+/* Lists and names, as job files write them. */
 #ifndef CORE_BASE_TEXT_H
 #define CORE_BASE_TEXT_H
 
@@ -41,23 +41,5 @@ bool is_plain_name(const char *text);
 
 /* Whether "plugin.thing" has this plugin. */
 bool name_belongs_to(const char *name, const char *plugin);
-
-/* Finds the valid name that is nearest to a mistyped one. */
-enum { SUGGESTION_LENGTH = 96 };
-struct suggestion {
-    const char *mistyped;
-    unsigned distance;
-    char text[SUGGESTION_LENGTH + 32]; /* "; the nearest valid name is 'x'", or "" */
-};
-
-void suggest(struct suggestion *suggestion, struct slice candidate);
-
-/* The folder of a path, without a final slash. */
-char *path_folder(struct region *region, const char *path);
-
-bool path_is_in(const char *path, const char *folder);
-
-/* The path itself if it is absolute, else the path under `folder`. */
-char *path_under(struct region *region, const char *folder, struct slice path);
 
 #endif

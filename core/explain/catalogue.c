@@ -80,7 +80,5 @@ bool catalogue_open(struct catalogue *catalogue, const hr_job_options *options, 
 
 hr_status catalogue_close(struct catalogue *catalogue)
 {
-    const hr_status status = catalogue->plan.log.status;
-    plan_destroy(&catalogue->plan);
-    return status;
+    return plan_destroy(&catalogue->plan);
 }

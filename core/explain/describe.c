@@ -1,4 +1,5 @@
 /* `hetreco describe`, and with it the manual's reference: all from the plugins' declarations. */
+#include "base/suggest.h"
 #include "explain/catalogue.h"
 
 #include <string.h>

@@ -19,7 +19,7 @@ static void warn_of_gaps(struct plan *plan)
 void explain_check(hr_job *job)
 {
     struct plan *plan = &job->plan;
-    inputs_check(plan);
+    files_read_check(plan);
     staging_check(plan);
     job_open_steps(job, SECTION_SOURCE);
     job_open_steps(job, SECTION_MODULE);
@@ -34,7 +34,7 @@ void explain_check(hr_job *job)
 static void print_verdict(const struct plan *plan, FILE *out)
 {
     const size_t needed = plan->step_count + plan->conditions_count;
-    print_plainly(out, plan->log.options.file);
+    print_plainly(out, plan->options.file);
     fprintf(out, ": no mistakes found. %zu sections will run.\n", needed);
     diagram_print_unneeded(plan, out);
 }

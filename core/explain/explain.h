@@ -2,7 +2,7 @@
 #ifndef CORE_EXPLAIN_EXPLAIN_H
 #define CORE_EXPLAIN_EXPLAIN_H
 
-#include "run/job.h"
+#include "run/run.h"
 
 /* explain.c: goes on past mistakes, with every section that they leave whole, to report all. */
 void explain_check(hr_job *job);

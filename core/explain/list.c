@@ -1,4 +1,6 @@
 /* `hetreco list`: one table for each kind of thing that a job can name. */
+#include "base/path.h"
+#include "base/suggest.h"
 #include "explain/catalogue.h"
 
 #include <string.h>

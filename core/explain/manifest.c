@@ -1,4 +1,5 @@
 /* Every file that a job needs, beside the install. */
+#include "base/path.h"
 #include "explain/explain.h"
 #include "explain/table.h"
 

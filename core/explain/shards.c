@@ -1,4 +1,5 @@
 /* hr_plan_shards: what `hetreco submit` needs to know. */
+#include "base/path.h"
 #include "explain/explain.h"
 
 #include <errno.h>
@@ -105,15 +106,15 @@ hr_status hr_plan_shards(const hr_job_options *options,
         return HR_FAILED;
     struct plan *plan = &job->plan;
     plan_build(plan, options);
-    plan->log.options.resume = true;
-    if (plan->log.options.shard_count == 0)
+    plan->options.resume = true;
+    if (plan->options.shard_count == 0)
         log_mistake(&plan->log, NOWHERE, "hr_plan_shards needs a shard_count");
     if (plan_has_graph(plan))
         explain_check(job);
     if (plan->log.status == HR_OK) {
         const struct shown_plan described = {describe(plan), plan};
         if (plan->log.status == HR_OK)
-            show(plan->log.options.context, &described.shown);
+            show(plan->log.context, &described.shown);
     }
     const hr_status status = plan->log.status;
     hr_job_close(job);

@@ -2,6 +2,8 @@
 #include "job/config.h"
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/suggest.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,7 +16,7 @@ struct layering {
     struct config *config;
     struct loader *loader;
     struct region *region;
-    struct text_totals totals;
+    struct reading reading;
     unsigned files_opened, files_merged;
 };
 
@@ -90,7 +92,7 @@ static bool include_file(struct layering *layering, const char *path, struct ori
         return false;
     }
     struct section *sections = NULL;
-    return ini_read(layering->region, path, origin, &layering->totals, &sections) &&
+    return ini_read(&layering->reading, path, origin, &sections) &&
            merge_file(layering, path, sections, depth);
 }
 
@@ -186,11 +188,16 @@ static void apply_settings(struct loader *loader, struct section **sections,
 
 bool config_read(struct config *config, struct loader *loader, const hr_job_options *options)
 {
-    struct layering layering = {.config = config, .loader = loader, .region = loader->region};
+    struct layering layering = {
+        .config = config,
+        .loader = loader,
+        .region = loader->region,
+        .reading = {.region = loader->region, .is_in_sandbox = options->sandbox},
+    };
     const char *path = slice_keep(loader->region, slice_of(options->file));
     struct section *top = NULL;
-    if (!path || !ini_read(loader->region, path, NOWHERE, &layering.totals, &top) ||
-        !(config->folder = ini_folder(loader->region, path, NOWHERE)))
+    if (!path || !ini_read(&layering.reading, path, NOWHERE, &top) ||
+        !(config->folder = ini_folder(&layering.reading, path, NOWHERE)))
         return false;
 
     /* These come first because they may say what to include, and where to look for it. */

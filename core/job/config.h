@@ -45,17 +45,19 @@ struct config {
     const char *folder; /* of the first of them */
 };
 
-/* Of the files read so far. */
-struct text_totals {
-    size_t bytes, sections, keys;
+/* What all of a job's files share while they are read. */
+struct reading {
+    struct region *region;
+    bool is_in_sandbox;           /* where a file's folder is taken as it is written */
+    size_t bytes, sections, keys; /* so far */
 };
 
 /* ini.c: the sections of one file. Returns false if it cannot be read to its end. */
-bool ini_read(struct region *region, const char *path, struct origin named_at,
-              struct text_totals *totals, struct section **sections);
+bool ini_read(struct reading *reading, const char *path, struct origin named_at,
+              struct section **sections);
 
 /* The absolute folder from which the paths in that file start; or NULL. */
-const char *ini_folder(struct region *region, const char *path, struct origin named_at);
+const char *ini_folder(const struct reading *reading, const char *path, struct origin named_at);
 
 /* section.c */
 struct section *section_find(struct section *sections, const char *name);

@@ -165,11 +165,11 @@ static void list_contents(struct node *output, const struct kept_list *kept)
         region_alloc(region, kept->count, sizeof *conditions);
     for (size_t i = 0; tables && sums && output->kept && conditions && i < kept->count; i++) {
         const hr_label *label = kept->labels[i];
-        hr_kept_sums *totals = label->totals;
-        if (totals && !totals->values)
-            totals->values = region_alloc(region, totals->count, sizeof *totals->values);
-        if (totals) {
-            sums[contents->sums_count++] = totals;
+        hr_kept_sums *its_sums = label->sums;
+        if (its_sums && !its_sums->values)
+            its_sums->values = region_alloc(region, its_sums->count, sizeof *its_sums->values);
+        if (its_sums) {
+            sums[contents->sums_count++] = its_sums;
         } else if (label->is_conditions) {
             conditions[contents->conditions_count++].type = label->type;
         } else {
@@ -232,7 +232,7 @@ static struct node *first_of_kind(const struct plan *plan, enum section_kind kin
 static void require_section(struct plan *plan, enum section_kind kind)
 {
     if (!first_of_kind(plan, kind, false))
-        log_mistake(&plan->log, (struct origin){plan->log.options.file, 0},
+        log_mistake(&plan->log, (struct origin){plan->options.file, 0},
                     "the job has no [%s NAME] section", section_words[kind]);
 }
 

@@ -4,6 +4,8 @@
  * sections nor any bad line but the first. So we feed it line by line, hold each value back, and
  * follow each section header with a key of our own. */
 #include "base/file.h"
+#include "base/path.h"
+#include "base/suggest.h"
 #include "job/config.h"
 
 #include <ctype.h>
@@ -24,7 +26,7 @@ struct reader {
     const char *folder;
     char *rest;           /* of the file */
     struct origin origin; /* of the line in hand */
-    struct text_totals *totals;
+    struct reading *reading;
     unsigned section_keys;
     bool is_too_long;
     struct slice value; /* held back from inih */
@@ -90,11 +92,11 @@ static struct slice head_of(struct reader *reader, struct slice line)
 
 static bool count_line(struct reader *reader, bool is_header)
 {
-    struct text_totals *totals = reader->totals;
-    totals->sections += is_header;
-    totals->keys += !is_header;
+    struct reading *reading = reader->reading;
+    reading->sections += is_header;
+    reading->keys += !is_header;
     reader->section_keys = is_header ? 0 : reader->section_keys + 1;
-    reader->is_too_long = totals->sections > MAX_SECTIONS || totals->keys > MAX_KEYS ||
+    reader->is_too_long = reading->sections > MAX_SECTIONS || reading->keys > MAX_KEYS ||
                           reader->section_keys > MAX_SECTION_KEYS;
     if (reader->is_too_long)
         log_mistake(reader->region->log, reader->origin,
@@ -202,10 +204,11 @@ static int handle_line(void *context, const char *header, const char *key, const
     return 1;
 }
 
-const char *ini_folder(struct region *region, const char *path, struct origin named_at)
+const char *ini_folder(const struct reading *reading, const char *path, struct origin named_at)
 {
+    struct region *region = reading->region;
     const char *folder = path_folder(region, path);
-    if (!folder || (path[0] == '/' && region->log->options.sandbox))
+    if (!folder || (path[0] == '/' && reading->is_in_sandbox))
         return folder;
     char *absolute = realpath(folder, NULL);
     if (!absolute) {
@@ -217,21 +220,22 @@ const char *ini_folder(struct region *region, const char *path, struct origin na
     return folder;
 }
 
-bool ini_read(struct region *region, const char *path, struct origin named_at,
-              struct text_totals *totals, struct section **sections)
+bool ini_read(struct reading *reading, const char *path, struct origin named_at,
+              struct section **sections)
 {
+    struct region *region = reading->region;
     size_t size;
-    char *text = file_read(path, MAX_BYTES - totals->bytes, &size);
+    char *text = file_read(path, MAX_BYTES - reading->bytes, &size);
     if (!text) {
         log_mistake(region->log, named_at, "cannot read the job file %s: %s", path,
                     errno == EFBIG ? "a job may have at most 16 MiB of text" : strerror(errno));
         return false;
     }
-    totals->bytes += size;
+    reading->bytes += size;
     struct reader reader = {
         .region = region,
-        .totals = totals,
-        .folder = ini_folder(region, path, named_at),
+        .reading = reading,
+        .folder = ini_folder(reading, path, named_at),
         .rest = text,
         .origin = {path, 0},
         .sections = sections,

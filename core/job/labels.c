@@ -1,4 +1,5 @@
 /* Labels, and the sections that make them. */
+#include "base/suggest.h"
 #include "job/plan.h"
 
 #include <string.h>

@@ -1,31 +1,11 @@
 /* Turns a section into a node: finds its module, checks its keys, and sets it up. */
+#include "base/path.h"
+#include "base/suggest.h"
 #include "job/plan.h"
 
 #include <hetreco/mask.h>
 
 #include <string.h>
-
-#define HR_SELF struct job_settings
-static const hr_field job_keys[] = {
-    HR_PARAM(backend, "auto", .help = "a backend's name, gpu or auto"),
-    HR_PARAM(threads, "", .range = "1..4096",
-             .help = "default: OMP_NUM_THREADS, else the cores that it is granted"),
-    HR_PARAM(batch_events, "", .range = "1..1048576", .help = "default: chosen by bytes"),
-    HR_PARAM(max_events, "", .help = "default: all"),
-    HR_PARAM(skip_events, "0", .help = "at the start of the input"),
-    HR_PARAM(include, "", .help = "job files to read first"),
-    HR_PARAM(plugin_path, "", .help = "folders to search first for plugins"),
-    HR_PARAM(on_bad_event, "flag", .choices = "flag, skip, stop",
-             .help = "what becomes of an event that cannot be processed"),
-    HR_PARAM(on_bad_file, "stop", .choices = "stop, skip",
-             .help = "what becomes of an input file that cannot be read"),
-    HR_PARAM(part_size, "2G", .unit = "bytes", .help = "of the kept products in a part of a shard"),
-    HR_PARAM(part_seconds, "600", .range = "0..1e6", .help = "of the work in such a part"),
-    HR_PARAM(memory_limit, "", .unit = "bytes", .help = "for all the batches in hand"),
-    HR_PARAM(debug, "false", .help = "look for modules that overrun or do not fill their memory"),
-};
-
-const hr_fields job_fields = HR_FIELDS(job_keys);
 
 /* Every module and output gets this field, after its own. */
 static const hr_field select_field = {
@@ -172,7 +152,7 @@ static void add_binding(struct node *node, const hr_field *field)
         .field = *field,
         .setting = {is_named_for_section ? node->name : field->fallback, ".",
                     node->section->origin},
-        .totals = {.help = field->help, .count = 1},
+        .sums = {.help = field->help, .count = 1},
     };
 }
 
@@ -227,17 +207,32 @@ static void assign_entry(struct node *node, const struct entry *entry)
                 entry->key, advice);
 }
 
-/* One that is missing is no mistake if it is to be skipped, or is some shard's affair. */
-static void parse_divisible_files(struct node *node, const struct binding *binding)
+/* A divisible file that is missing is no mistake if it is to be skipped, or is some shard's affair.
+ */
+static bool may_be_missing(const struct plan *plan, const hr_field *field)
 {
-    struct plan *plan = node->setup.plan;
-    const bool may_be_missing =
-        plan->settings.on_bad_file == BAD_FILE_SKIP || plan->log.options.shard_count > 0;
-    const hr_files files = files_expand(&plan->region, &binding->setting, may_be_missing);
-    memcpy((char *)node->self + binding->field.offset, &files, sizeof files);
+    return field->is_divisible &&
+           (plan->settings.on_bad_file == BAD_FILE_SKIP || plan->options.shard_count > 0);
 }
 
-static void parse_binding(struct node *node, struct binding *binding)
+void binding_parse(struct node *node, const struct binding *binding)
+{
+    struct plan *plan = node->setup.plan;
+    const hr_field *field = &binding->field;
+    const struct setting *setting = &binding->setting;
+    void *member = (char *)node->self + field->offset;
+    if (field->kind == HR_FIELD_FILES) {
+        *(hr_files *)member = file_list_expand(plan, setting, may_be_missing(plan, field));
+    } else if (field->kind == HR_FIELD_PATH) {
+        const struct slice path = slice_unquote(slice_of(setting->text));
+        *(const char **)member =
+            file_in_sandbox(plan, path_under(&plan->region, setting->folder, path));
+    } else {
+        param_parse(&plan->region, field, setting, node->self);
+    }
+}
+
+static void take_binding(struct node *node, struct binding *binding)
 {
     struct plan *plan = node->setup.plan;
     const hr_field *field = &binding->field;
@@ -256,10 +251,8 @@ static void parse_binding(struct node *node, struct binding *binding)
                     field->help ? field->help : "it has no default");
     else if (!*setting->text && binding->is_given && !is_optional_text)
         log_mistake(&plan->log, setting->origin, "%s: the value is missing", field->name);
-    else if (*setting->text && field->kind == HR_FIELD_FILES && field->is_divisible)
-        parse_divisible_files(node, binding);
     else if (*setting->text && field_is_param(field))
-        param_parse(&plan->region, field, setting, node->self);
+        binding_parse(node, binding);
 }
 
 static void parse_placement(struct node *node)
@@ -320,9 +313,9 @@ static void add_output(struct node *node, struct binding *binding)
         log_mistake(region->log, setting->origin,
                     "the label '%s' must be made of letters, digits, _ and -", name);
     binding->label = label_add(node, name, type, setting->origin);
-    binding->totals.label = name;
+    binding->sums.label = name;
     if (binding->label && is_sums)
-        binding->label->totals = &binding->totals;
+        binding->label->sums = &binding->sums;
 }
 
 static void add_outputs(struct node *node)
@@ -352,7 +345,7 @@ struct node *node_parse(struct plan *plan, const struct section *section)
     parse_validity(node);
     const unsigned earlier_errors = plan->log.errors;
     for (size_t i = 0; i < node->binding_count; i++)
-        parse_binding(node, &node->bindings[i]);
+        take_binding(node, &node->bindings[i]);
     node->is_broken = plan->log.errors > earlier_errors;
     return node;
 }

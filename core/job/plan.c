@@ -49,7 +49,9 @@ static void check_named_backend(struct plan *plan)
 
 void plan_init(struct plan *plan, const hr_job_options *options)
 {
-    diagnostics_init(&plan->log, options);
+    const size_t known = sizeof plan->options;
+    memcpy(&plan->options, options, options->size < known ? options->size : known);
+    diagnostics_init(&plan->log, &plan->options);
     plan->region.log = &plan->log;
     plan->loader.region = &plan->region;
 }
@@ -80,7 +82,7 @@ static void add_sources(struct plan *plan)
 void plan_build(struct plan *plan, const hr_job_options *options)
 {
     plan_init(plan, options);
-    if (!config_read(&plan->config, &plan->loader, &plan->log.options))
+    if (!config_read(&plan->config, &plan->loader, &plan->options))
         return;
     add_other_sections(plan);
     if (!plan->job || !plan->job->self)
@@ -115,7 +117,7 @@ bool plan_has_graph(const struct plan *plan)
     return plan->problems_label;
 }
 
-void plan_destroy(struct plan *plan)
+hr_status plan_destroy(struct plan *plan)
 {
     for (struct node *node = plan->nodes; node; node = node->next)
         if (node->was_set_up && node->module.destroy)
@@ -126,4 +128,5 @@ void plan_destroy(struct plan *plan)
     free(plan->skipped_files);
     region_free(&plan->region);
     diagnostics_destroy(&plan->log);
+    return plan->log.status;
 }

@@ -6,7 +6,8 @@
 #include "data/type.h"
 #include "job/config.h"
 #include "job/interval.h"
-#include "job/shard.h"
+#include "job/settings.h"
+#include "job/shard/shard.h"
 
 #include <stdatomic.h>
 
@@ -22,8 +23,7 @@ struct hr_label {
     struct node **providers; /* of conditions, by interval; `producer` is one of them */
     size_t provider_count;
     bool has_needed_providers;
-    hr_kept_sums
-        *totals; /* only for sums, whose product in a batch is one column with no offsets */
+    hr_kept_sums *sums; /* only for sums, whose product in a batch is one column with no offsets */
 
     int index;      /* among the products of a batch, or NOT_NEEDED */
     bool is_wanted; /* by a module or an output, and not only made beside one that is */
@@ -50,7 +50,7 @@ struct binding {
     const struct binding *picker;  /* of an hr_any: the parameter that names its column */
     int *shared; /* of an output, by column: the one that rows_of's label lends, or NO_COLUMN */
     uint32_t problem;
-    hr_kept_sums totals; /* of sums. They get their values if they are kept */
+    hr_kept_sums sums; /* they get their values if they are kept */
 };
 
 struct hr_setup {
@@ -87,26 +87,13 @@ struct node {
     hr_kept_conditions *kept_conditions; /* those of `contents`, which are filled once loaded */
 };
 
-enum bad_event_policy { BAD_EVENT_FLAG, BAD_EVENT_SKIP, BAD_EVENT_STOP };
-enum bad_file_policy { BAD_FILE_STOP, BAD_FILE_SKIP };
-
-/* The keys of [job]. A zero stands for "not given". */
-struct job_settings {
-    const char *backend, *include, *plugin_path;
-    uint32_t threads, batch_events;
-    uint64_t max_events, skip_events, memory_limit, part_size;
-    double part_seconds;
-    enum bad_event_policy on_bad_event;
-    enum bad_file_policy on_bad_file;
-    bool debug;
-};
-
 struct problem {
     const char *name, *help;
     bool rejects;
 };
 
 struct plan {
+    hr_job_options options;
     struct diagnostics log;
     struct region region;
     struct loader loader;
@@ -146,7 +133,8 @@ void plan_init(struct plan *plan, const hr_job_options *options);
 void plan_build(struct plan *plan, const hr_job_options *options);
 /* Whether it got so far, in spite of any mistakes. */
 bool plan_has_graph(const struct plan *plan);
-void plan_destroy(struct plan *plan);
+/* Returns its last status. */
+hr_status plan_destroy(struct plan *plan);
 /* What the function prints, in the plan's region; or NULL. */
 const char *plan_text(struct plan *plan, void (*print)(const struct plan *plan, FILE *out));
 /* The node of [backend NAME], made with its defaults if the job has no such section. */
@@ -155,7 +143,6 @@ uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char
                           const char *help, bool rejects);
 
 /* node.c */
-extern const hr_fields job_fields;
 /* The node of a section, with its keys parsed. Then, unless they are wrong, its module's `setup`.
  */
 struct node *node_parse(struct plan *plan, const struct section *section);
@@ -169,6 +156,8 @@ struct origin node_origin(const struct node *node, const char *key);
 bool node_is_host_code(const struct node *node);
 /* False if a mistake, its own or another's, keeps a needed node from running. */
 bool node_is_ready(const struct node *node);
+/* Stores a parameter's text in the node's `self`, or logs what is wrong with it. */
+void binding_parse(struct node *node, const struct binding *binding);
 bool binding_is_input(const struct binding *binding);
 /* An input, or conditions. */
 bool binding_is_read(const struct binding *binding);
@@ -217,14 +206,24 @@ void provenance_publish(struct plan *plan);
 /* resolved.c: one job file of the needed sections, with every default and with absolute paths. */
 void resolved_print(const struct plan *plan, FILE *out);
 
-/* inputs.c: the files that a job reads */
+/* file_list.c: expands the shell patterns of a list of files, each of which must match something,
+ * and the folders of shards. A plain name must exist too, unless it `may_be_missing`. */
+hr_files file_list_expand(struct plan *plan, const struct setting *setting, bool may_be_missing);
+
+/* sandbox.c */
+/* The copy of a file in the job's sandbox, if it has one; else the path itself. */
+const char *file_in_sandbox(struct plan *plan, const char *path);
+/* The reverse. */
+const char *file_outside_sandbox(const struct plan *plan, const char *path);
+
+/* files_read.c: the files that a job reads */
 /* Logs those of needed modules and conditions that cannot be read. */
-void inputs_check(struct plan *plan);
-bool inputs_include(const struct plan *plan, const char *path);
+void files_read_check(struct plan *plan);
+bool files_read_include(const struct plan *plan, const char *path);
 /* A whole file, for the caller to free; or NULL, and `cause` says why. */
-char *inputs_read(const char *path, size_t *size, const char **cause);
+char *files_read_load(const char *path, size_t *size, const char **cause);
 /* Puts its checksum into the provenance. False if it had another when it was last read. */
-bool inputs_record(const struct node *node, const char *path, const char *data, size_t size);
+bool files_read_record(const struct node *node, const char *path, const char *data, size_t size);
 
 /* staging.c: the files that it writes */
 /* NULL, unless the binding names one. */

@@ -1,4 +1,5 @@
 /* Connects the ports of a node to labels, and the columns of its views to theirs. */
+#include "base/suggest.h"
 #include "job/plan.h"
 
 #include <string.h>
@@ -121,7 +122,7 @@ static bool pick_column(struct node *node, struct binding *binding, hr_product_t
 static bool adopt_type(struct node *node, struct binding *binding)
 {
     struct plan *plan = node->setup.plan;
-    if (binding->label->totals) {
+    if (binding->label->sums) {
         log_mistake(&plan->log, binding->setting.origin, "%s: %s holds sums, and has no events",
                     binding->field.name, binding->label->name);
         return false;

@@ -20,7 +20,7 @@ static void print_paths(FILE *out, const struct plan *plan, const char *const *p
 {
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? ", " : "", out);
-        print_item(out, file_outside_sandbox(&plan->region, paths[i]));
+        print_item(out, file_outside_sandbox(plan, paths[i]));
     }
 }
 

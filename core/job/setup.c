@@ -27,7 +27,7 @@ void hr_default(hr_setup *setup, const char *key, const char *value)
     if (!binding || binding->is_given)
         return;
     binding->setting.text = value;
-    param_parse(&setup->plan->region, &binding->field, &binding->setting, setup->node->self);
+    binding_parse(setup->node, binding);
 }
 
 void hr_disable(hr_setup *setup, const char *field)
@@ -62,20 +62,20 @@ void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis a
     struct binding *binding = declared_field(setup, field);
     if (!binding)
         return;
-    hr_kept_sums *totals = &binding->totals;
+    hr_kept_sums *sums = &binding->sums;
     const float width = axis.high - axis.low;
-    if (binding->field.kind != HR_FIELD_SUMS || totals->axis_count == HR_MAX_AXES || !name) {
+    if (binding->field.kind != HR_FIELD_SUMS || sums->axis_count == HR_MAX_AXES || !name) {
         hr_refuse(setup, "type", "%s: only sums have axes, at most %d, each with a name", field,
                   HR_MAX_AXES);
     } else if (axis.bins == 0 || !(width > 0 && isfinite(width))) {
         hr_refuse(setup, field, "%s: the axis '%s' cannot have %u bins from %g to %g", field, name,
                   axis.bins, axis.low, axis.high);
-    } else if (totals->count * axis.bins >= HR_MAX_ROWS) {
+    } else if (sums->count * axis.bins >= HR_MAX_ROWS) {
         hr_refuse(setup, field, "%s would have more than %u bins", field, HR_MAX_ROWS - 1);
     } else {
-        totals->count *= axis.bins;
-        totals->axis_names[totals->axis_count] = name;
-        totals->axes[totals->axis_count++] = axis;
+        sums->count *= axis.bins;
+        sums->axis_names[sums->axis_count] = name;
+        sums->axes[sums->axis_count++] = axis;
     }
 }
 
@@ -111,10 +111,10 @@ void *hr_setup_memory(hr_setup *setup, size_t count, size_t item_size)
 char *hr_setup_file(hr_setup *setup, const char *key, size_t *size)
 {
     const char *path = node_path(setup->node, key), *cause;
-    char *data = path ? inputs_read(path, size, &cause) : NULL;
+    char *data = path ? files_read_load(path, size, &cause) : NULL;
     char *kept = data ? hr_setup_memory(setup, *size + 1, 1) : NULL;
     if (kept)
-        inputs_record(setup->node, path, memcpy(kept, data, *size), *size);
+        files_read_record(setup->node, path, memcpy(kept, data, *size), *size);
     else if (path && !data)
         hr_refuse(setup, key, "%s: %s: %s", key, path, cause);
     free(data);

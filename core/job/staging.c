@@ -1,5 +1,6 @@
 /* Output files are written under a temporary name, and get their own only when they are whole. */
 #include "base/file.h"
+#include "base/path.h"
 #include "job/plan.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static bool may_replace(struct plan *plan, const char *path, struct origin origi
 
     if (rival)
         log_mistake(&plan->log, origin, "two outputs write %s", path);
-    else if (inputs_include(plan, path))
+    else if (files_read_include(plan, path))
         log_mistake(&plan->log, origin, "the output %s is also an input of the job", path);
     else if (exists && !S_ISREG(status.st_mode))
         log_failure(&plan->log, "cannot write %s: it is not a regular file", path);
@@ -75,7 +76,7 @@ static const char *partial_name(struct plan *plan, const char *path)
 {
     do
         path = region_format(&plan->region, "%s.partial", path);
-    while (path && inputs_include(plan, path));
+    while (path && files_read_include(plan, path));
     return path;
 }
 

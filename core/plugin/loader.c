@@ -1,5 +1,7 @@
 #include "plugin/loader.h"
 
+#include "base/path.h"
+#include "base/suggest.h"
 #include "plugin/library.h"
 
 #include <dirent.h>

@@ -1,5 +1,7 @@
 #include "plugin/params.h"
 
+#include "base/suggest.h"
+
 #include <hetreco/io.h>
 
 #include <ctype.h>
@@ -211,11 +213,6 @@ void param_parse(struct region *region, const hr_field *field, const struct sett
         parse_bool(&parse, value, member);
     else if (field->kind == HR_FIELD_TEXT)
         *(const char **)member = slice_keep(region, value);
-    else if (field->kind == HR_FIELD_PATH)
-        *(const char **)member =
-            file_in_sandbox(region, path_under(region, setting->folder, value));
-    else if (field->kind == HR_FIELD_FILES)
-        *(hr_files *)member = files_expand(region, setting, false);
     else
         parse_numbers(&parse, value, self);
 }

@@ -16,7 +16,8 @@ bool field_is_param(const hr_field *field);
 bool field_is_made(const hr_field *field);
 bool field_takes_any(const hr_field *field);
 
-/* Stores the value in the field's member of `self`, or logs what is wrong with it. */
+/* Stores the value in the field's member of `self`, or logs what is wrong with it. Paths and files
+ * depend on the job, and are not for this. */
 void param_parse(struct region *region, const hr_field *field, const struct setting *setting,
                  void *self);
 
@@ -28,14 +29,5 @@ const char *param_text(const hr_field *field, const void *self);
 
 /* The paths that a parsed HR_PATH or HR_FILES member holds; none for other fields. */
 hr_files param_paths(const hr_field *field, const void *self);
-
-/* files.c */
-/* The copy of a file in the job's sandbox, if it has one; else the path itself. */
-const char *file_in_sandbox(struct region *region, const char *path);
-/* The reverse. */
-const char *file_outside_sandbox(const struct region *region, const char *path);
-/* Expands the shell patterns of a list of files, each of which must match something, and the
- * folders of shards. A plain name must exist too, unless it `may_be_missing`. */
-hr_files files_expand(struct region *region, const struct setting *setting, bool may_be_missing);
 
 #endif

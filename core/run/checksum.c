@@ -1,5 +1,5 @@
 /* Checksums of the kept products. They do not depend on how the events were cut into batches. */
-#include "run/job.h"
+#include "run/run.h"
 
 #include <zlib.h>
 
@@ -20,17 +20,17 @@ static size_t list_products(hr_checksum *checksums, const struct plan *plan)
 {
     size_t count = 0;
     for (const hr_label *label = plan->labels; label; label = label->next)
-        if (label->is_kept && !label->totals)
+        if (label->is_kept && !label->sums)
             count = list_product(checksums, count, label);
     return list_product(checksums, count, plan->problems_label);
 }
 
-bool checksums_create(hr_job *job)
+static bool create(hr_job *job)
 {
     job->checksum_count = list_products(NULL, &job->plan);
     size_t room = job->checksum_count;
     for (const hr_label *label = job->plan.labels; label; label = label->next)
-        room += label->totals != NULL;
+        room += label->sums != NULL;
     job->checksums = region_alloc(&job->plan.region, room, sizeof *job->checksums);
     list_products(job->checksums, &job->plan);
     return job->checksums;
@@ -61,18 +61,27 @@ void checksums_add(hr_job *job, const hr_batch *work)
 {
     hr_checksum *next = job->checksums;
     for (const hr_label *label = job->plan.labels; label; label = label->next)
-        if (label->is_kept && !label->totals)
+        if (label->is_kept && !label->sums)
             next = add_product(next, work->products[label->index]);
     add_product(next, work->products[job->plan.problems_label->index]);
 }
 
-void checksums_add_sums(hr_job *job)
+static void add_sums(hr_job *job)
 {
     for (const hr_label *label = job->plan.labels; label; label = label->next) {
-        if (!label->is_kept || !label->totals)
+        if (!label->is_kept || !label->sums)
             continue;
         hr_checksum *checksum = &job->checksums[job->checksum_count++];
         *checksum = (hr_checksum){.label = label->name, .column = label->type->columns[0].name};
-        add_bytes(checksum, label->totals->values, label->totals->count * sizeof(int64_t));
+        add_bytes(checksum, label->sums->values, label->sums->count * sizeof(int64_t));
     }
+}
+
+hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count)
+{
+    if (job_claim(job) && create(job) && job_run_events(job))
+        add_sums(job);
+    *checksums = job->checksums;
+    *count = job->checksums ? job->checksum_count : 0;
+    return job_final_status(job);
 }

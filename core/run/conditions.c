@@ -1,5 +1,5 @@
 /* Finds the conditions for an event, and decides how long to hold them. */
-#include "run/job.h"
+#include "run/run.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The end of a batch's way. One thread at a time is here, and batches come in the order of input,
  * so the error that a job reports is always that of its earliest event. */
-#include "run/job.h"
+#include "run/run.h"
 
 static uint32_t problem_count(const hr_batch *work, uint32_t code, uint32_t event)
 {
@@ -43,13 +43,13 @@ static bool accept_batch(hr_job *job, hr_batch *work)
         stop_at_bad_event(job, work);
         return false;
     }
-    totals_add_problems(job, work);
+    summary_add_problems(job, work);
     sums_deliver(work);
     if (job->checksums)
         checksums_add(job, work);
     else if (!job->replay && !job->is_validating && !write_batch(job, work))
         return false;
-    totals_add_steps(job, work);
+    summary_add_steps(job, work);
     if (!job->replay)
         log_progress(&job->plan.log, job->summary.events, job->expected_events);
     return true;
@@ -84,6 +84,26 @@ bool deliver_batch(hr_job *job, hr_batch *work)
         return accept_batch(job, work);
     log_failed_batch(job, work);
     return false;
+}
+
+bool deliver_slot(hr_job *job, struct slot *slot)
+{
+    /* Batches that a split made smaller grow back slowly. */
+    const uint32_t larger = job->batch_events + job->batch_events / 16 + 1;
+    job->batch_events = larger < job->most_batch_events ? larger : job->most_batch_events;
+    if (hr_failed(slot->sources)) {
+        /* A GPU that has failed gives the sources no pinned memory. */
+        batch_wait(slot->work);
+        deliver_failure(job, slot->work->status == BATCH_GPU_FAILED ? slot->work : slot->sources);
+        return false;
+    }
+    if (!job->replay)
+        summary_add_steps(job, slot->sources);
+    pthread_rwlock_rdlock(&slot->crew->gpu_memory);
+    const bool is_delivered =
+        batch_did_not_fit(slot->work) ? retry_slot(job, slot) : deliver_batch(job, slot->work);
+    pthread_rwlock_unlock(&slot->crew->gpu_memory);
+    return is_delivered;
 }
 
 void deliver_gpu_failures(hr_job *job)

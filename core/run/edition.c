@@ -1,7 +1,7 @@
 /* Conditions are products of one event. Each edition has a batch of its own, and one for each GPU,
  * so that its memory can go when its last event has passed. */
 #include "base/clock.h"
-#include "run/job.h"
+#include "run/run.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Reads the sources side by side, and cuts their events into batches. */
 #include "base/clock.h"
-#include "run/job.h"
+#include "run/run.h"
 
 #include <string.h>
 
@@ -65,14 +65,14 @@ static bool peek(hr_job *job, hr_batch *batch)
 {
     struct feed *feed = &job->feed;
     while (!feed->is_waiting && !feed->has_ended && !job->is_stopping && !hr_failed(batch)) {
-        stretch_watch_borders(job, batch);
+        event_range_watch_borders(job, batch);
         const bool is_done = feed->next_index < job->plan.shard.resume_at.events;
         const bool is_skipped = is_done || !feed->has_begun;
         feed->is_waiting = !feed->has_ended && next_event(job, batch, is_skipped, &feed->waiting);
         if (feed->is_waiting && is_skipped)
-            stretch_pass_event(feed);
+            event_range_pass_event(feed);
         if (is_done)
-            stretch_check_resumption(job, batch);
+            event_range_check_resumption(job, batch);
     }
     return feed->is_waiting && !job->is_stopping;
 }
@@ -85,9 +85,9 @@ static uint32_t plan_batch(hr_job *job, hr_batch *batch, struct interval span, u
     const uint64_t usual_bytes = job->measured_event_bytes;
     uint32_t count = 0;
     uint64_t bytes = 0;
-    stretch_update_expectation(job);
+    event_range_update_expectation(job);
     do {
-        stretch_pass_event(feed);
+        event_range_pass_event(feed);
         feed->ids[count++] = event->id;
         bytes += event->bytes > 0 ? event->bytes : usual_bytes;
         const bool size_is_unknown = bytes == 0;

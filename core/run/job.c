@@ -1,44 +1,15 @@
-/* The life of a job: open, run or benchmark, close. */
-#include "run/job.h"
+/* The life of a job: open, run, close. */
+#include "run/run.h"
 
 #include "base/clock.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { MAX_THREADS = 4096, MAX_BATCH_BYTES = 1 << 28, MAX_MEMORY_OF_SEVERAL = 1 << 28 };
+enum { MAX_BATCH_BYTES = 1 << 28, MAX_MEMORY_OF_SEVERAL = 1 << 28 };
 
 const char *hr_version(void)
 {
     return PACKAGE_VERSION;
-}
-
-/* `otherwise`, unless the variable holds a count. */
-static long count_in(const char *variable, long otherwise)
-{
-    const char *text = getenv(variable);
-    const long count = text ? strtol(text, NULL, 10) : 0;
-    return count > 0 ? count : otherwise;
-}
-
-static long least(long a, long b)
-{
-    return a < b ? a : b;
-}
-
-/* A launcher need not bind its processes, so the cores that one may use can be more than its own.
- */
-static uint32_t default_threads(const hr_job_options *options)
-{
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    const long ranks = options->local_ranks > 0 ? options->local_ranks : 1;
-    long granted = count_in("SLURM_CPUS_ON_NODE", online) / ranks;
-    granted = least(granted, count_in("SLURM_CPUS_PER_TASK", granted));
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        granted = least(granted, CPU_COUNT(&cores));
-    return (uint32_t)least(count_in("OMP_NUM_THREADS", granted > 0 ? granted : 1), MAX_THREADS);
 }
 
 static void choose_sizes(hr_job *job)
@@ -47,8 +18,7 @@ static void choose_sizes(hr_job *job)
     const struct device_info *device = &main_device(&job->devices)->info;
     uint32_t crew_size = device->queues;
     if (job->devices.gpu_count == 0)
-        crew_size =
-            settings->threads > 0 ? settings->threads : default_threads(&job->plan.log.options);
+        crew_size = settings->threads > 0 ? settings->threads : cores_granted(&job->plan.options);
     job->crew_count = job->devices.gpu_count > 0 ? job->devices.gpu_count : 1;
     job->threads = job->crew_count * crew_size;
     /* The spare slots let threads go on while a slow batch holds up the delivery. */
@@ -117,7 +87,7 @@ static bool start(hr_job *job, const hr_job_options *options)
 {
     struct plan *plan = &job->plan;
     plan_build(plan, options);
-    inputs_check(plan);
+    files_read_check(plan);
     if (plan->log.status == HR_OK && plan->shard.count > 0)
         parts_open(job);
     if (plan->log.status != HR_OK || !plan_has_graph(plan))
@@ -131,7 +101,7 @@ static bool start(hr_job *job, const hr_job_options *options)
     job_open_steps(job, SECTION_SOURCE);
     job_open_steps(job, SECTION_MODULE);
     conditions_load_timeless(job);
-    return plan->log.status == HR_OK && create_crews(job) && totals_create(job);
+    return plan->log.status == HR_OK && create_crews(job) && summary_create(job);
 }
 
 hr_job *job_create(const hr_job_options *options)
@@ -155,7 +125,7 @@ hr_status hr_job_open(const hr_job_options *options, hr_job **result)
 
 bool job_run_events(hr_job *job)
 {
-    totals_reset(job);
+    summary_reset(job);
     for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++)
         slot->state = SLOT_UNUSED;
     const double start = clock_seconds();
@@ -164,7 +134,7 @@ bool job_run_events(hr_job *job)
     else
         scheduler_run(job);
     job->summary.seconds = clock_seconds() - start;
-    totals_finish(job);
+    summary_finish(job);
     return job->plan.log.status == HR_OK;
 }
 
@@ -236,45 +206,18 @@ hr_status job_final_status(const hr_job *job)
     return job->plan.log.status == HR_OK && job->is_stopping ? HR_STOPPED : job->plan.log.status;
 }
 
-hr_status hr_job_checksum(hr_job *job, const hr_checksum **checksums, size_t *count)
+void hr_job_trace(hr_job *job, FILE *out)
 {
-    if (job_claim(job) && checksums_create(job) && job_run_events(job))
-        checksums_add_sums(job);
-    *checksums = job->checksums;
-    *count = job->checksums ? job->checksum_count : 0;
-    return job_final_status(job);
-}
-
-static bool replay_for(hr_job *job, double seconds, size_t least_batches)
-{
-    job->replay->next = 0;
-    job->replay->batches_owed = least_batches;
-    job->replay->deadline = clock_seconds() + seconds;
-    return job_run_events(job);
-}
-
-/* A slot's pools grow in its first batch, and settle in its second. */
-static bool warm_up(hr_job *job, double seconds)
-{
-    return replay_for(job, 0, job->slot_count) && replay_for(job, seconds, job->slot_count);
-}
-
-hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
-{
-    struct replay replay = {0};
-    if (job_claim(job) && replay_record(job, &replay, working_set_bytes)) {
-        job->replay = &replay;
-        if (warm_up(job, seconds / 10))
-            replay_for(job, seconds, 0);
-        job->replay = NULL;
+    job->trace = trace_begin(&job->plan.region, out);
+    for (struct slot *slot = job->slots; slot < job->slots + job->slot_count; slot++) {
+        slot->sources->trace = slot->work->trace = job->trace;
+        trace_queue(slot->work, (uint32_t)(slot - slot->crew->slots));
     }
-    replay_destroy(&replay);
-    return job_final_status(job);
 }
 
 bool hr_job_uses(const hr_job *job, const char *path)
 {
-    return inputs_include(&job->plan, path) || staging_includes(&job->plan, path);
+    return files_read_include(&job->plan, path) || staging_includes(&job->plan, path);
 }
 
 void hr_job_stop(hr_job *job)
@@ -291,7 +234,7 @@ void hr_job_close(hr_job *job)
 {
     if (!job)
         return;
-    trace_finish(job);
+    trace_end(job->trace, &job->plan.log);
     for (size_t i = 0; job->slots && i < job->slot_count; i++) {
         if (job->slots[i].work)
             batch_destroy(job->slots[i].work->twin);

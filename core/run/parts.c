@@ -1,7 +1,7 @@
 /* A shard runs the scheduler once for each part. A finished part goes to the disk on a thread of
  * its own, while the next is made. */
 #include "base/clock.h"
-#include "run/job.h"
+#include "run/run.h"
 
 #include <errno.h>
 #include <string.h>
@@ -20,7 +20,7 @@ void parts_open(hr_job *job)
 {
     struct plan *plan = &job->plan;
     struct shard *shard = &plan->shard;
-    if (!plan->log.options.sandbox)
+    if (!plan->options.sandbox)
         staging_check(plan);
     plan->division.recipe = plan_text(plan, recipe_print_job);
     shard->inputs = plan_text(plan, recipe_print_inputs);
@@ -57,7 +57,7 @@ void parts_add_batch(hr_job *job, const hr_batch *work)
     part->bytes +=
         work->events.count * sizeof(hr_event_id) + stored_bytes(work, plan->problems_label);
     for (const hr_label *label = plan->labels; label; label = label->next)
-        if (label->is_kept && !label->totals)
+        if (label->is_kept && !label->sums)
             part->bytes += stored_bytes(work, label);
     const double share = (double)plan->settings.part_size / (double)part->bytes;
     part->most_events = (uint64_t)(share * (double)part->events);
@@ -71,8 +71,8 @@ static void begin_part(hr_job *job)
     part->fed = part->events = part->bytes = 0;
     part->deadline = clock_seconds() + plan->settings.part_seconds;
     for (const hr_label *label = plan->labels; label; label = label->next)
-        if (label->totals && label->totals->values)
-            memset((int64_t *)label->totals->values, 0, label->totals->count * sizeof(int64_t));
+        if (label->sums && label->sums->values)
+            memset((int64_t *)label->sums->values, 0, label->sums->count * sizeof(int64_t));
 
     job_open_outputs(job);
     for (size_t i = 0; i < plan->shard.output_count && plan->log.status == HR_OK; i++) {
@@ -119,7 +119,7 @@ static void record_shard(struct plan *plan)
     provenance_add(plan, "host", host);
     provenance_add(plan, "shard",
                    region_format(&plan->region, "%u/%u", plan->shard.index, plan->shard.count));
-    provenance_add(plan, "shard.folder", file_outside_sandbox(&plan->region, plan->config.folder));
+    provenance_add(plan, "shard.folder", file_outside_sandbox(plan, plan->config.folder));
     provenance_add(plan, "shard.recipe", region_format(&plan->region, "%08lx", checksum));
 }
 
@@ -179,7 +179,7 @@ static bool make_part(hr_job *job, struct position from, struct checkpoint *chec
     if (plan->log.status != HR_OK || (job->part.fed == 0 && !checkpoint->is_last))
         return false;
     record_part(job, *checkpoint, from);
-    totals_take_times(job);
+    summary_take_times(job);
     job_finish_outputs(plan, true);
     return plan->log.status == HR_OK;
 }

@@ -1,5 +1,5 @@
 /* Takes some events through the graph. It has no side effects, so it can be repeated. */
-#include "run/job.h"
+#include "run/run.h"
 
 static void inherit_problems(hr_batch *work, const struct input *input, uint32_t first)
 {

@@ -1,16 +1,11 @@
 /* What becomes of a batch that did not fit in memory. Only the thread that delivers is here. */
-#include "run/job.h"
+#include "run/run.h"
 
 struct retry {
     hr_job *job;
     struct slot *slot;
     bool has_whole_gpu;
 };
-
-static bool did_not_fit(const hr_batch *work)
-{
-    return work->status == BATCH_OUT_OF_MEMORY || work->status == BATCH_GPU_IS_FULL;
-}
 
 /* A processed batch is all on the host, so what they hold on the GPU is only their pools. */
 void retry_empty_pools(struct crew *crew)
@@ -86,7 +81,7 @@ static bool deliver_events(struct retry *retry, uint32_t first, uint32_t count)
 {
     hr_job *job = retry->job;
     hr_batch *work = retry->slot->work;
-    if (did_not_fit(work) && count > 1) {
+    if (batch_did_not_fit(work) && count > 1) {
         const uint32_t half = count / 2;
         if (half < job->batch_events)
             job->batch_events = half;
@@ -96,27 +91,13 @@ static bool deliver_events(struct retry *retry, uint32_t first, uint32_t count)
         process_again(retry, first + half, count - half, job_memory_for(job, count - half));
         return deliver_events(retry, first + half, count - half);
     }
-    if (did_not_fit(work))
+    if (batch_did_not_fit(work))
         process_single_event(retry, first);
     return deliver_batch(job, work);
 }
 
-bool retry_and_deliver(hr_job *job, struct slot *slot)
+bool retry_slot(hr_job *job, struct slot *slot)
 {
-    /* Batches that a split made smaller grow back slowly. */
-    const uint32_t larger = job->batch_events + job->batch_events / 16 + 1;
-    job->batch_events = larger < job->most_batch_events ? larger : job->most_batch_events;
-    if (hr_failed(slot->sources)) {
-        /* A GPU that has failed gives the sources no pinned memory. */
-        batch_wait(slot->work);
-        deliver_failure(job, slot->work->status == BATCH_GPU_FAILED ? slot->work : slot->sources);
-        return false;
-    }
-    if (!job->replay)
-        totals_add_steps(job, slot->sources);
     struct retry retry = {.job = job, .slot = slot};
-    pthread_rwlock_rdlock(&slot->crew->gpu_memory);
-    const bool is_delivered = deliver_events(&retry, 0, slot->input.events.count);
-    pthread_rwlock_unlock(&slot->crew->gpu_memory);
-    return is_delivered;
+    return deliver_events(&retry, 0, slot->input.events.count);
 }

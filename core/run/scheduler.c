@@ -2,7 +2,7 @@
  * several GPUs, each gets as much work as it can do. Slots are delivered in the order in which they
  * were filled, by whichever thread finds the next one done; the others do not wait for that. There
  * are only so many slots, which bounds the memory. */
-#include "run/job.h"
+#include "run/run.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +89,7 @@ static void deliver_done_slots(struct scheduler *scheduler)
     scheduler->is_delivering = true;
     for (struct slot *slot; !scheduler->has_failed && (slot = next_to_deliver(scheduler));) {
         pthread_mutex_unlock(&scheduler->lock);
-        const bool delivered = retry_and_deliver(scheduler->job, slot);
+        const bool delivered = deliver_slot(scheduler->job, slot);
         if (!scheduler->job->replay)
             conditions_release(slot->input.conditions);
         pthread_mutex_lock(&scheduler->lock);
@@ -118,7 +118,7 @@ static struct crew *join_crew(struct scheduler *scheduler)
     pthread_mutex_lock(&scheduler->lock);
     const uint32_t number = scheduler->threads_started++;
     pthread_mutex_unlock(&scheduler->lock);
-    trace_thread(job, number);
+    trace_thread(job->trace, number);
     return &job->crews[number % job->crew_count];
 }
 

@@ -1,6 +1,6 @@
 /* Runs each batch a second time, on the CPU, and compares what each module made. The first module
  * to differ had the same inputs both times, so it is the one at fault. */
-#include "run/job.h"
+#include "run/run.h"
 
 #include <string.h>
 
@@ -37,7 +37,7 @@ static void name_place(const struct pair *pair, const hr_column *column, size_t 
 {
     const uint32_t row = (uint32_t)(index / column->width);
     *event = 0;
-    if (pair->label->totals) {
+    if (pair->label->sums) {
         snprintf(place, MESSAGE_SIZE, "%s, bin %u, over %u events from this one", pair->label->name,
                  row, pair->work->events.count);
         return;
@@ -77,7 +77,7 @@ static void compare_output(hr_batch *work, const struct node *node, const hr_lab
 {
     const struct pair pair = {work, node, label, work->products[label->index],
                               work->twin->products[label->index]};
-    if (!label->totals)
+    if (!label->sums)
         compare_rows(&pair);
     for (uint32_t c = 0; c < label->type->column_count && !hr_failed(work); c++)
         compare_column(&pair, c);

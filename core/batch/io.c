@@ -1,0 +1,107 @@
+/* What host code may ask of its batch, through io.h and format.h. */
+#include "batch/batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Doubles a column when it is full, so that appending takes constant time a row. */
+static void extend_column(hr_batch *batch, struct buffer **column, size_t used, size_t needed)
+{
+    if (!*column || (*column)->bytes < needed) {
+        struct buffer *grown = buffer_create(batch, ON_HOST, needed > 2 * used ? needed : 2 * used);
+        if (!grown)
+            return;
+        if (*column)
+            memcpy(grown->at[ON_HOST], (*column)->at[ON_HOST], used);
+        buffer_release(batch, *column);
+        *column = grown;
+    }
+    memset((char *)(*column)->at[ON_HOST] + used, 0, needed - used);
+}
+
+bool hr_add_rows(hr_batch *batch, hr_rows *output, uint32_t event, size_t count)
+{
+    size_t binding;
+    struct product *product = call_output(batch, output, &binding);
+    if (!product)
+        return false;
+    const hr_product_type *type = product->type;
+    const struct node *node = batch->call.node;
+    if (!product->offsets)
+        product->is_appended = product_new_offsets(batch, product);
+    if (!product->is_appended)
+        hr_fail(batch, "%s calls hr_add_rows on an output that it has sized", node->type);
+    if (!node_is_host_code(node))
+        hr_fail(batch, "%s calls hr_add_rows, which needs '.on_host = true'", node->type);
+    if (event >= product->events || event < product->last_filled_event)
+        hr_fail(batch, "%s adds rows to event %u of the batch, but may do so only to %u to %u",
+                node->type, event, product->last_filled_event, product->events - 1);
+    if (count > HR_MAX_ROWS - product->rows)
+        batch_out_of_memory(batch, "%s would have more than %u rows", type->name, HR_MAX_ROWS);
+
+    for (uint32_t c = 0; c < type->column_count && !hr_failed(batch); c++) {
+        const size_t row_bytes = hr_row_bytes(&type->columns[c]);
+        extend_column(batch, &product->columns[c], product->rows * row_bytes,
+                      (product->rows + count) * row_bytes);
+    }
+    if (hr_failed(batch))
+        return false;
+    /* The offsets of events with no rows are filled in when `run` returns. */
+    product->rows += (uint32_t)count;
+    product->last_filled_event = event;
+    ((uint32_t *)product->offsets->at[ON_HOST])[event + 1] = product->rows;
+    call_bind(batch, binding);
+    return true;
+}
+
+void *const *hr_provide(hr_batch *batch, const hr_label *label, const uint32_t *offsets)
+{
+    const uint32_t events = batch->events.count;
+    struct product *product = product_create(batch, label->type, events);
+    uint32_t *own_offsets = product_new_offsets(batch, product);
+    void **columns = hr_scratch(batch, label->type->column_count, sizeof *columns);
+    if (!own_offsets || !columns || !product_allocate(batch, product, ON_HOST, offsets[events]))
+        return NULL;
+    memcpy(own_offsets, offsets, ((size_t)events + 1) * sizeof *offsets);
+    for (uint32_t c = 0; c < label->type->column_count; c++)
+        columns[c] = product->columns[c]->at[ON_HOST];
+    if (label->index != NOT_NEEDED)
+        batch->products[label->index] = product;
+    batch->tallies[batch->call.node->step].output_bytes += product_bytes(product);
+    return columns;
+}
+
+char *hr_read_file(hr_batch *batch, const char *path, size_t *size)
+{
+    const struct node *node = batch->call.node;
+    const char *cause = "";
+    *size = 0;
+    char *data = hr_failed(batch) ? NULL : files_read_load(path, size, &cause);
+    if (!data)
+        hr_fail(batch, "%s: %s", path, cause);
+    else if (node->section->kind == SECTION_CONDITIONS &&
+             !files_read_record(node, path, data, *size))
+        hr_fail(batch, "%s has changed since this job first read it", path);
+    char *copy = data ? hr_scratch(batch, *size + 1, 1) : NULL;
+    if (copy)
+        memcpy(copy, data, *size + 1);
+    free(data);
+    return copy;
+}
+
+hr_rows hr_table_rows(hr_batch *batch, size_t table)
+{
+    const struct product *product = batch->call.tables[table];
+    return (hr_rows){product->rows, product->events, product_offsets(product)};
+}
+
+const void *hr_table_column(hr_batch *batch, size_t table, size_t column)
+{
+    return batch->call.tables[table]->columns[column]->at[ON_HOST];
+}
+
+const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count)
+{
+    *count = batch->call.skipped_count;
+    return batch->call.skipped;
+}
