@@ -281,7 +281,7 @@ void step_write(hr_batch *batch, const struct node *node)
         take_tables(batch, unseen);
         audience_list_skipped(batch, unseen);
     }
-    if (!hr_failed(batch))
+    if (!hr_failed(batch) && node->module.run)
         node->module.run(batch, batch->call.self);
     guards_check(batch, NULL);
     for (size_t i = 0; batch->call.tables && i < node->contents.table_count; i++)

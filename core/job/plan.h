@@ -32,7 +32,7 @@ struct hr_label {
     bool is_read_on_gpu;
     const struct node *last_user; /* in the order of work */
 
-    /* For a source's product whose type has a check: */
+    /* For conditions or a source's product, if the type has a check: */
     const hr_owned_type *owner;
     int *owner_columns; /* by column of the owner's view: ours */
     uint32_t problem;

@@ -37,14 +37,15 @@ static int *bind_columns(struct plan *plan, const hr_product_type *view, const h
 void ports_prepare_check(struct plan *plan, hr_label *label)
 {
     const hr_owned_type *owner = registry_find(&plan->loader, label->type->name);
-    if (label->producer->section->kind != SECTION_SOURCE || !owner || !owner->check)
+    if (label->producer->section->kind == SECTION_MODULE || !owner || !owner->check)
         return;
     const char *problem = region_format(&plan->region, "invalid_%s", label->name);
     label->owner_columns = bind_columns(plan, owner->type, label, label->producer->section->origin);
     if (!problem || !label->owner_columns)
         return;
     label->owner = owner;
-    label->problem = plan_add_problem(plan, label->producer, problem, owner->rule, true);
+    if (!label->is_conditions)
+        label->problem = plan_add_problem(plan, label->producer, problem, owner->rule, true);
 }
 
 static bool module_makes(const hr_module *module, const hr_product_type *type)

@@ -53,7 +53,7 @@ void hr_pick_column(hr_setup *setup, const char *field, const char *key)
     if (field_takes_any(&binding->field) && picker->field.kind == HR_FIELD_TEXT)
         binding->picker = picker;
     else
-        hr_refuse(setup, "type", "%s: hr_pick_column takes an hr_any input and a text parameter",
+        hr_refuse(setup, NULL, "%s: hr_pick_column takes an hr_any input and a text parameter",
                   setup->node->type);
 }
 
@@ -65,13 +65,12 @@ void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis a
     hr_kept_sums *sums = &binding->sums;
     const float width = axis.high - axis.low;
     if (binding->field.kind != HR_FIELD_SUMS || sums->axis_count == HR_MAX_AXES || !name) {
-        hr_refuse(setup, "type", "%s: only sums have axes, at most %d, each with a name", field,
-                  HR_MAX_AXES);
+        hr_refuse(setup, field, "only sums have axes, at most %d, each with a name", HR_MAX_AXES);
     } else if (axis.bins == 0 || !(width > 0 && isfinite(width))) {
-        hr_refuse(setup, field, "%s: the axis '%s' cannot have %u bins from %g to %g", field, name,
-                  axis.bins, axis.low, axis.high);
+        hr_refuse(setup, field, "the axis '%s' cannot have %u bins from %g to %g", name, axis.bins,
+                  axis.low, axis.high);
     } else if (sums->count * axis.bins >= HR_MAX_ROWS) {
-        hr_refuse(setup, field, "%s would have more than %u bins", field, HR_MAX_ROWS - 1);
+        hr_refuse(setup, field, "would have more than %u bins", HR_MAX_ROWS - 1);
     } else {
         sums->count *= axis.bins;
         sums->axis_names[sums->axis_count] = name;
@@ -81,10 +80,15 @@ void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis a
 
 void hr_refuse(hr_setup *setup, const char *key, const char *format, ...)
 {
+    char message[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    log_message(&setup->plan->log, HR_BAD_JOB, node_origin(setup->node, key), format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (key)
+        log_mistake(&setup->plan->log, node_origin(setup->node, key), "%s: %s", key, message);
+    else
+        log_mistake(&setup->plan->log, setup->node->section->origin, "%s", message);
 }
 
 void hr_setup_fail(hr_setup *setup, const char *format, ...)
@@ -116,7 +120,7 @@ char *hr_setup_file(hr_setup *setup, const char *key, size_t *size)
     if (kept)
         files_read_record(setup->node, path, memcpy(kept, data, *size), *size);
     else if (path && !data)
-        hr_refuse(setup, key, "%s: %s: %s", key, path, cause);
+        hr_refuse(setup, key, "%s: %s", path, cause);
     free(data);
     return kept;
 }

@@ -114,7 +114,7 @@ static const char *module_fault(const hr_module *const *earlier, const hr_module
             return "is listed twice, or has another's .name";
     if (module->kind > HR_KIND_OUTPUT)
         return "has an unknown .kind";
-    if (!module->run)
+    if (!module->run && module->kind != HR_KIND_OUTPUT)
         return "has no .run";
     if (!module->next != (module->kind != HR_KIND_SOURCE))
         return "must have both or neither of .next and '.kind = HR_KIND_SOURCE'";

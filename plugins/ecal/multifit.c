@@ -28,11 +28,11 @@ static void setup(hr_setup *setup, void *self)
     for (uint32_t i = 0; i < m->active_bx_count; i++) {
         bool *is_active = &m->is_active[ECAL_IN_TIME + m->active_bx[i]];
         if (*is_active)
-            hr_refuse(setup, "active_bx", "active_bx has %d twice", m->active_bx[i]);
+            hr_refuse(setup, "active_bx", "has %d twice", m->active_bx[i]);
         *is_active = true;
     }
     if (!m->is_active[ECAL_IN_TIME])
-        hr_refuse(setup, "active_bx", "active_bx must include 0");
+        hr_refuse(setup, "active_bx", "must include 0");
 }
 
 static void run(hr_batch *batch, void *self)

@@ -27,7 +27,7 @@ static void setup(hr_setup *setup, void *self)
 {
     struct rechits *m = self;
     if (m->laser_min > m->laser_max)
-        hr_refuse(setup, "laser_min", "laser_min is above laser_max");
+        hr_refuse(setup, "laser_min", "is above laser_max");
     m->included_codes = UINT32_MAX;
     for (uint32_t i = 0; i < m->excluded_status_count; i++)
         m->included_codes &= ~(1u << m->excluded_status[i]);

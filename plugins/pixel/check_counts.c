@@ -45,7 +45,7 @@ static void setup(hr_setup *setup, void *self)
         const char *path = m->files.paths[i];
         struct stat status;
         if (stat(path, &status) != 0)
-            hr_refuse(setup, "files", "files: %s: %s", path, strerror(errno));
+            hr_refuse(setup, "files", "%s: %s", path, strerror(errno));
         else if (!S_ISREG(status.st_mode) || (size_t)status.st_size % sizeof(struct counts) != 0)
             hr_refuse(setup, "files",
                       "%s: truncated, or not a file of counts: those have %zu bytes an event", path,

@@ -39,9 +39,9 @@ static void setup(hr_setup *setup, void *self)
     if (!hr_is_given(setup, "max"))
         m->max = INFINITY;
     if (isinf(m->min) && isinf(m->max) && m->equals_count == 0)
-        hr_refuse(setup, "column", "select.column needs one of min, max and equals");
+        hr_refuse(setup, NULL, "select.column needs one of min, max and equals");
     if (m->min > m->max)
-        hr_refuse(setup, "min", "min is above max, so no event could be selected");
+        hr_refuse(setup, "min", "is above max, so no event could be selected");
 }
 
 static double round_to_f32(double value)

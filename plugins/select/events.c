@@ -24,9 +24,9 @@ static void setup(hr_setup *setup, void *self)
     struct by_id *m = self;
     const char *bad = m->events ? id_set_add_list(&m->set, m->events) : NULL;
     if (bad)
-        hr_refuse(setup, "events", "events: '%.*s' is not " ID_FORMS, length_of_item(bad), bad);
+        hr_refuse(setup, "events", "'%.*s' is not " ID_FORMS, length_of_item(bad), bad);
     if (!m->events && !m->file)
-        hr_refuse(setup, "type", "select.events needs the key 'events' or 'file'");
+        hr_refuse(setup, NULL, "select.events needs the key 'events' or 'file'");
 }
 
 static bool read_line(hr_setup *setup, struct by_id *m, char *line, size_t number)

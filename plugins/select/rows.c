@@ -29,7 +29,7 @@ static void setup(hr_setup *setup, void *self)
     if (!hr_is_given(setup, "max_rows"))
         m->max_rows = UINT32_MAX;
     if (m->min_rows > m->max_rows)
-        hr_refuse(setup, "min_rows", "min_rows is above max_rows, so no event could be selected");
+        hr_refuse(setup, "min_rows", "is above max_rows, so no event could be selected");
 }
 
 static void run(hr_batch *batch, void *self)

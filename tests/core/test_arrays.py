@@ -48,6 +48,17 @@ class Arrays(JobTest):
                 self.write_pairs((PAIRS % 2).astype(kind))
                 self.assert_reads(PAIRS % 2)
 
+    def test_conditions_must_pass_the_check_of_their_type(self):
+        with self.new_file() as file:
+            file["pairs"], file.attrs["scale"] = PAIRS[:2], np.float32(13)
+        self.assert_reads(PAIRS[:2], scale=13)
+        with self.new_file() as file:
+            file["pairs"], file.attrs["scale"] = PAIRS, np.float32(13)
+        phrase = "[conditions table]: probe.table, with 3 rows, breaks the rule of its type: with "
+        self.assert_fails(2, phrase)
+        self.assert_fails(2, phrase, settings=["table.valid=1-1"])
+        self.assertIn(phrase, self.hetreco("check", "job.ini", status=2).stderr)
+
     def test_any_storage_and_any_length(self):
         many = self.random.integers(-999, 999, (50000, 2))
         packed = {"compression": "gzip", "shuffle": True, "fletcher32": True, "chunks": (777, 1)}

@@ -59,7 +59,7 @@ class Sums(JobTest):
         for setting, phrase in {
             "tally.axis.bins=0": "the axis 'value' cannot have 0 bins from 1 to 9",
             "tally.axis.high=1": "cannot have 4 bins from 1 to 1",
-            "tally.axis.bins=4e9": "out.spectrum would have more than 268435455 bins",
+            "tally.axis.bins=4e9": "out.spectrum: would have more than 268435455 bins",
             "repeat.in.numbers=spectrum": "has the type hetreco.sums, but probe.numbers is needed",
             "tally.out.spectrum=repeated": "both 'repeat' and 'tally' make repeated",
         }.items():

@@ -217,8 +217,8 @@ class BadConditions(MultifitTest):
                 self.assert_refused("pulse.h5: ", phrase)
 
     def test_crossings_that_make_no_sense(self):
-        self.assert_refused("active_bx must include 0", active_bx="-1, 1")
-        self.assert_refused("active_bx has 1 twice", active_bx="0, 1, 1")
+        self.assert_refused("active_bx: must include 0", active_bx="-1, 1")
+        self.assert_refused("active_bx: has 1 twice", active_bx="0, 1, 1")
         self.assert_refused("active_bx", active_bx="0, 3")
 
 

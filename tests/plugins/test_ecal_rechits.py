@@ -221,7 +221,7 @@ class BadConditions(RecHitsTest):
         self.assert_refused("crystals.h5: /channel_status has a value")
 
     def test_keys_that_make_no_sense(self):
-        self.assert_refused("laser_min is above laser_max", laser_min=4)
+        self.assert_refused("laser_min: is above laser_max", laser_min=4)
         self.assert_refused("excluded_status", excluded_status=32)
 
 

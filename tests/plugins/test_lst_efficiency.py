@@ -361,8 +361,8 @@ class BadInput(EfficiencyTest):
     def test_mistaken_keys(self):
         self.prepare(module("lst.efficiency"), KEEP, products_of([event()]))
         for setting, phrase in [
-            ("pt_range=5, 5", "pt_range must rise"),
-            ("eta_range=1, -1", "eta_range must rise"),
+            ("pt_range=5, 5", "pt_range: must rise"),
+            ("eta_range=1, -1", "eta_range: must rise"),
             ("pt_range=0, 5", "pt_range"),
             ("origins=0, 4", "origins"),
             ("origins=", "origins"),

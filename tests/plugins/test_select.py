@@ -73,7 +73,7 @@ class ByContent(SelectTest):
         self.assert_refused("select.rows", "needs the key 'in.product'")
         self.assert_refused(
             "select.rows",
-            "min_rows is above max_rows",
+            "min_rows: is above max_rows",
             in_product="numbers",
             min_rows=2,
             max_rows=1,

@@ -328,6 +328,7 @@ static const hr_module fickle_tally = {
     .run_cpu = run_tally_wrongly,
 };
 
+extern const hr_owned_type probe_types[1];
 extern const hr_module probe_table_module, probe_show_table_module;
 
 static const hr_module *const modules[] = {
@@ -355,5 +356,6 @@ const hr_plugin hetreco_plugin = {
     .size = sizeof(hr_plugin),
     .name = "probe",
     .version = "1",
+    .types = HR_OWNED_TYPES(probe_types),
     .modules = HR_MODULES(modules),
 };

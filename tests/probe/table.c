@@ -44,6 +44,16 @@ static void run_table(hr_batch *batch, void *self)
     }
 }
 
+static bool is_short(const void *view, uint32_t begin, uint32_t end)
+{
+    const probe_table *table = view;
+    return begin == end || table->scale[begin] != 13 || end - begin < 3;
+}
+
+const hr_owned_type probe_types[1] = {
+    {&probe_table_type, is_short, "with the scale 13, fewer than 3 rows"},
+};
+
 const hr_module probe_table_module = {
     .size = sizeof(hr_module),
     .kind = HR_KIND_CONDITIONS,

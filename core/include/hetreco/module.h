@@ -148,7 +148,8 @@ typedef enum hr_module_kind {
     HR_KIND_OUTPUT,
 } hr_module_kind;
 
-/* Only `run` is required, and `next` for a source. Members are only ever added at the end. */
+/* Only `run` is required, except of an output; and `next` of a source.
+ * Members are only ever added at the end. */
 typedef struct hr_module {
     size_t size; /* sizeof(hr_module) */
     hr_module_kind kind;
@@ -180,7 +181,8 @@ typedef struct hr_module {
 } hr_module;
 
 /* A product type that the plugin owns. If `check` is given, it sees each event that a source
- * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected.
+ * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected. It
+ * also sees conditions as they load, even with no rows, and then a failure ends the job.
  * Members are only ever added at the end. */
 typedef struct hr_owned_type {
     const hr_product_type *type;
@@ -239,7 +241,8 @@ HR_API void hr_share(hr_setup *setup, const char *field, const char *columns);
  * varies fastest. The name must outlive the job. */
 HR_API void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis axis);
 
-/* Reports a mistake in the job file, at the line of `key`. */
+/* Reports a mistake in the job file as "FILE:LINE: KEY: message". With a NULL `key`, it is the
+ * whole section's. */
 HR_API void hr_refuse(hr_setup *setup, const char *key, const char *format, ...) HR_PRINTF(3, 4);
 
 /* During `run` --------------------------------------------------------------------------------
@@ -252,6 +255,11 @@ HR_API void *hr_scratch(hr_batch *batch, size_t count, size_t item_size);
 
 /* The same, with every byte set to `byte`. */
 HR_API void *hr_scratch_filled(hr_batch *batch, size_t count, size_t item_size, uint8_t byte);
+
+/* These two set a pointer to scratch for `count` of what it points to. */
+#define HR_SCRATCH(batch, pointer, count) ((pointer) = hr_scratch(batch, count, sizeof *(pointer)))
+#define HR_ZEROS(batch, pointer, count) \
+    ((pointer) = hr_scratch_filled(batch, count, sizeof *(pointer), 0))
 
 /* Replaces counts[0..n) by the sum of those before each, and sets counts[n] to the total.
  * Sums wrap at 32 bits. */

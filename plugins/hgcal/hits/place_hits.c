@@ -17,7 +17,7 @@ static void setup(hr_setup *setup, void *self)
 {
     const struct place_hits *m = self;
     if (m->time_min_son > m->time_max_son)
-        hr_refuse(setup, "time_min_son", "time_min_son is above time_max_son");
+        hr_refuse(setup, "time_min_son", "is above time_max_son");
 }
 
 static void run(hr_batch *batch, void *self)

@@ -31,8 +31,7 @@ static void check_length(hr_setup *setup, const struct place_rechits *m, const c
                          uint32_t length)
 {
     if (length != m->noise_count)
-        hr_refuse(setup, key, "%s: has %u values, but noise_fc has %u", key, length,
-                  m->noise_count);
+        hr_refuse(setup, key, "has %u values, but noise_fc has %u", length, m->noise_count);
 }
 
 static float noise_of(const struct place_rechits *m, size_t plane, size_t type)

@@ -60,8 +60,8 @@ static const struct geometry_defaults {
 static void check_length(hr_setup *setup, const char *key, uint32_t length, uint32_t wafer_types)
 {
     if (length != wafer_types)
-        hr_refuse(setup, key, "%s: needs %u values, one for each wafer type, but has %u", key,
-                  wafer_types, length);
+        hr_refuse(setup, key, "needs %u values, one for each wafer type, but has %u", wafer_types,
+                  length);
 }
 
 static void check_parameters(hr_setup *setup, const struct rechits *m)
@@ -75,10 +75,10 @@ static void check_parameters(hr_setup *setup, const struct rechits *m)
     if (is_silicon)
         check_length(setup, "thickness_correction", m->thickness_count, wafer_types);
     else if (m->thickness_count != 1)
-        hr_refuse(setup, "thickness_correction",
-                  "thickness_correction: needs 1 value in HEB, but has %u", m->thickness_count);
+        hr_refuse(setup, "thickness_correction", "needs 1 value in HEB, but has %u",
+                  m->thickness_count);
     if (m->time_min_son > m->time_max_son)
-        hr_refuse(setup, "time_min_son", "time_min_son is above time_max_son");
+        hr_refuse(setup, "time_min_son", "is above time_max_son");
 }
 
 /* The precision of each operation is CMSSW's. */

@@ -61,12 +61,12 @@ static void assign_fed(hr_setup *setup, struct raw_file *m, int32_t link, size_t
 {
     const uint32_t place = (uint32_t)(link - (m->trigger_link >= 0 && link > m->trigger_link));
     if (m->link_fed_count > 0 && place >= m->link_fed_count)
-        hr_refuse(setup, "link_feds", "link_feds: link %d needs value %u, but the list has only %u",
-                  link, place + 1, m->link_fed_count);
+        hr_refuse(setup, "link_feds", "link %d needs value %u, but the list has only %u", link,
+                  place + 1, m->link_fed_count);
     const uint32_t id = m->link_fed_count > 0 ? m->link_feds[place] : place;
     for (size_t fed = 0; fed < m->fed_count && place < m->link_fed_count; fed++)
         if (m->id_of_fed[fed] == id)
-            hr_refuse(setup, "link_feds", "link_feds: two links have the FED %u", id);
+            hr_refuse(setup, "link_feds", "two links have the FED %u", id);
     m->link_of_fed[m->fed_count] = index;
     m->id_of_fed[m->fed_count++] = id;
 }
@@ -78,7 +78,7 @@ static void setup(hr_setup *setup, void *self)
     const uint64_t links = m->run_files.links;
     if (links && m->trigger_link >= 0 && !(links >> m->trigger_link & 1))
         hr_refuse(setup, "trigger_link",
-                  "trigger_link: no file is of link %d; set it to -1 if the run has no such link",
+                  "no file is of link %d; set it to -1 if the run has no such link",
                   m->trigger_link);
     size_t index = 0;
     for (int32_t link = 0; link < MAX_LINKS; link++) {

@@ -41,12 +41,12 @@ static void check_runs(hr_setup *setup, const struct run_files *files)
         missing &= ~(UINT64_C(1) << file->link);
         const struct run_file *next = file + 1 < end && file[1].run == file->run ? file + 1 : NULL;
         if (next && in_order(file, next) == 0)
-            hr_refuse(setup, "files", "files: %s repeats %s", next->path, file->path);
+            hr_refuse(setup, "files", "%s repeats %s", next->path, file->path);
         if (next && next->link == file->link && next->number - file->number > 1)
             hr_setup_warn(setup, "the file after %s is missing: the next is number %u", file->path,
                           next->number);
         if (!next && missing)
-            hr_refuse(setup, "files", "files: run %u has no file of link %d, but another run has",
+            hr_refuse(setup, "files", "run %u has no file of link %d, but another run has",
                       file->run, __builtin_ctzll(missing));
         if (!next)
             missing = files->links;
@@ -63,7 +63,7 @@ struct run_files run_files_sort(hr_setup *setup, hr_files files)
         items[i].path = files.paths[i];
         if (!read_name(&items[i])) {
             hr_refuse(setup, "files",
-                      "files: %s is not named as Run123_Link1_File0000000000.bin is, with a link "
+                      "%s is not named as Run123_Link1_File0000000000.bin is, with a link "
                       "below %d",
                       files.paths[i], MAX_LINKS);
             return (struct run_files){0};

@@ -103,9 +103,9 @@ static void add_axes(hr_setup *setup, struct efficiency *m)
     m->log_pt_axis = (hr_axis){m->pt_bins, log_pt(m->pt_range[0]), log_pt(m->pt_range[1])};
     m->eta_axis = (hr_axis){m->eta_bins, m->eta_range[0], m->eta_range[1]};
     if (m->log_pt_axis.low >= m->log_pt_axis.high) {
-        hr_refuse(setup, "pt_range", "pt_range must rise");
+        hr_refuse(setup, "pt_range", "must rise");
     } else if (m->eta_axis.low >= m->eta_axis.high) {
-        hr_refuse(setup, "eta_range", "eta_range must rise");
+        hr_refuse(setup, "eta_range", "must rise");
     } else {
         hr_add_axis(setup, "out.rates", COUNT_AXIS, counts);
         hr_add_axis(setup, "out.rates_by_pt", PT_AXIS, m->log_pt_axis);
@@ -121,7 +121,7 @@ static void setup(hr_setup *setup, void *self)
     apply_preset(setup, m->preset);
     add_axes(setup, m);
     if (m->origin_count == 0)
-        hr_refuse(setup, "origins", "origins is empty, so no particle could be selected");
+        hr_refuse(setup, "origins", "is empty, so no particle could be selected");
     if (!m->use_links) {
         hr_disable(setup, "in.hit_links");
         hr_disable(setup, "in.pixel_hit_links");

@@ -57,9 +57,9 @@ static void open_report(hr_setup *setup, void *self)
         const hr_kept_sums *sums = contents->sums[i];
         const enum block block = block_of(sums);
         if (block == BLOCKS)
-            hr_refuse(setup, "keep", "keep: %s is not from lst.efficiency", sums->label);
+            hr_refuse(setup, "keep", "%s is not from lst.efficiency", sums->label);
         else if (m->sums[block])
-            hr_refuse(setup, "keep", "keep: %s and %s need a report each", m->sums[block]->label,
+            hr_refuse(setup, "keep", "%s and %s need a report each", m->sums[block]->label,
                       sums->label);
         else
             m->sums[block] = sums;
