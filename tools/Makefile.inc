@@ -41,6 +41,7 @@ lib_hetreco_hetreco_tools_SOURCES = \
     tools/submit/htcondor.c \
     tools/submit/options.c \
     tools/submit/sandbox.c \
+    tools/submit/sbatch.c \
     tools/submit/script.c \
     tools/submit/slurm.c \
     tools/submit/submit.c \

@@ -42,6 +42,18 @@ static uint32_t slurm_tasks_on_node(void)
     return 0;
 }
 
+/* From 23.11, Slurm has one list, as in "gres/nic:closest+gres/gpu:per_task:2". */
+static bool slurm_binds_gpus(void)
+{
+    const char *list = getenv("SLURM_TRES_BIND");
+    const char *binding = list ? strstr(list, "gpu:") : NULL;
+    if (!binding)
+        binding = getenv("SLURM_GPU_BIND");
+    if (!binding)
+        return getenv("SLURM_GPUS_PER_TASK");
+    return !memmem(binding, strcspn(binding, "+"), "none", strlen("none"));
+}
+
 /* An MPI launcher comes first: inside Slurm, the step is only that of its helpers. */
 static void take_local_rank(hr_job_options *options)
 {
@@ -50,9 +62,7 @@ static void take_local_rank(hr_job_options *options)
         !read_rank("MPI_LOCALRANKID", "MPI_LOCALNRANKS", &local) &&
         read_variable("SLURM_LOCALID", &local.index)) {
         local.count = slurm_tasks_on_node();
-        const char *binding = getenv("SLURM_GPU_BIND");
-        options->has_own_gpus =
-            binding ? !strstr(binding, "none") : !!getenv("SLURM_GPUS_PER_TASK");
+        options->has_own_gpus = slurm_binds_gpus();
     }
     options->local_rank = local.index;
     options->local_ranks = local.count;

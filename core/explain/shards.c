@@ -74,6 +74,7 @@ static hr_shard_plan describe(struct plan *plan)
 {
     const struct text_list files = manifest_list(plan), folders = list_plugin_folders(plan);
     hr_shard_plan shown = {
+        .backend = plan->settings.backend,
         .outputs = describe_outputs(plan),
         .output_count = plan->shard.output_count,
         .job_text = plan_text(plan, resolved_print),

@@ -117,6 +117,26 @@ class HTCondor(ShardTest):
         }
         self.assertEqual({key: ad.get(key) for key in wanted}, wanted)
 
+    def test_the_merge_has_its_own_directives(self):
+        self.prepare_counter(10)
+        ads = self.submit(1, "--directive=+Mine = 1", "--merge-directive=accounting_group = cms")
+        found = [[ad.get(key) for key in ("Mine", "AcctGroup")] for ad in ads.values()]
+        self.assertEqual(found, [[None, "cms"], ["1", None]])
+        self.assertEqual(ads["merge"]["RequestMemory"], "2048")
+
+    def test_the_library_path_reaches_the_shards_and_the_merge(self):
+        self.prepare_counter(10)
+        self.environment["LD_LIBRARY_PATH"] = str(self.folder)
+        self.submit(1)
+        for script in ("shard.sh", "merge.sh"):
+            lines = (self.scripts / script).read_text().splitlines()
+            (line,) = (each for each in lines if "LD_LIBRARY_PATH" in each)
+            for own in ([], ["/node"]):
+                environment = {"LD_LIBRARY_PATH": own[0]} if own else {}
+                command = ["/bin/sh", "-c", f"{line}; /usr/bin/printenv LD_LIBRARY_PATH"]
+                found = subprocess.check_output(command, env=environment, text=True)
+                self.assertEqual(found.strip().split(":"), [str(self.folder), *own])
+
     def test_the_jobs_files_travel(self):
         self.prepare_files(5, 5, 5, 5)
         shutil.copytree(PROBES / "plugins", self.folder / "own plugins")

@@ -138,6 +138,32 @@ class Slurm(Launched):
         self.assertEqual((report["status"], report["threads"]), ("done", 1))
         self.assertIn("Wrote 1 part", (self.folder / f"{output}.submit/shard1of2.log").read_text())
 
+    def test_the_users_profile_gives_only_what_is_not_asked_for(self):
+        profile = {
+            "ARRAY_INX": "5-6",
+            "JOB_NAME": "mine",
+            "MEM_PER_NODE": "7",
+            "PARTITION": "usual",
+            "TIMELIMIT": "9",
+        }
+        self.environment.update({f"SBATCH_{key}": value for key, value in profile.items()})
+
+        def queued(*requests):
+            self.submit(2, "--directive=--hold", *requests)
+            jobs = sorted(ask("squeue", "-h", "-o", "%j %K %P %l %m").splitlines())
+            ask("scancel", "--user=root")
+            self.wait_for_queue()
+            return jobs
+
+        self.assertEqual(
+            queued("--time=5", "--memory=500M", "--merge-directive=-p other"),
+            ["hetreco-job 0-1 usual 5:00 500M", "hetreco-job-merge N/A other 5:00 0"],
+        )
+        self.assertEqual(
+            queued("--partition=other", "--directive=--mem-per-cpu=20M"),
+            ["hetreco-job 0-1 other 9:00 20M", "hetreco-job-merge N/A other 9:00 20M"],
+        )
+
     def test_scancel_and_a_second_submission(self):
         for path in self.inputs[1:]:
             path.unlink()

@@ -52,6 +52,12 @@ class Choice(StandinTest):
         self.assertEqual([opened(rank, rank, 3) for rank in range(3)], [[0, 3], [1], [2]])
         self.assertEqual(opened(3, 5, 8), [1])
         self.assertEqual(opened(4, 1, 2, GPUS_PER_TASK=4), [0, 1, 2, 3])
+        self.assertEqual(opened(5, 1, 2, GPU_BIND="verbose,none"), [1, 3])
+        del self.environment["SLURM_GPUS_PER_TASK"], self.environment["SLURM_GPU_BIND"]
+        bound = "gres/gpu:per_task:4+gres/nic:none"
+        self.assertEqual(opened(6, 1, 2, TRES_BIND=bound), [0, 1, 2, 3])
+        self.assertEqual(opened(7, 1, 2, TRES_BIND="gres/nic:closest+gres/gpu:none"), [1, 3])
+        self.assertEqual(opened(8, 1, 2, TRES_BIND="gres/nic:closest"), [1, 3])
 
     def test_auto_and_gpu(self):
         for choice in ("auto", "gpu"):

@@ -35,6 +35,41 @@ class Submit(ShardTest):
         self.assertNotIn("-p cpu", shards)
         self.assertIn("#SBATCH --partition=gpu\n#SBATCH -p cpu\n", merge)
 
+    def test_one_kind_of_request_for_memory(self):
+        self.dry_run("slurm", "--memory=1G", "--directive=--mem 2G --mem-bind=local")
+        self.dry_run("slurm", "--memory=1G", "--merge-directive=--mem-per-cpu=2G")
+        for whose, *requests in (
+            ("shards", "--memory=1G", "--directive=--mem-per-cpu=2G"),
+            ("merge", "--directive=--mem-per-gpu=1G", "--merge-directive=--mem=2G"),
+        ):
+            self.assertIn(f"the {whose} would", self.dry_run("slurm", *requests, status=2).stderr)
+
+    def test_a_gpu_backend_with_no_gpus_gives_a_warning(self):
+        for system, *arguments in (
+            ("slurm", "--backend=gpu", "--partition=gpu", "--directive=-p gpu"),
+            ("htcondor", "--set=job.backend=gpu"),
+        ):
+            self.assertIn("backend is gpu, but no --gpus", self.dry_run(system, *arguments).stderr)
+        for system, *arguments in (
+            ("slurm", "--backend=cpu"),
+            ("slurm", "--backend=gpu", "--gpus=1"),
+            ("slurm", "--backend=gpu", "--directive=--gres=gpu"),
+            ("slurm", "--backend=gpu", "--directive=-G 1"),
+            ("htcondor", "--backend=gpu", "--directive=request_GPUs = 1"),
+        ):
+            self.assertNotIn("warning", self.dry_run(system, *arguments).stderr)
+
+    def test_a_dag_that_is_in_the_queue_is_not_submitted_again(self):
+        self.write("condor_submit_dag", "#!/bin/sh\n").chmod(0o755)
+        self.environment["PATH"] = str(self.folder)
+        for events, status in {"0": 2, "0 1 4": 2, "0 1 5": 0, "0 9": 0, "0 5 0": 2}.items():
+            text = "".join(
+                f"00{code} (12.000.000) 01/02 03:04:05\n...\n" for code in events.split()
+            )
+            self.write("out.h5.submit/job.dag.dagman.log", text)
+            done = self.hetreco("submit", "job.ini", "--shards=2", "--to=htcondor", status=status)
+            self.assertEqual("still in the queue" in done.stderr, status == 2)
+
     def test_only_so_many_at_once(self):
         self.assertIn("--array=0-4%2\n", self.dry_run("slurm", "--at-once=2").stdout)
         dag = self.dry_run("htcondor", "--at-once=2").stdout
@@ -90,7 +125,8 @@ class Submit(ShardTest):
             ("slurm", "--directive=--a\ntouch x", "not one line"),
             ("slurm", "--directive=account=cms", "not an option of sbatch"),
             ("slurm", "--directive=--array=0-4%2", "use --at-once"),
-            ("htcondor", "--merge-directive=a = 1", "is for Slurm"),
+            ("slurm", "--merge-directive=--qos=a -a 1-2", "use --at-once"),
+            ("htcondor", "--merge-directive=queue 9", "not KEY = VALUE"),
             ("slurm", "--shared=/eos", "for HTCondor"),
             ("slurm", "--set=out.file=50%.h5", "for a pattern"),
             ("htcondor", "--partition=a", "no partitions"),

@@ -2,7 +2,6 @@
  * submitted. Only the outputs' own names stand in HTCondor's files, which cannot quote a path. */
 #include "submit.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,21 +10,13 @@
 
 enum { DEFAULT_MEGABYTES = 2048, RETRIES = 3 };
 
-static bool is_safe_name(const char *name)
-{
-    for (const char *c = name; *c; c++)
-        if (!isalnum((unsigned char)*c) && !strchr("_-+.", *c))
-            return false;
-    return true;
-}
-
 static bool accepts_outputs(const hr_shard_plan *plan)
 {
     const char *first = plan->outputs[0].path;
     for (size_t i = 0; i < plan->output_count; i++) {
         const char *path = plan->outputs[i].path;
         const size_t length = (size_t)(basename(path) - path);
-        if (!is_safe_name(basename(path))) {
+        if (!is_plain(basename(path), "_-+.")) {
             console_error("%s: on HTCondor, an output's own name can have only letters, digits and "
                           "_-+.",
                           path);
@@ -40,15 +31,48 @@ static bool accepts_outputs(const hr_shard_plan *plan)
     return true;
 }
 
-/* Two copies of a shard would each bring back a folder, one over the other. */
+/* By the events of its log: 000 is its submission, 005 its end, and 009 its removal. */
+static bool is_in_queue(const char *log_path)
+{
+    FILE *log = fopen(log_path, "re");
+    if (!log)
+        return false;
+    bool is_queued = false;
+    for (char line[1024]; fgets(line, sizeof line, log);) {
+        if (strncmp(line, "000 (", 5) == 0)
+            is_queued = true;
+        else if (strncmp(line, "005 (", 5) == 0 || strncmp(line, "009 (", 5) == 0)
+            is_queued = false;
+    }
+    fclose(log);
+    return is_queued;
+}
+
+/* Two copies of a shard would each bring back a folder, one over the other. DAGMan makes its lock
+ * only once it runs. */
 static bool is_idle(const struct submission *submission)
 {
     char *lock = allocate_text("%s/job.dag.lock", submission->folder);
-    const bool is_locked = !submission->request.is_dry_run && access(lock, F_OK) == 0;
-    if (is_locked)
-        console_error("the last submission is still in the queue; if it is not, delete %s", lock);
+    char *log = allocate_text("%s/job.dag.dagman.log", submission->folder);
+    const bool is_locked = access(lock, F_OK) == 0, is_busy = is_locked || is_in_queue(log);
+    if (is_busy)
+        console_error("the last submission is still in the queue; if it is not, delete %s",
+                      is_locked ? lock : log);
     free(lock);
-    return !is_locked;
+    free(log);
+    return !is_busy;
+}
+
+static bool accepts_directives(const struct words *directives)
+{
+    for (size_t i = 0; i < directives->count; i++) {
+        const char *directive = directives->items[i];
+        if (*directive == '-' || !strchr(directive, '=')) {
+            console_error("'%s' is not KEY = VALUE, such as request_disk = 50G", directive);
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool accepts(const struct submission *submission)
@@ -59,23 +83,13 @@ static bool accepts(const struct submission *submission)
                       "'requirements = ...' or 'require_gpus = ...'");
         return false;
     }
-    if (request->merge_directives.count > 0) {
-        console_error(
-            "--merge-directive is for Slurm: on HTCondor, the merge runs where you submit");
-        return false;
-    }
     if (request->bundle && access(request->bundle, R_OK) != 0) {
         console_error("--bundle: %s: %s", request->bundle, strerror(errno));
         return false;
     }
-    for (size_t i = 0; i < request->directives.count; i++) {
-        const char *directive = request->directives.items[i];
-        if (*directive == '-' || !strchr(directive, '=')) {
-            console_error("--directive: '%s' is not KEY = VALUE", directive);
-            return false;
-        }
-    }
-    return accepts_outputs(submission->plan) && is_idle(submission);
+    return accepts_directives(&request->directives) &&
+           accepts_directives(&request->merge_directives) && accepts_outputs(submission->plan) &&
+           (request->is_dry_run || is_idle(submission));
 }
 
 static void print_dag(FILE *out, const struct submission *submission)
@@ -115,8 +129,13 @@ static void print_requests(FILE *out, const struct request *request)
         fprintf(out, "request_gpus = %s\n", request->gpus);
     if (request->minutes > 0)
         fprintf(out, "allowed_execute_duration = %u\n", 60 * request->minutes);
-    for (size_t i = 0; i < request->directives.count; i++)
-        fprintf(out, "%s\n", request->directives.items[i]);
+}
+
+static void print_ending(FILE *out, const struct words *directives)
+{
+    for (size_t i = 0; i < directives->count; i++)
+        fprintf(out, "%s\n", directives->items[i]);
+    fputs("queue\n", out);
 }
 
 static void print_shard_description(FILE *out, const struct submission *submission)
@@ -138,7 +157,7 @@ static void print_shard_description(FILE *out, const struct submission *submissi
           "transfer_output_files = $(folders)\n\n",
           out);
     print_requests(out, &submission->request);
-    fputs("queue\n", out);
+    print_ending(out, &submission->request.directives);
 }
 
 static void print_plugin_path(FILE *out, const hr_shard_plan *plan)
@@ -153,6 +172,17 @@ static void print_plugin_path(FILE *out, const hr_shard_plan *plan)
     fputs(plan->plugin_folder_count > 0 ? "\n" : "", out);
 }
 
+/* A job gets none of the submitter's environment, and this install may need its libraries. */
+static void print_library_path(FILE *out)
+{
+    const char *path = getenv("LD_LIBRARY_PATH");
+    if (!path || !*path)
+        return;
+    fputs("export LD_LIBRARY_PATH=", out);
+    print_word(out, path);
+    fputs("\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n", out);
+}
+
 static void print_shard_script(FILE *out, const struct submission *submission)
 {
     fputs("#!/bin/sh\n"
@@ -165,6 +195,8 @@ static void print_shard_script(FILE *out, const struct submission *submission)
         fputs("mkdir -p install\n"
               "tar -xzf common/bundle.tar.gz -C install --strip-components 1\n",
               out);
+    else
+        print_library_path(out);
     print_plugin_path(out, submission->plan);
     fputs("exec ", out);
     print_word(out, submission->request.bundle ? "install/bin/hetreco" : submission->program);
@@ -178,13 +210,15 @@ static void print_shard_script(FILE *out, const struct submission *submission)
 
 static void print_merge_description(FILE *out, const struct submission *submission)
 {
-    (void)submission;
-    fputs("universe = local\nexecutable = merge.sh\nerror = merge.log\nqueue\n", out);
+    fputs("universe = local\nexecutable = merge.sh\nerror = merge.log\n", out);
+    fprintf(out, "request_memory = %dM\n", DEFAULT_MEGABYTES);
+    print_ending(out, &submission->request.merge_directives);
 }
 
 static void print_merge_script(FILE *out, const struct submission *submission)
 {
     fputs("#!/bin/sh\nset -e\n", out);
+    print_library_path(out);
     print_merge_commands(out, submission);
 }
 

@@ -1,6 +1,5 @@
 #include "submit.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,10 +17,9 @@ const char submit_usage[] =
     "  --time LIMIT            for each shard: MINUTES, or [DAYS-]HOURS:MINUTES:SECONDS\n"
     "  --partition NAME        on Slurm\n"
     "  --directive TEXT        a further line for the batch system; it may be repeated\n"
-    "  --merge-directive TEXT  on Slurm, one for the merge alone, such as its partition\n"
+    "  --merge-directive TEXT  one for the merge alone, such as its partition\n"
     "  --at-once N             run no more shards at a time\n"
-    "  --bundle FILE           on HTCondor, send this bundle, for nodes that do not see this "
-    "install\n"
+    "  --bundle FILE           on HTCondor, send this bundle, for nodes that lack this install\n"
     "  --shared FOLDER         on HTCondor, do not send the files in it; it may be repeated\n"
     "  --no-merge              leave the output in shards\n"
     "  --dry-run               print the scripts, and submit nothing\n"
@@ -101,19 +99,11 @@ static bool read_megabytes(const char *text, uint64_t *megabytes)
     return bytes > 0;
 }
 
-static bool is_name(const char *text, const char *more)
-{
-    for (const char *c = text; *c; c++)
-        if (!isalnum((unsigned char)*c) && !strchr("_-.", *c) && !strchr(more, *c))
-            return false;
-    return *text;
-}
-
 static bool is_gpu_request(const char *text)
 {
     uint32_t count;
     const char *colon = strrchr(text, ':');
-    return is_name(text, ":") && read_count(colon ? colon + 1 : text, MAX_SHARDS, &count);
+    return is_plain(text, "_-.:") && read_count(colon ? colon + 1 : text, MAX_SHARDS, &count);
 }
 
 /* A backslash at the end would join the next line to it. */
@@ -160,7 +150,7 @@ bool request_take_option(struct request *request, int option, const char *value)
                       "MINUTES or [DAYS-]HOURS:MINUTES:SECONDS");
     case OPTION_PARTITION:
         request->partition = value;
-        return expect(is_name(value, ","), "partition", value, "a name, or a list of names");
+        return expect(is_plain(value, "_-.,"), "partition", value, "a name, or a list of names");
     case OPTION_DIRECTIVE:
         words_add(&request->directives, allocate_text("%s", value));
         return expect(is_one_line(value), "directive", value, "one line");

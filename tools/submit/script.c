@@ -38,16 +38,17 @@ void script_write(struct submission *submission, const char *name,
     free(path);
 }
 
-static bool is_plain(char c, const char *punctuation)
+bool is_plain(const char *text, const char *punctuation)
 {
-    return isalnum((unsigned char)c) || strchr(punctuation, c);
+    for (const char *c = text; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr(punctuation, *c))
+            return false;
+    return *text;
 }
 
 void print_word(FILE *out, const char *text)
 {
-    bool needs_quotes = !*text;
-    for (const char *c = text; *c; c++)
-        needs_quotes |= !is_plain(*c, "_-+.,/:=");
+    const bool needs_quotes = !is_plain(text, "_-+.,/:=");
     fputs(needs_quotes ? "'" : "", out);
     for (const char *c = text; *c; c++) {
         if (*c == '\'')
@@ -58,28 +59,22 @@ void print_word(FILE *out, const char *text)
     fputs(needs_quotes ? "'" : "", out);
 }
 
-void print_job_name(FILE *out, const struct submission *submission)
-{
-    fputs("hetreco-", out);
-    for (const char *c = basename(submission->options->file); *c && strcmp(c, ".ini") != 0; c++)
-        fputc(is_plain(*c, "_-.") ? *c : '_', out);
-}
-
-void print_shard_numbers(FILE *out, const struct submission *submission, bool finished)
+char *shard_numbers(const struct submission *submission, bool finished)
 {
     const hr_shard *const *shards = submission->plan->shards;
-    const char *separator = "";
-    for (uint32_t i = 0; i < submission->request.shards; i++) {
+    const uint32_t count = submission->request.shards;
+    char *text = allocate(count + 1, sizeof ",4294967295"), *end = text;
+    for (uint32_t i = 0; i < count; i++) {
         if (shards[i]->is_finished != finished)
             continue;
         const uint32_t first = i;
-        while (i + 1 < submission->request.shards && shards[i + 1]->is_finished == finished)
+        while (i + 1 < count && shards[i + 1]->is_finished == finished)
             i++;
-        fprintf(out, "%s%u", separator, first);
+        end += sprintf(end, "%s%u", end > text ? "," : "", first);
         if (i > first)
-            fprintf(out, "-%u", i);
-        separator = ",";
+            end += sprintf(end, "-%u", i);
     }
+    return text;
 }
 
 bool can_merge(const hr_output_file *output)

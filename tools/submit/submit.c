@@ -65,6 +65,24 @@ static void warn_of_other_division(const char *output, uint32_t shards)
     free(folder);
 }
 
+/* As in request_GPUs = 1, --gpus-per-node=1, --gres=gpu or -G 1. */
+static bool asks_for_gpus(const struct words *directives)
+{
+    for (size_t i = 0; i < directives->count; i++)
+        if (strcasestr(directives->items[i], "gpus"))
+            return true;
+    return sbatch_has_option(directives, "gres") || sbatch_has_option(directives, "gpus");
+}
+
+static void warn_of_missing_gpus(const struct request *request, const char *backend)
+{
+    const bool has_gpus = request->gpus || asks_for_gpus(&request->directives);
+    if (!has_gpus && strcmp(backend, "cpu") != 0 && strcmp(backend, "auto") != 0)
+        console_warning(
+            "the job's backend is %s, but no --gpus is given, so its shards may get no GPU",
+            backend);
+}
+
 static void find_work(struct submission *submission)
 {
     const struct request *request = &submission->request;
@@ -87,19 +105,17 @@ static void print_state(FILE *out, const struct submission *submission)
     for (uint32_t i = 0; i < count; i++)
         begun +=
             !submission->plan->shards[i]->is_finished && submission->plan->shards[i]->parts > 0;
-    fprintf(out, "Done: %u of %u shards%s", count - submission->pending, count,
-            submission->pending < count ? ": " : "");
-    print_shard_numbers(out, submission, true);
-    if (submission->pending == 0) {
-        fputs(submission->merges ? "\nOnly the merge is left.\n" : "\nNothing is left to do.\n",
-              out);
-        return;
-    }
-    fputs("\nTo run: ", out);
-    print_shard_numbers(out, submission, false);
-    if (begun > 0)
-        fprintf(out, ", of which %u will resume", begun);
-    fputc('\n', out);
+    char *done = shard_numbers(submission, true), *to_run = shard_numbers(submission, false);
+    fprintf(out, "Done: %u of %u shards%s%s\n", count - submission->pending, count,
+            *done ? ": " : "", done);
+    if (submission->pending == 0)
+        fputs(submission->merges ? "Only the merge is left.\n" : "Nothing is left to do.\n", out);
+    else if (begun > 0)
+        fprintf(out, "To run: %s, of which %u will resume\n", to_run, begun);
+    else
+        fprintf(out, "To run: %s\n", to_run);
+    free(done);
+    free(to_run);
 }
 
 static bool write_and_submit(struct submission *submission)
@@ -121,6 +137,7 @@ static void submit_plan(void *context, const hr_shard_plan *plan)
     submission->folder = allocate_text("%s.submit", plan->outputs[0].path);
     if (submission->request.system->accepts(submission)) {
         warn_of_other_division(plan->outputs[0].path, submission->request.shards);
+        warn_of_missing_gpus(&submission->request, plan->backend);
         find_work(submission);
         print_state(submission->request.is_dry_run ? stderr : stdout, submission);
         if ((submission->pending > 0 || submission->merges) && !write_and_submit(submission))

@@ -52,18 +52,24 @@ void submission_fail(struct submission *submission, const char *path);
 /* Has `print` write a file of the submission's folder; or, in a dry run, to standard output. */
 void script_write(struct submission *submission, const char *name,
                   void (*print)(FILE *out, const struct submission *submission));
+/* Whether it is not empty, and has only letters, digits and these. */
+bool is_plain(const char *text, const char *punctuation);
 /* Prints a text so that a shell reads it as one word. */
 void print_word(FILE *out, const char *text);
-/* Prints the job's name, in the characters that any batch system takes. */
-void print_job_name(FILE *out, const struct submission *submission);
-/* Prints those that are finished, or the others, as in "0-3,7". */
-void print_shard_numbers(FILE *out, const struct submission *submission, bool finished);
+/* Those that are finished, or the others, as in "0-3,7"; for the caller to free. */
+char *shard_numbers(const struct submission *submission, bool finished);
 /* Whether an output is an event file. */
 bool can_merge(const hr_output_file *output);
 void print_merge_commands(FILE *out, const struct submission *submission);
 /* Runs a program in the submission's folder, and keeps the first line that it prints, if asked. */
 bool submission_run(const struct submission *submission, const char *const *arguments,
                     char answer[NAME_MAX]);
+
+/* sbatch.c */
+/* By its long name, without the dashes. */
+bool sbatch_has_option(const struct words *directives, const char *name);
+/* Unsets each variable, such as SBATCH_PARTITION, that would override one of these. */
+void sbatch_unset_overrides(const struct words *directives);
 
 /* sandbox.c: makes trees of links to the files that travel with an HTCondor job. */
 #define SANDBOX_JOB "hetreco-submitted.ini"

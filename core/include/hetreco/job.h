@@ -161,6 +161,7 @@ typedef struct hr_output_file {
 /* Paths are absolute. Members are only ever added at the end. */
 typedef struct hr_shard_plan {
     const hr_shard *const *shards;
+    const char *backend; /* as the job names it */
     const hr_output_file *outputs;
     size_t output_count;
     /* For a sandbox: the job as one file, and the folder that this must stand in; the other files
