@@ -51,6 +51,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_resume.py \
     tests/core/test_scheduler.py \
     tests/core/test_shards.py \
+    tests/plugins/test_conditions.py \
     tests/plugins/test_hdf5.py \
     tests/plugins/test_hgcal_raw_file.py \
     tests/plugins/test_lst_efficiency.py \
@@ -88,7 +89,7 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/versions.py
 
 check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
-    tests/lib/backends/backend-distant.so
+    tests/lib/third_party/blank.so tests/lib/backends/backend-distant.so
 
 tests_core_units_SOURCES = tests/core/units.c core/data/arena.c
 tests_core_units_CPPFLAGS = $(INTERNAL_CPPFLAGS)
@@ -98,6 +99,7 @@ tests_core_units_LDADD = -lm
 tests_lib_plugins_probe_so_SOURCES = tests/probe/probe.c tests/probe/probe.kernel.h \
     tests/probe/table.c
 tests_lib_plugins_future_so_SOURCES = tests/probe/future.c
+tests_lib_third_party_blank_so_SOURCES = tests/plugins/blank.c
 tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c core/plugin/library.c
 tests_lib_backends_backend_distant_so_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_lib_backends_backend_distant_so_LDADD = $(LDADD) -ldl -lm

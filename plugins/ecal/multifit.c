@@ -2,8 +2,6 @@
 #include "modules.h"
 #include "multifit.kernel.h"
 
-#include <hetreco/io.h>
-
 #define HR_SELF struct multifit
 static const hr_field fields[] = {
     HR_LIST(active_bx, active_bx_count, "-2, -1, 0, 1, 2", .range = "-2..2",
@@ -38,8 +36,6 @@ static void setup(hr_setup *setup, void *self)
 static void run(hr_batch *batch, void *self)
 {
     const struct multifit *m = self;
-    if (m->model.rows.count != ECAL_SAMPLES)
-        hr_fail(batch, "ecal.pulse_model has %u rows, not %d", m->model.rows.count, ECAL_SAMPLES);
     multifit_channels(batch, m->in.digis.rows.count, m);
 }
 

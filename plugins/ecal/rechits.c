@@ -2,8 +2,6 @@
 #include "modules.h"
 #include "rechits.kernel.h"
 
-#include <hetreco/io.h>
-
 #define HR_SELF struct rechits
 static const hr_field fields[] = {
     HR_PARAM(adc_to_gev, "0.004884", .range = "0..1e9", .unit = "GeV",
@@ -38,9 +36,6 @@ static void setup(hr_setup *setup, void *self)
 static void run(hr_batch *batch, void *self)
 {
     const struct rechits *m = self;
-    if (m->constants.rows.count != ECAL_CRYSTALS)
-        hr_fail(batch, "ecal.calibration has %u rows, not %d", m->constants.rows.count,
-                ECAL_CRYSTALS);
     rechits_calibrate(batch, m->in.hits.rows.count, m);
 }
 

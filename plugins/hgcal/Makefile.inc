@@ -5,7 +5,10 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/common/json_file.c \
     plugins/common/json_file.h \
     plugins/common/text_file.h \
+    plugins/common/text_output.h \
     plugins/hgcal/conditions/calibration.c \
+    plugins/hgcal/conditions/calibration_writer.c \
+    plugins/hgcal/conditions/calibration_writer.h \
     plugins/hgcal/conditions/energy_loss.c \
     plugins/hgcal/conditions/json_conditions.c \
     plugins/hgcal/conditions/json_conditions.h \
@@ -28,6 +31,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/hits/rechits.kernel.h \
     plugins/hgcal/hits/signal.kernel.h \
     plugins/hgcal/hits/simulation_constants.h \
+    plugins/hgcal/hits/table_sizes.h \
     plugins/hgcal/hits/time_error.h \
     plugins/hgcal/modules.h \
     plugins/hgcal/pedestals.c \

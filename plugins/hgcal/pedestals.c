@@ -1,17 +1,14 @@
 /* hgcal.pedestals: a level-0 calibration file, from the digis of events without a signal. */
-#include "hgcal.h"
+#include "../common/text_output.h"
+#include "conditions/calibration_writer.h"
 #include "modules.h"
 
-#include <hetreco/io.h>
+#include <hetreco/kernel.h>
 
-#include <errno.h>
-#include <json.h>
+#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef char typecode[HGCAL_TYPECODE_SIZE];
 
 enum noise { NOISE_TOTAL, NOISE_WITHOUT_COMMON_MODE };
 
@@ -32,10 +29,10 @@ struct pedestals {
     } in;
 
     const char *staged;
-    size_t module_count; /* these are copied, since the conditions may be gone by the end */
-    typecode *typecodes;
-    uint32_t *channels;
+    struct measured_detector detector; /* with a copy of the layout, which may be gone by the end */
+    size_t channel_count;
     struct moments *moments;
+    uint64_t events_taken, misfits; /* the latter have another number of digis */
 };
 
 #define HR_SELF struct pedestals
@@ -54,12 +51,13 @@ static const hr_field fields[] = {
 static void destroy(void *self)
 {
     struct pedestals *m = self;
-    free(m->typecodes);
-    free(m->channels);
+    free(m->detector.typecodes);
+    free(m->detector.channel_counts);
+    free(m->detector.channels);
     free(m->moments);
-    m->typecodes = NULL;
-    m->channels = NULL;
+    m->detector = (struct measured_detector){.mip_scale = m->mip_scale};
     m->moments = NULL;
+    m->events_taken = m->misfits = 0;
 }
 
 static void open_output(hr_setup *setup, void *self)
@@ -76,12 +74,13 @@ static int by_text(const void *a, const void *b)
 
 static void check_typecodes_differ(hr_batch *batch, const struct pedestals *m)
 {
-    typecode *sorted = hr_scratch(batch, m->module_count, sizeof *sorted);
+    const size_t count = m->detector.module_count;
+    typecode *sorted = hr_scratch(batch, count, sizeof *sorted);
     if (!sorted)
         return;
-    memcpy(sorted, m->typecodes, m->module_count * sizeof *sorted);
-    qsort(sorted, m->module_count, sizeof *sorted, by_text);
-    for (size_t i = 1; i < m->module_count; i++)
+    memcpy(sorted, m->detector.typecodes, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_text);
+    for (size_t i = 1; i < count; i++)
         if (strcmp(sorted[i - 1], sorted[i]) == 0)
             hr_fail(batch,
                     "%s: two modules have the typecode %s, and a calibration could not tell them "
@@ -91,25 +90,29 @@ static void check_typecodes_differ(hr_batch *batch, const struct pedestals *m)
 
 static void remember_layout(hr_batch *batch, struct pedestals *m)
 {
-    const size_t count = m->module_count = m->modules.rows.count;
-    m->typecodes = calloc(count, sizeof *m->typecodes);
-    m->channels = calloc(count, sizeof *m->channels);
-    m->moments = calloc(m->cells.rows.count, sizeof *m->moments);
-    if (!m->typecodes || !m->channels || !m->moments) {
+    struct measured_detector *d = &m->detector;
+    const size_t count = d->module_count = m->modules.rows.count;
+    m->channel_count = m->cells.rows.count;
+    d->typecodes = calloc(count, sizeof *d->typecodes);
+    d->channel_counts = calloc(count, sizeof *d->channel_counts);
+    d->channels = calloc(m->channel_count, sizeof *d->channels);
+    m->moments = calloc(m->channel_count, sizeof *m->moments);
+    if (!d->typecodes || !d->channel_counts || !d->channels || !m->moments) {
         hr_fail(batch, "%s: out of memory", m->file);
         return;
     }
-    memcpy(m->typecodes, m->modules.typecode, count * sizeof *m->typecodes);
-    memcpy(m->channels, m->modules.channels, count * sizeof *m->channels);
+    memcpy(d->typecodes, m->modules.typecode, count * sizeof *d->typecodes);
+    memcpy(d->channel_counts, m->modules.channels, count * sizeof *d->channel_counts);
     check_typecodes_differ(batch, m);
 }
 
 static bool has_same_layout(const struct pedestals *m)
 {
-    const size_t count = m->module_count;
+    const struct measured_detector *d = &m->detector;
+    const size_t count = d->module_count;
     return m->modules.rows.count == count &&
-           memcmp(m->typecodes, m->modules.typecode, count * sizeof *m->typecodes) == 0 &&
-           memcmp(m->channels, m->modules.channels, count * sizeof *m->channels) == 0;
+           memcmp(d->typecodes, m->modules.typecode, count * sizeof *d->typecodes) == 0 &&
+           memcmp(d->channel_counts, m->modules.channels, count * sizeof *d->channel_counts) == 0;
 }
 
 static void add_digi(struct moments *sum, const hgcal_digis *digis, size_t i)
@@ -126,15 +129,17 @@ static void add_digi(struct moments *sum, const hgcal_digis *digis, size_t i)
     sum->adc_times_cm += adc * cm;
 }
 
-static void add_event(hr_batch *batch, const struct pedestals *m, uint32_t event)
+static void add_event(struct pedestals *m, uint32_t event)
 {
-    const uint32_t *offsets = m->in.digis.rows.offsets;
-    const uint32_t count = offsets[event + 1] - offsets[event];
-    if (count != 0 && count != m->cells.rows.count)
-        hr_fail(batch, "%s: an event has %u digis, but the layout has %u channels", m->file, count,
-                m->cells.rows.count);
-    for (size_t c = 0; c < count && count == m->cells.rows.count; c++)
-        add_digi(&m->moments[c], &m->in.digis, offsets[event] + c);
+    const hr_rows rows = m->in.digis.rows;
+    const uint32_t count = hr_rows_in(rows, event);
+    if (count != m->channel_count) {
+        m->misfits += count > 0;
+        return;
+    }
+    m->events_taken++;
+    for (size_t c = 0; c < count; c++)
+        add_digi(&m->moments[c], &m->in.digis, rows.offsets[event] + c);
 }
 
 static void run(hr_batch *batch, void *self)
@@ -147,25 +152,24 @@ static void run(hr_batch *batch, void *self)
     else if (!has_same_layout(m))
         hr_fail(batch, "%s: the layout changes between the events; take one at a time", m->file);
     for (uint32_t event = 0; event < m->in.digis.rows.events && !hr_failed(batch); event++)
-        add_event(batch, m, event);
+        add_event(m, event);
 }
 
-enum measured { ADC_PED, NOISE, CM_PED, CM_SLOPE, VALID, MEASURED };
-
-static double covariance(uint64_t products, uint64_t a, uint64_t b, double events)
+/* The difference is exact, so a constant has no variance at all. */
+static double covariance(uint64_t products, uint64_t a, uint64_t b, uint64_t events)
 {
-    return ((double)products - (double)a * (double)b / events) / events;
+    const __int128_t difference = (__int128_t)products * events - (__int128_t)a * b;
+    return (double)difference / (double)events / (double)events;
 }
 
 static void measure(const struct pedestals *m, const struct moments *sum, double values[MEASURED])
 {
     const double events = (double)sum->events;
-    memset(values, 0, MEASURED * sizeof *values);
     if (sum->events < m->min_events)
         return;
-    const double variance = covariance(sum->adc_squared, sum->adc, sum->adc, events);
-    const double cm_variance = covariance(sum->cm_squared, sum->cm, sum->cm, events) / 4;
-    const double shared = covariance(sum->adc_times_cm, sum->adc, sum->cm, events) / 2;
+    const double variance = covariance(sum->adc_squared, sum->adc, sum->adc, sum->events);
+    const double cm_variance = covariance(sum->cm_squared, sum->cm, sum->cm, sum->events) / 4;
+    const double shared = covariance(sum->adc_times_cm, sum->adc, sum->cm, sum->events) / 2;
     const double slope = cm_variance > 0 ? shared / cm_variance : 0;
     const double explained = m->noise == NOISE_TOTAL ? 0 : slope * shared;
     values[ADC_PED] = (double)sum->adc / events;
@@ -175,94 +179,35 @@ static void measure(const struct pedestals *m, const struct moments *sum, double
     values[VALID] = variance > 0; /* else it is stuck */
 }
 
-/* As a pattern that matches nothing else. */
-static void write_key(FILE *out, const char *text)
+static void write_calibration(hr_setup *setup, const struct pedestals *m)
 {
-    char pattern[2 * HGCAL_TYPECODE_SIZE] = "", *end = pattern;
-    for (; *text; text++) {
-        if (strchr("*?[\\", *text))
-            *end++ = '\\';
-        *end++ = *text;
-    }
-    json_object *key = json_object_new_string(pattern);
-    fputs(json_object_to_json_string(key), out);
-    json_object_put(key);
-}
-
-static void write_constant(FILE *out, const char *name, double value, size_t channels)
-{
-    fprintf(out, ",\n    \"%s\": [", name);
-    for (size_t c = 0; c < channels; c++)
-        fprintf(out, c > 0 ? ", %.7g" : "%.7g", value);
-    fputc(']', out);
-}
-
-/* What a pedestal run cannot tell gets a value that changes nothing. */
-static void write_entry(FILE *out, const struct pedestals *m, const struct moments *moments,
-                        size_t channels)
-{
-    static const char *const names[MEASURED] = {"ADC_ped", "Noise", "CM_ped", "CM_slope", "Valid"};
-    static const char *const zeros[] = {"BXm1_slope", "TOT_ped", "TOT_lin", "TOT_P0", "TOT_P2"};
-    for (size_t i = 0; i < MEASURED; i++) {
-        fprintf(out, "%s\n    \"%s\": [", i > 0 ? "," : "", names[i]);
-        for (size_t c = 0; c < channels; c++) {
-            double values[MEASURED];
-            measure(m, &moments[c], values);
-            fprintf(out, c > 0 ? ", %.7g" : "%.7g", values[i]);
-        }
-        fputc(']', out);
-    }
-    write_constant(out, "MIPS_scale", m->mip_scale, channels);
-    write_constant(out, "TOTtoADC", 1, channels);
-    write_constant(out, "TOT_P1", 1, channels);
-    for (size_t i = 0; i < HR_COUNT(zeros); i++)
-        write_constant(out, zeros[i], 0, channels);
-}
-
-static bool write_file(const struct pedestals *m)
-{
-    FILE *out = fopen(m->staged, "we");
-    if (!out)
-        return false;
-    const struct moments *moments = m->moments;
-    for (size_t module = 0; module < m->module_count; moments += m->channels[module++]) {
-        fputs(module > 0 ? ",\n  " : "{\n  ", out);
-        write_key(out, m->typecodes[module]);
-        fputs(": {", out);
-        write_entry(out, m, moments, m->channels[module]);
-        fputs("\n  }", out);
-    }
-    fputs("\n}\n", out);
-    const bool has_error = ferror(out);
-    return fclose(out) == 0 && !has_error;
-}
-
-static void warn_of_masked(hr_setup *setup, const struct pedestals *m)
-{
-    size_t total = 0, masked = 0;
-    for (size_t module = 0; module < m->module_count; module++)
-        total += m->channels[module];
-    for (size_t c = 0; c < total; c++) {
-        double values[MEASURED];
+    size_t masked = 0;
+    for (size_t c = 0; c < m->channel_count; c++) {
+        double *values = m->detector.channels[c].values;
         measure(m, &m->moments[c], values);
         masked += values[VALID] == 0;
     }
+    if (!text_write_staged(setup, m->staged, m->file, hgcal_print_calibration, &m->detector))
+        return;
     if (masked > 0)
         hr_setup_warn(setup,
                       "%s masks %zu of %zu channels, which never vary or have under %u events",
-                      m->file, masked, total, m->min_events);
+                      m->file, masked, m->channel_count, m->min_events);
 }
 
 static void finish(hr_setup *setup, void *self, bool complete)
 {
     const struct pedestals *m = self;
     (void)complete;
-    if (!m->moments)
+    if (m->misfits > 0)
+        hr_setup_warn(setup,
+                      "%s leaves out events that do not have a digi for each of the layout's %zu "
+                      "channels: %" PRIu64,
+                      m->file, m->channel_count, m->misfits);
+    if (m->events_taken == 0)
         hr_setup_fail(setup, "%s: there was no event to take pedestals from", m->file);
-    else if (!write_file(m))
-        hr_setup_fail(setup, "cannot write %s: %s", m->file, strerror(errno));
     else
-        warn_of_masked(setup, m);
+        write_calibration(setup, m);
 }
 
 const hr_module hgcal_pedestals_module = {

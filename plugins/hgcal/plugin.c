@@ -3,6 +3,12 @@
 #include "modules.h"
 #include "raw/readout.h"
 
+static bool has_all_bytes(const void *view, uint32_t begin, uint32_t end)
+{
+    (void)view;
+    return end - begin == UINT8_MAX + 1;
+}
+
 static const hr_owned_type types[] = {
     {.type = &hgcal_raw_fragments_type},
     {.type = &hgcal_raw_words_type},
@@ -24,7 +30,7 @@ static const hr_owned_type types[] = {
     {.type = &hgcal_cells_type},
     {.type = &hgcal_feds_type},
     {.type = &hgcal_econds_type},
-    {.type = &hgcal_crc_table_type},
+    {.type = &hgcal_crc_table_type, .check = has_all_bytes, .rule = "there must be 256 rows"},
     {.type = &hgcal_calibration_type},
     {.type = &hgcal_time_calibration_type},
     {.type = &hgcal_energy_scales_type},

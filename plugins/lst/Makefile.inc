@@ -1,5 +1,7 @@
 pluginexec_PROGRAMS += lib/hetreco/lst.so
 lib_hetreco_lst_so_SOURCES = \
+    plugins/common/row_checks.h \
+    plugins/common/text_output.h \
     plugins/lst/building/circle.kernel.h \
     plugins/lst/building/doublet.h \
     plugins/lst/building/doublet.kernel.h \
@@ -22,6 +24,8 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/building/triplets.c \
     plugins/lst/building/triplets.kernel.h \
     plugins/lst/building/vector.kernel.h \
+    plugins/lst/checks.c \
+    plugins/lst/checks.h \
     plugins/lst/cleaning/candidates.c \
     plugins/lst/cleaning/candidates.kernel.h \
     plugins/lst/cleaning/cross_clean.c \

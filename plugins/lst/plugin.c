@@ -1,75 +1,21 @@
+#include "../common/row_checks.h"
+#include "checks.h"
 #include "conditions/maps.h"
 #include "modules.h"
 
-#include <hetreco/math.h>
-
-static bool is_sorted_by_det_id(const void *view, uint32_t begin, uint32_t end)
-{
-    const lst_hits *hits = view;
-    for (uint32_t row = begin + 1; row < end; row++)
-        if (hits->det_id[row] < hits->det_id[row - 1])
-            return false;
-    return true;
-}
-
-static bool is_doublet_possible(const lst_md *md, uint32_t row)
-{
-    const float xy = hr_abs(md->x[row]) + hr_abs(md->y[row]);
-    const float rest = hr_abs(md->z[row]) + hr_abs(md->other_x[row]) + hr_abs(md->other_y[row]);
-    return xy > 1 && xy + rest < 1e4f;
-}
-
-static bool are_doublets_sound(const void *view, uint32_t begin, uint32_t end)
-{
-    const lst_md *md = view;
-    for (uint32_t row = begin; row < end; row++)
-        if (!is_doublet_possible(md, row) || (row > begin && md->module[row] < md->module[row - 1]))
-            return false;
-    return true;
-}
-
-static bool are_segments_sorted(const void *view, uint32_t begin, uint32_t end)
-{
-    const lst_ls *ls = view;
-    for (uint32_t row = begin + 1; row < end; row++)
-        if (ls->md[row][0] < ls->md[row - 1][0])
-            return false;
-    return true;
-}
-
-static bool are_triplets_sorted(const void *view, uint32_t begin, uint32_t end)
-{
-    const lst_t3 *t3 = view;
-    for (uint32_t row = begin + 1; row < end; row++)
-        if (t3->md[row][0] < t3->md[row - 1][0])
-            return false;
-    return true;
-}
-
-static bool is_sorted_by_module(const void *view, uint32_t begin, uint32_t end)
-{
-    const lst_t5 *t5 = view;
-    for (uint32_t row = begin + 1; row < end; row++)
-        if (t5->module[row] < t5->module[row - 1])
-            return false;
-    return true;
-}
-
 static const hr_owned_type types[] = {
-    {.type = &lst_hits_type, .check = is_sorted_by_det_id, .rule = "hits must be sorted by det_id"},
+    {.type = &lst_hits_type, .check = lst_check_hits, .rule = "hits must be sorted by det_id"},
     {.type = &lst_seeds_type},
     {.type = &lst_md_type,
-     .check = are_doublets_sound,
+     .check = lst_check_md,
      .rule = "mini-doublets must be sorted by module, and lie where a tracker can be"},
     {.type = &lst_ls_type,
-     .check = are_segments_sorted,
+     .check = lst_check_ls,
      .rule = "segments must be sorted by their first mini-doublet"},
     {.type = &lst_t3_type,
-     .check = are_triplets_sorted,
+     .check = lst_check_t3,
      .rule = "triplets must be sorted by their first mini-doublet"},
-    {.type = &lst_t5_type,
-     .check = is_sorted_by_module,
-     .rule = "quintuplets must be sorted by module"},
+    {.type = &lst_t5_type, .check = lst_check_t5, .rule = "quintuplets must be sorted by module"},
     {.type = &lst_t5_extra_type},
     {.type = &lst_pls_type},
     {.type = &lst_pls_extra_type},
@@ -85,9 +31,11 @@ static const hr_owned_type types[] = {
     {.type = &lst_tc_matches_type},
     {.type = &lst_particle_matches_type},
     {.type = &lst_geometry_type},
-    {.type = &lst_pixel_map_type},
+    {.type = &lst_pixel_map_type,
+     .check = lst_check_pixel_map,
+     .rule = "there must be a row for each superbin and kind of seed"},
     {.type = &lst_module_lists_type},
-    {.type = &lst_pt_cut_type},
+    {.type = &lst_pt_cut_type, .check = has_one_row, .rule = ONE_ROW_RULE},
 };
 
 static const hr_module *const modules[] = {

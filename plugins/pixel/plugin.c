@@ -1,3 +1,4 @@
+#include "../common/row_checks.h"
 #include "conditions/cabling.h"
 #include "modules.h"
 #include "pixel.h"
@@ -14,6 +15,37 @@ static bool has_possible_counts(const void *view, uint32_t begin, uint32_t end)
     return clusters <= MAX_EVENT_CLUSTERS;
 }
 
+static bool has_all_slots(const void *view, uint32_t begin, uint32_t end)
+{
+    (void)view;
+    return end - begin == PIXEL_SLOTS;
+}
+
+static bool are_distinct_pixel_feds(const void *view, uint32_t begin, uint32_t end)
+{
+    const pixel_fed_list *list = view;
+    bool is_listed[PIXEL_FEDS] = {false};
+    for (uint32_t row = begin; row < end; row++) {
+        const uint32_t fed = (uint32_t)list->fed_id[row] - PIXEL_FIRST_FED;
+        if (fed >= PIXEL_FEDS || is_listed[fed])
+            return false;
+        is_listed[fed] = true;
+    }
+    return begin < end;
+}
+
+static bool has_all_blocks(const void *view, uint32_t begin, uint32_t end)
+{
+    (void)view;
+    return end - begin == PIXEL_GAIN_BLOCKS;
+}
+
+static bool has_all_modules(const void *view, uint32_t begin, uint32_t end)
+{
+    (void)view;
+    return end - begin == PIXEL_MODULES;
+}
+
 static const hr_owned_type types[] = {
     {.type = &pixel_feds_type},
     {.type = &pixel_fed_words_type},
@@ -24,12 +56,20 @@ static const hr_owned_type types[] = {
      .rule = "an event may have at most 16777216 clusters"},
     {.type = &pixel_rec_hits_type},
     {.type = &pixel_truth_type},
-    {.type = &pixel_cabling_type},
-    {.type = &pixel_fed_list_type},
-    {.type = &pixel_gains_type},
-    {.type = &pixel_gain_scale_type},
-    {.type = &pixel_geometry_type},
-    {.type = &pixel_beam_spot_type},
+    {.type = &pixel_cabling_type,
+     .check = has_all_slots,
+     .rule = "there must be a row for each of 57600 chips"},
+    {.type = &pixel_fed_list_type,
+     .check = are_distinct_pixel_feds,
+     .rule = "there must be FEDs, from 1200 to 1349, and none twice"},
+    {.type = &pixel_gains_type,
+     .check = has_all_blocks,
+     .rule = "there must be two rows for each column of each module"},
+    {.type = &pixel_gain_scale_type, .check = has_one_row, .rule = ONE_ROW_RULE},
+    {.type = &pixel_geometry_type,
+     .check = has_all_modules,
+     .rule = "there must be a row for each of 1856 modules"},
+    {.type = &pixel_beam_spot_type, .check = has_one_row, .rule = ONE_ROW_RULE},
 };
 
 static const hr_module *const modules[] = {

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 from support import JobTest, hgcal, section
 from support import hgcal_raw as raw
+from support.events import product, write_events
 
 DETECTOR = section("conditions", "hgcal.generated_conditions", "detector")
 RAW_EVENTS = section("source", "hgcal.raw_generator", "events", events=12)
@@ -130,6 +131,24 @@ class Pedestals(JobTest):
         measured = self.measure("events.events=9")
         self.assertEqual({valid for entry in measured.values() for valid in entry["Valid"]}, {0})
         self.assertIn("masks 444 of 444 channels", self.stderr)
+
+    def measure_digis(self, *events):
+        write_events(self.folder / "in.h5", {"hgcal_digis": product("hgcal.digis", events)})
+        sections = section("source", "hdf5.reader", "events", files="in.h5") + hgcal.CONDITIONS
+        output = section("output", "hgcal.pedestals", "out", file="pedestals.json")
+        self.write("pedestals.ini", sections + output)
+        return self.measure()["ML-T3W-1"]
+
+    def test_a_stuck_channel_is_masked_however_large_its_sums(self):
+        # The square of this channel's sum is not a double.
+        measured = self.measure_digis(*[{"adc": np.full(444, 65535)}] * 1449)
+        self.assertEqual((set(measured["Valid"]), set(measured["Noise"])), ({0}, {0}))
+
+    def test_events_of_another_layout_are_left_out(self):
+        good = [{"adc": np.full(444, 100 + n % 2)} for n in range(10)]
+        measured = self.measure_digis({"adc": [900] * 443}, *good, {}, {"adc": [900] * 445})
+        self.assertEqual(set(measured["ADC_ped"]), {100.5})
+        self.assertIn("a digi for each of the layout's 444 channels: 2", self.stderr)
 
     def test_what_gives_no_calibration_is_an_error(self):
         beam = {"job": "pedestals.ini", "settings": ["events.trigger_type=1"]}

@@ -13,6 +13,7 @@ REPORT = section("output", "lst.report", "rates", file="rates.txt", keep="lst_ra
 TYPES = {
     "tc": "lst.tc",
     "particles": "lst.particles",
+    "hits": "lst.hits",
     "hit_truth": "lst.truth_labels",
     "pixel_hit_truth": "lst.truth_labels",
     "hit_links": "lst.truth_links",
@@ -51,6 +52,7 @@ def event(tc=(), particles=(), outer=(), pixel=(), links=(), pixel_links=()):
     return {
         "tc": columns(tc),
         "particles": columns(particles),
+        "hits": {"det_id": [0] * len(outer)},
         "hit_truth": {"particle": list(outer)},
         "pixel_hit_truth": {"particle": list(pixel)},
         "hit_links": columns([{"hit": hit, "particle": owner} for hit, owner in links]),
@@ -339,6 +341,10 @@ class BadInput(EfficiencyTest):
         tc += [candidate([0] * 10, n_hits=11), candidate([], [0] * 4, n_pixel_hits=255)]
         events = [event([each], [particle()], [0, 0], [0]) for each in tc]
         self.assert_bad("unknown_hit", [*events, event([candidate([0])])])
+
+    def test_truth_of_other_hits(self):
+        events = [owned_by([0] * 10) | {"hits": {"det_id": [0] * count}} for count in (9, 11)]
+        self.assert_bad("wrong_row_count", events)
 
     def test_truth_that_points_nowhere(self):
         events = [owned_by([3]), owned_by([-2]), owned_by([], [2**31 - 1]), event(outer=[0])]

@@ -1,6 +1,7 @@
 /* hgcal.calibrate: flags, energy and time for every channel. */
 #include "../modules.h"
 #include "calibrate.kernel.h"
+#include "table_sizes.h"
 
 #define HR_SELF struct calibrate
 static const hr_field fields[] = {
@@ -12,6 +13,7 @@ static const hr_field fields[] = {
 
 static void correct_times(hr_batch *batch, const struct calibrate *m)
 {
+    require_timing_rows(batch, m->timing.rows, m->constants.rows);
     if (m->timing.rows.count > 0)
         calibrate_times(batch, m->in.digis.rows.count, m);
 }

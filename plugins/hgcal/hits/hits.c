@@ -1,6 +1,7 @@
 /* hgcal.hits: digis to the hits in GeV that stand above the noise. */
 #include "../modules.h"
 #include "hits.kernel.h"
+#include "table_sizes.h"
 
 #define HR_SELF struct hits
 static const hr_field fields[] = {
@@ -16,6 +17,15 @@ static const hr_field fields[] = {
     HR_PROBLEM(no_detid, "a hit has the DetId 0, since the layout gives its cell none"),
 };
 
+static void check_conditions(hr_batch *batch, const struct hits *m)
+{
+    require_rows(batch, &hgcal_calibration_type, m->constants.rows, &hgcal_cells_type,
+                 m->cells.rows);
+    require_rows(batch, &hgcal_energy_scales_type, m->scales.rows, &hgcal_modules_type,
+                 m->modules.rows);
+    require_timing_rows(batch, m->timing.rows, m->constants.rows);
+}
+
 static void make_room(hr_batch *batch, struct hits *m)
 {
     m->parts = m->in.digis.rows.events * m->modules.rows.count;
@@ -25,7 +35,7 @@ static void make_room(hr_batch *batch, struct hits *m)
 
 static void fill_hits(hr_batch *batch, struct hits *m)
 {
-    const hr_rows parts = {.count = m->parts, .events = m->in.digis.rows.events};
+    const hr_rows parts = hr_even_rows(m->in.digis.rows.events, m->modules.rows.count);
     hr_size_output(batch, &m->out.hits.rows, parts, m->starts);
     hits_fill(batch, HR_GROUPS(m->parts), m);
 }
@@ -33,6 +43,7 @@ static void fill_hits(hr_batch *batch, struct hits *m)
 static void run(hr_batch *batch, void *self)
 {
     struct hits *m = self;
+    check_conditions(batch, m);
     make_room(batch, m);
     hits_select(batch, HR_GROUPS(m->parts), m);
     fill_hits(batch, m);
@@ -41,6 +52,7 @@ static void run(hr_batch *batch, void *self)
 static void run_cpu(hr_batch *batch, void *self)
 {
     struct hits *m = self;
+    check_conditions(batch, m);
     make_room(batch, m);
     hits_select_by_vectors(batch, HR_GROUPS(m->parts), m);
     fill_hits(batch, m);

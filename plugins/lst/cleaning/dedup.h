@@ -5,8 +5,6 @@
 #include "dedup.kernel.h"
 #include "index.h"
 
-#define HR_SELF struct dedup
-
 #define MAX_DETA_FIELD \
     HR_PARAM(max_deta, "0.1", .range = "0..", .help = "rows further apart in eta are unrelated")
 #define MAX_DPHI_FIELD                                       \

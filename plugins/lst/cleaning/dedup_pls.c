@@ -12,6 +12,7 @@ static void pass_on(hr_batch *batch, struct dedup *m, const uint8_t *flags)
     pls_keep_flags(batch, m->in.pls.rows.count, m);
 }
 
+#define HR_SELF struct dedup
 static const hr_field pass1_fields[] = {
     MAX_DETA_FIELD,
     MIN_SHARED_HITS_FIELD("3", "1..4"),

@@ -3,6 +3,7 @@
 #include "dedup.h"
 #include "dedup_seeded.kernel.h"
 
+#define HR_SELF struct dedup
 static const hr_field pt3_fields[] = {
     MIN_SHARED_HITS_FIELD("5", "1..10"),
     WORK_LIMIT_FIELDS,

@@ -3,6 +3,7 @@
 #include "dedup.h"
 #include "dedup_t5.kernel.h"
 
+#define HR_SELF struct dedup
 static const hr_field after_build_fields[] = {
     MAX_DETA_FIELD,
     MAX_DPHI_FIELD,

@@ -21,6 +21,7 @@ struct efficiency {
     uint32_t pt_bins, eta_bins;
     struct {
         lst_tc tc;
+        lst_hits hits;
         lst_particles particles;
         lst_truth_labels hit_truth, pixel_hit_truth;
         lst_truth_links hit_links, pixel_hit_links;
@@ -62,7 +63,8 @@ static const hr_field fields[] = {
     HR_PARAM(eta_bins, "18", .range = "1..1000", .help = "on that axis"),
     HR_INPUT(tc, lst_tc, "lst_tc"),
     HR_INPUT(particles, lst_particles, "lst_particles"),
-    HR_INPUT(hit_truth, lst_truth_labels, "lst_hit_truth"),
+    HR_INPUT(hits, lst_hits, "lst_hits", .help = "only to check that the truth is theirs"),
+    HR_INPUT(hit_truth, lst_truth_labels, "lst_hit_truth", .rows_of = "in.hits"),
     HR_INPUT(pixel_hit_truth, lst_truth_labels, "lst_pixel_hit_truth"),
     HR_INPUT(hit_links, lst_truth_links, "lst_hit_links", .help = "only with use_links"),
     HR_INPUT(pixel_hit_links, lst_truth_links, "lst_pixel_hit_links",

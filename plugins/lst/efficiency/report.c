@@ -1,4 +1,5 @@
 /* lst.report: the sums of lst.efficiency as a table of rates. */
+#include "../../common/text_output.h"
 #include "../lst.h"
 #include "../modules.h"
 #include "rates.h"
@@ -6,7 +7,6 @@
 #include <hetreco/io.h>
 #include <hetreco/math.h>
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -118,8 +118,9 @@ static void print_curve(FILE *out, const hr_kept_sums *sums, enum block block)
     }
 }
 
-static void print_report(FILE *out, const struct report *m)
+static void print_report(FILE *out, const void *self)
 {
+    const struct report *m = self;
     fputs(header, out);
     if (m->sums[OVERALL]) {
         fprintf(out, "all %6s %6s", "nan", "nan");
@@ -131,22 +132,11 @@ static void print_report(FILE *out, const struct report *m)
     fputs(footer, out);
 }
 
-static bool write_report(const struct report *m)
-{
-    FILE *out = fopen(m->staged, "w");
-    if (!out)
-        return false;
-    print_report(out, m);
-    const bool is_written = !ferror(out);
-    return fclose(out) == 0 && is_written;
-}
-
 static void finish(hr_setup *setup, void *self, bool complete)
 {
     const struct report *m = self;
     (void)complete;
-    if (!write_report(m))
-        hr_setup_fail(setup, "cannot write %s: %s", m->file, strerror(errno));
+    text_write_staged(setup, m->staged, m->file, print_report, m);
 }
 
 const hr_module lst_report_module = {

@@ -2,6 +2,7 @@
 #include "pixel_triplets.kernel.h"
 #include "seeded.h"
 
+#define HR_SELF struct seeded
 static const hr_field fields[] = {
     SEARCH_FIELDS("2e7", "100000"),
     SEEDED_FIELDS,

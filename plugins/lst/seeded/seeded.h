@@ -5,8 +5,6 @@
 #include "../building/search.h"
 #include "seeded.kernel.h"
 
-#define HR_SELF struct seeded
-
 #define SEEDED_FIELDS                                                                   \
     HR_CONDITIONS(geometry, lst_geometry), HR_CONDITIONS(pixel_map, lst_pixel_map),     \
         HR_CONDITIONS(lists, lst_module_lists), HR_CONDITIONS(cut, lst_pt_cut),         \

@@ -25,8 +25,8 @@ static void run(hr_batch *batch, void *self)
 {
     struct unpack *m = self;
     const size_t events = m->in.feds.rows.events, fragments = m->in.feds.rows.count;
-    m->parts = (uint32_t)events * m->listed.rows.count;
-    const hr_rows parts = {.count = m->parts, .events = (uint32_t)events};
+    const hr_rows parts = hr_even_rows(m->in.feds.rows.events, m->listed.rows.count);
+    m->parts = parts.count;
 
     m->word_sums = hr_scratch(batch, fragments + 1, sizeof(uint32_t));
     m->fragment_of = hr_scratch_filled(batch, events * PIXEL_FEDS, sizeof(uint32_t), 0);
