@@ -36,7 +36,7 @@ static void setup(hr_setup *setup, void *self)
 static void sort_by_id(hr_batch *batch, struct clue *m)
 {
     const hr_rows rows = m->in.hits.rows;
-    m->keys = hr_scratch(batch, rows.count, sizeof *m->keys);
+    HR_SCRATCH(batch, m->keys, rows.count);
     clue_key_by_id(batch, rows.count, m);
     m->by_id = hr_sort(batch, rows, m->keys);
 }
@@ -50,14 +50,14 @@ static void run(hr_batch *batch, void *self)
     clue_key_by_tile(batch, hits, m);
 
     struct clue_search s = {.clue = *m, .rank = hr_sort(batch, rows, m->keys)};
-    s.pairs_in_tiles = hr_scratch_filled(batch, rows.events, sizeof *s.pairs_in_tiles, 0);
-    s.address = hr_scratch(batch, hits, sizeof *s.address);
-    s.x = hr_scratch(batch, hits, sizeof *s.x);
-    s.y = hr_scratch(batch, hits, sizeof *s.y);
-    s.energy = hr_scratch(batch, hits, sizeof *s.energy);
-    s.rho = hr_scratch(batch, hits, sizeof *s.rho);
-    s.leader = hr_scratch(batch, hits, sizeof *s.leader);
-    s.seeds = hr_scratch(batch, hits + 1, sizeof *s.seeds);
+    HR_ZEROS(batch, s.pairs_in_tiles, rows.events);
+    HR_SCRATCH(batch, s.address, hits);
+    HR_SCRATCH(batch, s.x, hits);
+    HR_SCRATCH(batch, s.y, hits);
+    HR_SCRATCH(batch, s.energy, hits);
+    HR_SCRATCH(batch, s.rho, hits);
+    HR_SCRATCH(batch, s.leader, hits);
+    HR_SCRATCH(batch, s.seeds, hits + 1);
 
     clue_arrange_hits(batch, hits, &s);
     clue_count_pairs(batch, hits, &s);

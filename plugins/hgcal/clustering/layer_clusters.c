@@ -24,17 +24,17 @@ static void run(hr_batch *batch, void *self)
     struct layer_clusters *m = self;
     const size_t hits = m->in.hits.rows.count;
     const hr_rows events = hr_even_rows(m->in.hits.rows.events, 1);
-    m->seed_counts = hr_scratch_filled(batch, events.count + 1, sizeof *m->seed_counts, 0);
+    HR_ZEROS(batch, m->seed_counts, events.count + 1);
     layer_clusters_count_seeds(batch, hits, m);
     hr_size_output(batch, &m->out.clusters.rows, events, m->seed_counts);
 
     const size_t clusters = m->out.clusters.rows.count;
-    m->cluster_of = hr_scratch(batch, hits, sizeof *m->cluster_of);
+    HR_SCRATCH(batch, m->cluster_of, hits);
     layer_clusters_admit_hits(batch, hits, m);
     m->members = hr_fill_bins(batch, hits, m->cluster_of, clusters);
-    m->keys = hr_scratch(batch, hits, sizeof *m->keys);
+    HR_SCRATCH(batch, m->keys, hits);
     layer_clusters_describe(batch, clusters, m);
-    m->weights = hr_scratch(batch, hits, sizeof *m->weights);
+    HR_SCRATCH(batch, m->weights, hits);
     layer_clusters_weigh_hits(batch, clusters > 0 ? hits : 0, m);
     layer_clusters_locate(batch, clusters, m);
 }

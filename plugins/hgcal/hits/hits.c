@@ -29,8 +29,8 @@ static void check_conditions(hr_batch *batch, const struct hits *m)
 static void make_room(hr_batch *batch, struct hits *m)
 {
     m->parts = m->in.digis.rows.events * m->modules.rows.count;
-    m->kept = hr_scratch(batch, m->in.digis.rows.count, sizeof *m->kept);
-    m->starts = hr_scratch(batch, m->parts + 1, sizeof *m->starts);
+    HR_SCRATCH(batch, m->kept, m->in.digis.rows.count);
+    HR_SCRATCH(batch, m->starts, m->parts + 1);
 }
 
 static void fill_hits(hr_batch *batch, struct hits *m)

@@ -24,7 +24,7 @@ static void run(hr_batch *batch, void *self)
 {
     struct place_hits *m = self;
     const hr_rows rows = m->in.hits.rows;
-    m->starts = hr_scratch(batch, rows.count + 1, sizeof *m->starts);
+    HR_SCRATCH(batch, m->starts, rows.count + 1);
     place_hits_count(batch, rows.count, m);
     hr_size_output(batch, &m->out.hits.rows, rows, m->starts);
     place_hits_fill(batch, rows.count, m);

@@ -60,8 +60,8 @@ static void run(hr_batch *batch, void *self)
     struct place_rechits *m = self;
     const uint32_t events = m->in.ee.rows.events,
                    count = m->in.ee.rows.count + m->in.hef.rows.count;
-    m->joint_offsets = hr_scratch(batch, events + 1, sizeof *m->joint_offsets);
-    m->starts = hr_scratch(batch, count + 1, sizeof *m->starts);
+    HR_SCRATCH(batch, m->joint_offsets, events + 1);
+    HR_SCRATCH(batch, m->starts, count + 1);
     place_rechits_join(batch, events + 1, m);
     place_rechits_count(batch, count, m);
     hr_size_output(batch, &m->out.hits.rows, (hr_rows){count, events, m->joint_offsets}, m->starts);

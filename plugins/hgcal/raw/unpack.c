@@ -34,10 +34,10 @@ static const hr_field fields[] = {
 static void find_packets(hr_batch *batch, struct unpack *m)
 {
     const size_t fragments = m->out.feds.rows.count;
-    m->first_words = hr_scratch(batch, m->in.fragments.rows.count, sizeof *m->first_words);
-    m->input_rows = hr_scratch_filled(batch, fragments, sizeof *m->input_rows, 0);
-    m->fragments = hr_scratch(batch, fragments, sizeof *m->fragments);
-    m->packets = hr_scratch_filled(batch, m->out.modules.rows.count, sizeof *m->packets, 0);
+    HR_SCRATCH(batch, m->first_words, m->in.fragments.rows.count);
+    HR_ZEROS(batch, m->input_rows, fragments);
+    HR_SCRATCH(batch, m->fragments, fragments);
+    HR_ZEROS(batch, m->packets, m->out.modules.rows.count);
     unpack_find_fragments(batch, HR_GROUPS(m->in.fragments.rows.events), m);
     unpack_find_packets(batch, fragments, m);
 }

@@ -18,12 +18,12 @@ static void run(hr_batch *batch, void *self)
     struct mini_doublets *m = self;
     const hr_rows hits = m->in.hits.rows;
     const size_t modules = m->geometry.rows.count;
-    m->modules = hr_scratch(batch, modules, sizeof *m->modules);
+    HR_SCRATCH(batch, m->modules, modules);
     md_describe_modules(batch, modules, m);
 
-    m->module_of_hit = hr_scratch(batch, hits.count, sizeof *m->module_of_hit);
+    HR_SCRATCH(batch, m->module_of_hit, hits.count);
     m->across = search_column(batch, hits.count);
-    m->upper_hits = hr_scratch_filled(batch, hits.events * modules, sizeof *m->upper_hits, 0);
+    HR_ZEROS(batch, m->upper_hits, hits.events * modules);
     md_locate_hits(batch, hits.count, m);
 
     m->search = SEARCH_OF(m);

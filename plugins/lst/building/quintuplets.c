@@ -18,10 +18,10 @@ static const hr_field fields[] = {
 static void index_families(hr_batch *batch, struct quintuplets *m)
 {
     const size_t triplets = m->in.t3.rows.count;
-    m->bin_of = hr_scratch(batch, triplets, sizeof *m->bin_of);
+    HR_SCRATCH(batch, m->bin_of, triplets);
     t5_find_families(batch, triplets, m);
     m->search.index = hr_fill_bins(batch, triplets, m->bin_of, (size_t)m->in.md.rows.count + 1);
-    m->family_size = hr_scratch(batch, triplets, sizeof *m->family_size);
+    HR_SCRATCH(batch, m->family_size, triplets);
     m->fourth.x = search_column(batch, triplets);
     m->fourth.y = search_column(batch, triplets);
     m->fourth.discs = search_column(batch, triplets);
@@ -39,7 +39,7 @@ static void run(hr_batch *batch, void *self)
     search_begin(batch, &m->search, t3, T5_CHUNK);
 
     index_families(batch, m);
-    m->inner_radius = hr_scratch(batch, t3.count, sizeof *m->inner_radius);
+    HR_SCRATCH(batch, m->inner_radius, t3.count);
     t5_describe_seekers(batch, t3.count, m);
 
     t5_sieve(batch, search_list_chunks(batch, &m->search), m);

@@ -7,7 +7,7 @@ void search_begin(hr_batch *batch, struct search *search, hr_rows seekers, uint3
 {
     search->seekers = seekers;
     search->width = width;
-    search->wanted = hr_scratch_filled(batch, seekers.count, sizeof *search->wanted, 0);
+    HR_ZEROS(batch, search->wanted, seekers.count);
 }
 
 void search_index_by_module(hr_batch *batch, struct search *search, size_t partners,
@@ -33,9 +33,8 @@ static void keep_within(hr_batch *batch, struct search *search, uint64_t limit)
 {
     const hr_rows rows = search->list.rows;
     search->limit = limit;
-    search->totals = hr_scratch_filled(batch, rows.events, sizeof *search->totals, 0);
-    search->totals_by_class =
-        hr_scratch_filled(batch, rows.events, sizeof *search->totals_by_class, 0);
+    HR_ZEROS(batch, search->totals, rows.events);
+    HR_ZEROS(batch, search->totals_by_class, rows.events);
     search_add_up(batch, rows.count, search);
     search_add_up_classes(batch, rows.count, search);
     search_cut_down(batch, rows.count, search);
@@ -46,7 +45,7 @@ static uint32_t prepare_next(hr_batch *batch, struct search *search, uint64_t li
     const hr_rows rows = search->list.rows;
     keep_within(batch, search, limit);
     const uint32_t count = hr_scan_total(batch, search->list.counts, rows.count);
-    search->next_offsets = hr_scratch(batch, (size_t)rows.events + 1, sizeof(uint32_t));
+    HR_SCRATCH(batch, search->next_offsets, (size_t)rows.events + 1);
     search_find_offsets(batch, (size_t)rows.events + 1, search);
     search->next = (struct search_list){
         .rows = {count, rows.events, search->next_offsets},
@@ -66,7 +65,7 @@ static size_t move_on(struct search *search)
 size_t search_list_chunks(hr_batch *batch, struct search *search)
 {
     const size_t seekers = search->seekers.count;
-    search->crowding = hr_scratch(batch, seekers, sizeof *search->crowding);
+    HR_SCRATCH(batch, search->crowding, seekers);
     search->list = (struct search_list){
         .rows = search->seekers,
         .counts = list_column(batch, seekers),

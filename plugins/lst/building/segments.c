@@ -23,8 +23,8 @@ static void run(hr_batch *batch, void *self)
     m->search.inconsistent = m->inconsistent;
     search_begin(batch, &m->search, md, LS_CHUNK);
 
-    m->bends = hr_scratch(batch, md.count, sizeof *m->bends);
-    m->bin_of = hr_scratch(batch, md.count, sizeof *m->bin_of);
+    HR_SCRATCH(batch, m->bends, md.count);
+    HR_SCRATCH(batch, m->bin_of, md.count);
     ls_describe_doublets(batch, md.count, m);
     search_index_by_module(batch, &m->search, md.count, m->bin_of, m->geometry, m->lists);
     m->outer.r = search_column(batch, md.count);

@@ -24,7 +24,7 @@ static void run(hr_batch *batch, void *self)
     m->search.inconsistent = m->inconsistent;
     search_begin(batch, &m->search, ls, T3_CHUNK);
 
-    m->bin_of = hr_scratch(batch, ls.count, sizeof *m->bin_of);
+    HR_SCRATCH(batch, m->bin_of, ls.count);
     t3_bin_segments(batch, ls.count, m);
     m->search.index = hr_fill_bins(batch, ls.count, m->bin_of, (size_t)md.count + 1);
     m->last.r = search_column(batch, ls.count);

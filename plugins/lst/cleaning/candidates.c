@@ -39,7 +39,7 @@ static void run(hr_batch *batch, void *self)
     for (int kind = 0; kind < TC_KINDS; kind++)
         hr_scan(batch, m->chosen[kind], m->pieces[kind].count);
 
-    m->counts = hr_scratch(batch, (size_t)pls.events + 1, sizeof *m->counts);
+    HR_SCRATCH(batch, m->counts, (size_t)pls.events + 1);
     tc_count_by_event(batch, pls.events, m);
     hr_size_output(batch, &m->out.tc.rows, hr_even_rows(pls.events, 1), m->counts);
     tc_fill(batch, items, m);

@@ -35,7 +35,7 @@ static void meet(hr_batch *batch, const struct cross_clean *m, struct meeting me
     meeting.rivals = rivals;
     meeting.max_pairs = m->max_pairs;
     meeting.cut_down = m->cut_down;
-    meeting.alive = hr_scratch_filled(batch, meeting.rows.events, sizeof *meeting.alive, 0);
+    HR_ZEROS(batch, meeting.alive, meeting.rows.events);
     meeting_count_rows(batch, meeting.rows.count, &meeting);
     meeting_hold(batch, meeting.rows.count, &meeting);
 }
@@ -96,13 +96,13 @@ static void run(hr_batch *batch, void *self)
     const hr_rows pt3 = m->in.pt3_extra.rows, pt5 = m->in.pt5_extra.rows;
     m->pls_of_pt3 = resolve(batch, m->inconsistent, pt3, m->in.pt3_extra.pls, 1, pls);
     m->pls_of_pt5 = resolve(batch, m->inconsistent, pt5, m->in.pt5_extra.pls, 1, pls);
-    m->pls_uses = hr_scratch_filled(batch, (size_t)pls.count + 1, sizeof *m->pls_uses, 0);
-    m->is_pls_rival = hr_scratch(batch, pls.count, sizeof *m->is_pls_rival);
-    m->pt3_seed_eta = hr_scratch(batch, pt3.count, sizeof *m->pt3_seed_eta);
-    m->pt3_seed_phi = hr_scratch(batch, pt3.count, sizeof *m->pt3_seed_phi);
-    m->is_pt3_alive = hr_scratch(batch, pt3.count, sizeof *m->is_pt3_alive);
-    m->is_t5_alive = hr_scratch(batch, t5.count, sizeof *m->is_t5_alive);
-    m->is_pls_alive = hr_scratch(batch, pls.count, sizeof *m->is_pls_alive);
+    HR_ZEROS(batch, m->pls_uses, (size_t)pls.count + 1);
+    HR_SCRATCH(batch, m->is_pls_rival, pls.count);
+    HR_SCRATCH(batch, m->pt3_seed_eta, pt3.count);
+    HR_SCRATCH(batch, m->pt3_seed_phi, pt3.count);
+    HR_SCRATCH(batch, m->is_pt3_alive, pt3.count);
+    HR_SCRATCH(batch, m->is_t5_alive, t5.count);
+    HR_SCRATCH(batch, m->is_pls_alive, pls.count);
     cross_begin(batch, (size_t)pls.count + t5.count + pt3.count + pt5.count, m);
 
     clean_pt3(batch, m);

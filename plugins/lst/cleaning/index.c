@@ -6,9 +6,9 @@ static void allocate(hr_batch *batch, struct lst_index *index)
 {
     const size_t rows = index->rows.count, events = index->rows.events;
     const size_t buckets = rows * index->buckets_per_row + events * BUCKETS_TOGETHER;
-    index->buckets = hr_scratch_filled(batch, buckets, sizeof *index->buckets, 0);
+    HR_ZEROS(batch, index->buckets, buckets);
     index->links = hr_scratch(batch, rows * index->keys_per_row, sizeof *index->links);
-    index->pairs = hr_scratch_filled(batch, events, sizeof *index->pairs, 0);
+    HR_ZEROS(batch, index->pairs, events);
 }
 
 struct lst_index index_by_hit(hr_batch *batch, hr_rows rows, const uint8_t *takes_part,

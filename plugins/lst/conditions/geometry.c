@@ -71,7 +71,7 @@ static const char *read_centroids(struct loading *l)
     if (!read_records(l, &file, "sensor_centroids.bin", CENTROID_WORDS))
         return NULL;
     l->sensor_count = file.count / CENTROID_WORDS;
-    l->sensors = hr_scratch_filled(l->batch, l->sensor_count, sizeof *l->sensors, 0);
+    HR_ZEROS(l->batch, l->sensors, l->sensor_count);
     if (!l->sensors)
         return NULL;
     for (size_t i = 0; i < l->sensor_count; i++) {

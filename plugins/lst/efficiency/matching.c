@@ -66,7 +66,7 @@ static void list_links(hr_batch *batch, struct hit_owners *owners)
     if (owners->link_count == 0)
         return;
     owners->first_link = hr_scratch_filled(batch, owners->hit_count, sizeof(uint32_t), 0xFF);
-    owners->next_link = hr_scratch(batch, owners->link_count, sizeof(uint32_t));
+    HR_SCRATCH(batch, owners->next_link, owners->link_count);
     if (hr_failed(batch))
         return;
     for (uint32_t link = 0; link < owners->link_count; link++) {
@@ -80,8 +80,8 @@ bool matcher_prepare(hr_batch *batch, struct matcher *matcher)
 {
     list_links(batch, &matcher->outer);
     list_links(batch, &matcher->pixel);
-    matcher->owned = hr_scratch_filled(batch, matcher->particle_count, sizeof *matcher->owned, 0);
-    matcher->matches = hr_scratch(batch, matcher->particle_count, sizeof *matcher->matches);
+    HR_ZEROS(batch, matcher->owned, matcher->particle_count);
+    HR_SCRATCH(batch, matcher->matches, matcher->particle_count);
     return !hr_failed(batch);
 }
 

@@ -15,12 +15,12 @@ static void run(hr_batch *batch, void *self)
 {
     struct pixel_segments *m = self;
     const hr_rows seeds = m->in.seeds.rows;
-    m->counts = hr_scratch(batch, (size_t)seeds.count + 1, sizeof *m->counts);
-    m->extra_counts = hr_scratch(batch, (size_t)seeds.count + 1, sizeof *m->extra_counts);
-    m->eta = hr_scratch(batch, seeds.count, sizeof *m->eta);
-    m->phi = hr_scratch(batch, seeds.count, sizeof *m->phi);
-    m->score = hr_scratch(batch, seeds.count, sizeof *m->score);
-    m->pt = hr_scratch(batch, seeds.count, sizeof *m->pt);
+    HR_SCRATCH(batch, m->counts, (size_t)seeds.count + 1);
+    HR_SCRATCH(batch, m->extra_counts, (size_t)seeds.count + 1);
+    HR_SCRATCH(batch, m->eta, seeds.count);
+    HR_SCRATCH(batch, m->phi, seeds.count);
+    HR_SCRATCH(batch, m->score, seeds.count);
+    HR_SCRATCH(batch, m->pt, seeds.count);
     pls_choose(batch, seeds.count, m);
     hr_size_output(batch, &m->out.pls.rows, seeds, m->counts);
     hr_size_output(batch, &m->out.pls_extra.rows, seeds, m->extra_counts);

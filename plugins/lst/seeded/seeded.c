@@ -8,12 +8,12 @@ void seeded_begin(hr_batch *batch, struct seeded *m, hr_rows pieces, const void 
     const hr_rows pls = m->in.pls_extra.rows;
     m->doublets = load_doublets(batch, m->in.md, m->geometry, m->inconsistent);
     m->seed_of = resolve(batch, m->inconsistent, pls, m->in.pls_extra.seed, 1, m->in.seeds.rows);
-    m->is_pls_used = hr_scratch_filled(batch, pls.count, sizeof *m->is_pls_used, 0);
+    HR_ZEROS(batch, m->is_pls_used, pls.count);
 
     m->pieces = pieces;
     m->piece_length = length;
     m->md_of = resolve(batch, m->inconsistent, pieces, md, length, m->in.md.rows);
-    m->is_piece_used = hr_scratch_filled(batch, pieces.count, sizeof *m->is_piece_used, 0);
+    HR_ZEROS(batch, m->is_piece_used, pieces.count);
     m->bin_of = hr_scratch_filled(batch, pieces.count, sizeof *m->bin_of, UINT8_MAX);
 
     m->search = SEARCH_OF(m);
@@ -36,7 +36,7 @@ void seeded_index_pieces(hr_batch *batch, struct seeded *m)
 size_t seeded_find_pairs(hr_batch *batch, struct seeded *m)
 {
     const size_t pls = m->in.pls_extra.rows.count;
-    m->seeds = hr_scratch(batch, pls, sizeof *m->seeds);
+    HR_SCRATCH(batch, m->seeds, pls);
     seeded_describe_seeds(batch, pls, m);
     seeded_sieve(batch, search_list_chunks(batch, &m->search), m);
     seeded_test_pointing(batch, search_list_pairs(batch, &m->search), m);

@@ -246,9 +246,9 @@ static void fill_pixel_map(const struct linking *l, struct target *targets)
 void lst_compute_links(hr_batch *batch, struct lst_tracker *tracker)
 {
     struct linking l = {.batch = batch, .tracker = tracker, .count = tracker->geometry.rows.count};
-    l.outlines = hr_scratch(batch, l.count, sizeof *l.outlines);
-    l.shortlist = hr_scratch(batch, l.count, sizeof *l.shortlist);
-    l.chosen = hr_scratch(batch, l.count, sizeof *l.chosen);
+    HR_SCRATCH(batch, l.outlines, l.count);
+    HR_SCRATCH(batch, l.shortlist, l.count);
+    HR_SCRATCH(batch, l.chosen, l.count);
     struct target *targets = hr_scratch(batch, l.count, sizeof *targets);
     if (hr_failed(batch))
         return;

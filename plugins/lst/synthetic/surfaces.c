@@ -112,9 +112,9 @@ bool lst_index_surfaces(hr_batch *batch, struct surfaces *s, const lst_geometry 
 {
     const uint32_t count = geometry->rows.count;
     struct place *places = hr_scratch(batch, count, sizeof *places);
-    s->plates = hr_scratch(batch, count, sizeof *s->plates);
-    s->modules = hr_scratch(batch, count, sizeof *s->modules);
-    s->first_in_tile = hr_scratch_filled(batch, TILES + 1, sizeof *s->first_in_tile, 0);
+    HR_SCRATCH(batch, s->plates, count);
+    HR_SCRATCH(batch, s->modules, count);
+    HR_ZEROS(batch, s->first_in_tile, TILES + 1);
     if (hr_failed(batch))
         return false;
     for (uint32_t number = 0; number < LST_SURFACES; number++)

@@ -36,13 +36,13 @@ static void run(hr_batch *batch, void *self)
     const size_t digis = m->in.digis.rows.count, rows = m->in.clusters.rows.count;
     const size_t modules = (size_t)m->in.digis.rows.events * m->extent.modules;
     m->first_slot = hr_scratch(batch, rows + 1, sizeof *m->first_slot);
-    m->row_of = hr_scratch_filled(batch, modules, sizeof *m->row_of, 0);
-    m->slots_of = hr_scratch_filled(batch, modules, sizeof *m->slots_of, 0);
+    HR_ZEROS(batch, m->row_of, modules);
+    HR_ZEROS(batch, m->slots_of, modules);
     cut_count_slots(batch, rows, m);
     const size_t slots = hr_scan_total(batch, m->first_slot, rows);
     cut_place_slots(batch, rows, m);
 
-    m->charge = hr_scratch_filled(batch, slots, sizeof *m->charge, 0);
+    HR_ZEROS(batch, m->charge, slots);
     m->new_id = hr_scratch(batch, slots, sizeof *m->new_id);
     cut_sum_charges(batch, digis, m);
     cut_modules(batch, rows, m);

@@ -29,10 +29,10 @@ static void run(hr_batch *batch, void *self)
     const size_t digis = m->in.digis.rows.count;
     const size_t modules = (size_t)m->in.digis.rows.events * m->extent.modules;
     m->table = hr_scratch_filled(batch, 2 * digis, sizeof(uint32_t), 0xff);
-    m->is_repeated = hr_scratch_filled(batch, digis, sizeof(uint32_t), 0);
+    HR_ZEROS(batch, m->is_repeated, digis);
     m->parent = hr_scratch(batch, digis, sizeof(uint32_t));
     m->first_digi = hr_scratch_filled(batch, modules, sizeof(uint32_t), 0xff);
-    m->last_digi = hr_scratch_filled(batch, modules, sizeof(uint32_t), 0);
+    HR_ZEROS(batch, m->last_digi, modules);
     m->module_rows = hr_scratch(batch, digis + 1, sizeof(uint32_t));
 
     cluster_index_pixels(batch, digis, m);

@@ -18,7 +18,7 @@ static void size_hits(hr_batch *batch, struct rec_hits *m)
 {
     const uint32_t events = m->in.digis.rows.events;
     const size_t modules = (size_t)events * PIXEL_MODULES;
-    m->first_hit = hr_scratch_filled(batch, modules + 1, sizeof *m->first_hit, 0);
+    HR_ZEROS(batch, m->first_hit, modules + 1);
     hits_count(batch, HR_GROUPS(events), m);
     hr_size_output(batch, &m->out.hits.rows, hr_even_rows(events, PIXEL_MODULES), m->first_hit);
 }
@@ -26,7 +26,7 @@ static void size_hits(hr_batch *batch, struct rec_hits *m)
 static void fill_hits(hr_batch *batch, struct rec_hits *m)
 {
     const size_t digis = m->in.digis.rows.count, hits = m->out.hits.rows.count;
-    m->outlines = hr_scratch_filled(batch, hits, sizeof *m->outlines, 0);
+    HR_ZEROS(batch, m->outlines, hits);
     hits_find_sides(batch, digis, m);
     hits_sum_charges(batch, digis, m);
     hits_estimate(batch, hits, m);

@@ -28,11 +28,11 @@ static void run(hr_batch *batch, void *self)
     const hr_rows parts = hr_even_rows(m->in.feds.rows.events, m->listed.rows.count);
     m->parts = parts.count;
 
-    m->word_sums = hr_scratch(batch, fragments + 1, sizeof(uint32_t));
-    m->fragment_of = hr_scratch_filled(batch, events * PIXEL_FEDS, sizeof(uint32_t), 0);
-    m->payload = hr_scratch(batch, m->parts, sizeof(uint32_t));
-    m->digi_starts = hr_scratch(batch, m->parts + 1, sizeof(uint32_t));
-    m->error_starts = hr_scratch_filled(batch, m->parts + 1, sizeof(uint32_t), 0);
+    HR_SCRATCH(batch, m->word_sums, fragments + 1);
+    HR_ZEROS(batch, m->fragment_of, events * PIXEL_FEDS);
+    HR_SCRATCH(batch, m->payload, m->parts);
+    HR_SCRATCH(batch, m->digi_starts, m->parts + 1);
+    HR_ZEROS(batch, m->error_starts, m->parts + 1);
 
     unpack_copy_lengths(batch, fragments, m);
     hr_scan(batch, m->word_sums, fragments);
