@@ -16,6 +16,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/conditions/map_file.c \
     plugins/hgcal/conditions/map_file.h \
     plugins/hgcal/conditions/planes.c \
+    plugins/hgcal/conditions/table_sizes.h \
     plugins/hgcal/conditions/typecode.h \
     plugins/hgcal/hits/calibrate.c \
     plugins/hgcal/hits/calibrate.kernel.h \
@@ -31,7 +32,6 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/hits/rechits.kernel.h \
     plugins/hgcal/hits/signal.kernel.h \
     plugins/hgcal/hits/simulation_constants.h \
-    plugins/hgcal/hits/table_sizes.h \
     plugins/hgcal/hits/time_error.h \
     plugins/hgcal/modules.h \
     plugins/hgcal/pedestals.c \

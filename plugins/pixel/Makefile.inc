@@ -16,6 +16,7 @@ lib_hetreco_pixel_so_SOURCES = \
     plugins/pixel/conditions/cabling.c \
     plugins/pixel/conditions/cabling.h \
     plugins/pixel/conditions/data_directory.c \
+    plugins/pixel/conditions/detector.h \
     plugins/pixel/conditions/dump.h \
     plugins/pixel/conditions/gains.c \
     plugins/pixel/conditions/gains.h \

@@ -5,6 +5,7 @@ from support import hgcal_raw as raw
 from support.events import product
 
 PATH = f"job.plugin_path={PROBES / 'third_party'}"
+LAYOUT = hgcal.CONDITIONS.partition("[conditions calibration]")[0]
 FIXED_ROWS = {
     "ecal.calibration": 61200,
     "ecal.pulse_model": 16,
@@ -43,9 +44,15 @@ class Sizes(JobTest):
         self.assert_breaks_rule("pixel.fed_list", 0)
         self.assert_breaks_rule("pixel.fed_list", 1)
 
+    def test_a_generator_needs_constants_for_every_channel(self):
+        raw.write_layout(self)
+        sections = LAYOUT + blank("hgcal.calibration", 3) + section("conditions", "hgcal.readout")
+        for generator in ("hgcal.generator", "hgcal.raw_generator"):
+            self.prepare(sections + section("source", generator, "events"), "hgcal_truth")
+            self.assert_fails(1, "hgcal.calibration has 3 rows, but needs one", settings=[PATH])
+
     def test_tables_that_go_row_for_row(self):
         raw.write_layout(self)
-        layout = hgcal.CONDITIONS.partition("[conditions calibration]")[0]
         digis = {"hgcal_digis": product("hgcal.digis", [{"adc": [0] * 444}])}
         fitting = {
             "hgcal.calibration": 444,
@@ -56,9 +63,9 @@ class Sizes(JobTest):
         def tables(changes):
             return "".join(blank(*table) for table in (fitting | changes).items())
 
-        self.process(layout + tables({}) + module("hgcal.hits"), "hgcal_hits", digis, PATH)
+        self.process(LAYOUT + tables({}) + module("hgcal.hits"), "hgcal_hits", digis, PATH)
         cases = [("hgcal.hits", "hgcal_hits", kind) for kind in fitting]
         cases.append(("hgcal.calibrate", "hgcal_channel_hits", "hgcal.time_calibration"))
         for algorithm, label, kind in cases:
-            self.prepare(layout + tables({kind: 3}) + module(algorithm), label, digis)
+            self.prepare(LAYOUT + tables({kind: 3}) + module(algorithm), label, digis)
             self.assert_fails(1, f"{kind} has 3 rows, but needs one for each", settings=[PATH])

@@ -175,7 +175,9 @@ class ChannelTable(JobTest):
     def test_it_is_written_once_and_listed(self):
         self.run_job()
         self.check_table()
-        self.assertIn("h5dump:\n  hgcal.cells\n", self.hetreco("inspect", "out.h5").stdout)
+        self.assertIn(
+            "Conditions:\n  hgcal.cells: 444 rows", self.hetreco("inspect", "out.h5").stdout
+        )
 
     def test_it_survives_a_merge(self):
         for shard in range(2):

@@ -21,6 +21,7 @@ SCHEMAS = {
     "time f4",
     "hgcal.rechits": "detid u4, energy f4, time f4, time_error f4, flags u4, signal_over_noise u1",
     "hgcal.uncalib_rechits": "detid u4, amplitude f4, jitter f4",
+    "lst.hits": "det_id u4, x f4, y f4, z f4",
     "lst.t5": "module u2, eta f4, phi f4, score f4, hits 10u4, part_of_pt5 u1, is_dup u1",
     "lst.pls": "eta f4, phi f4, score f4, hits 4u4, is_quad u1, is_dup u1",
     "lst.pt3": "first_layer u1, score f4, hits 10u4, is_dup u1",

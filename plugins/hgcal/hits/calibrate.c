@@ -1,7 +1,7 @@
 /* hgcal.calibrate: flags, energy and time for every channel. */
+#include "../conditions/table_sizes.h"
 #include "../modules.h"
 #include "calibrate.kernel.h"
-#include "table_sizes.h"
 
 #define HR_SELF struct calibrate
 static const hr_field fields[] = {

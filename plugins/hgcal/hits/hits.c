@@ -1,7 +1,7 @@
 /* hgcal.hits: digis to the hits in GeV that stand above the noise. */
+#include "../conditions/table_sizes.h"
 #include "../modules.h"
 #include "hits.kernel.h"
-#include "table_sizes.h"
 
 #define HR_SELF struct hits
 static const hr_field fields[] = {

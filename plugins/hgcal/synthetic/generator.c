@@ -1,4 +1,5 @@
 /* hgcal.generator: synthetic digis. */
+#include "../conditions/table_sizes.h"
 #include "../modules.h"
 #include "showers.h"
 
@@ -28,7 +29,9 @@ static const hr_field fields[] = {
 static void run(hr_batch *batch, void *self)
 {
     struct generator *m = self;
-    for (uint32_t event = 0; event < m->out.digis.rows.events; event++) {
+    require_rows(batch, &hgcal_calibration_type, m->constants.rows, &hgcal_cells_type,
+                 m->cells.rows);
+    for (uint32_t event = 0; event < m->out.digis.rows.events && !hr_failed(batch); event++) {
         showers_make(&(struct showers){
             .batch = batch,
             .event = event,

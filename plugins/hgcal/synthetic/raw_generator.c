@@ -1,4 +1,5 @@
 /* hgcal.raw_generator: the same synthetic digis, as the FEDs would send them. */
+#include "../conditions/table_sizes.h"
 #include "../modules.h"
 #include "packet.h"
 #include "showers.h"
@@ -152,7 +153,9 @@ static void send_event(hr_batch *batch, struct raw_generator *m, uint32_t event)
 static void run(hr_batch *batch, void *self)
 {
     struct raw_generator *m = self;
-    for (uint32_t event = 0; event < m->out.digis.rows.events; event++) {
+    require_rows(batch, &hgcal_calibration_type, m->constants.rows, &hgcal_cells_type,
+                 m->cells.rows);
+    for (uint32_t event = 0; event < m->out.digis.rows.events && !hr_failed(batch); event++) {
         showers_make(&(struct showers){
             .batch = batch,
             .event = event,

@@ -1,5 +1,6 @@
 /* pixel.data_directory: all the conditions of a pixeltrack-standalone data directory. */
 #include "../modules.h"
+#include "detector.h"
 #include "readers.h"
 
 #include <hetreco/io.h>
@@ -9,14 +10,7 @@
 
 struct data_directory {
     const char *directory, *cabling, *fed_ids, *gains, *geometry, *beam_spot;
-    struct {
-        pixel_cabling_out slots;
-        pixel_fed_list_out listed;
-        pixel_gains_out gains;
-        pixel_gain_scale_out scale;
-        pixel_geometry_out geometry;
-        pixel_beam_spot_out beam_spot;
-    } out;
+    struct pixel_detector out;
 };
 
 #define HR_SELF struct data_directory
@@ -27,12 +21,7 @@ static const hr_field fields[] = {
     HR_PATH(gains, "", .help = "default: its gain.bin"),
     HR_PATH(geometry, "", .help = "default: its cpefast.bin"),
     HR_PATH(beam_spot, "", .help = "default: its beamspot.bin"),
-    HR_OUTPUT(slots, pixel_cabling, ""),
-    HR_OUTPUT(listed, pixel_fed_list, ""),
-    HR_OUTPUT(gains, pixel_gains, ""),
-    HR_OUTPUT(scale, pixel_gain_scale, ""),
-    HR_OUTPUT(geometry, pixel_geometry, ""),
-    HR_OUTPUT(beam_spot, pixel_beam_spot, ""),
+    PIXEL_DETECTOR_FIELDS,
 };
 
 static void default_to(hr_setup *setup, const char *key, const char *directory, const char *name)

@@ -1,4 +1,5 @@
 /* pixel.generated_conditions: a synthetic Phase-1 detector, simpler than the real one. */
+#include "../conditions/detector.h"
 #include "../modules.h"
 #include "../raw_format.h"
 
@@ -11,25 +12,13 @@ enum { DEAD_CODE = 255, NOISY_CODE = 254 };
 
 struct generated_conditions {
     uint64_t seed;
-    struct {
-        pixel_cabling_out slots;
-        pixel_fed_list_out listed;
-        pixel_gains_out gains;
-        pixel_gain_scale_out scale;
-        pixel_geometry_out geometry;
-        pixel_beam_spot_out beam_spot;
-    } out;
+    struct pixel_detector out;
 };
 
 #define HR_SELF struct generated_conditions
 static const hr_field fields[] = {
     HR_PARAM(seed, "1", .help = "of the random numbers"),
-    HR_OUTPUT(slots, pixel_cabling, ""),
-    HR_OUTPUT(listed, pixel_fed_list, ""),
-    HR_OUTPUT(gains, pixel_gains, ""),
-    HR_OUTPUT(scale, pixel_gain_scale, ""),
-    HR_OUTPUT(geometry, pixel_geometry, ""),
-    HR_OUTPUT(beam_spot, pixel_beam_spot, ""),
+    PIXEL_DETECTOR_FIELDS,
 };
 
 /* Inner layers see more hits, so their chips spread over more links. Layer 0 is the disks. */

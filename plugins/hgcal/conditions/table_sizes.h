@@ -1,6 +1,6 @@
 /* Conditions that go row for row may come from different sections, and so may not fit. */
-#ifndef PLUGINS_HGCAL_HITS_TABLE_SIZES_H
-#define PLUGINS_HGCAL_HITS_TABLE_SIZES_H
+#ifndef PLUGINS_HGCAL_CONDITIONS_TABLE_SIZES_H
+#define PLUGINS_HGCAL_CONDITIONS_TABLE_SIZES_H
 
 #include "../hgcal.h"
 
