@@ -31,7 +31,7 @@ class Chain:
 
 
 CHAINS = [
-    Chain("pixel", "pixel", "pixel_rec_hits", "events.clusters", 12000),
+    Chain("pixel", "pixel", "pixel_rec_hits", "events.hits", 12000),
     Chain("HGCal, passed through", "hgcal", "hgcal_digis", "detector.modules", 1465),
     Chain("HGCal, channels", "hgcal", "layer_clusters", "detector.modules", 1465, (SUPPRESSED,)),
     Chain(

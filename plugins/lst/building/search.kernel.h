@@ -54,7 +54,7 @@ struct search {
 
 /* For the stages ----------------------------------------------------------------------------- */
 
-HR_FUNCTION bool is_mismatched(const struct search *search, uint32_t event)
+HR_FUNCTION bool is_inconsistent(const struct search *search, uint32_t event)
 {
     return search->inconsistent.counts && search->inconsistent.counts[event] > 0;
 }
@@ -107,7 +107,7 @@ HR_FUNCTION void count_in_runs(const struct search *search, uint32_t event, size
 HR_KERNEL(search_count_chunks, struct search, search)
 {
     HR_EACH_EVENT (span, search->seekers) {
-        if (is_mismatched(search, span.event)) {
+        if (is_inconsistent(search, span.event)) {
             HR_EACH_SIMD (seeker, span)
                 search->list.counts[seeker] = 0;
         } else if (search->runs) {

@@ -69,13 +69,6 @@ static void open_report(hr_setup *setup, void *self)
     m->staged = hr_stage_file(setup, "file");
 }
 
-/* The core adds the sums up. */
-static void run(hr_batch *batch, void *self)
-{
-    (void)batch;
-    (void)self;
-}
-
 static double edge_of(const hr_kept_sums *sums, enum block block, uint32_t bin)
 {
     const hr_axis axis = sums->axes[0];
@@ -146,6 +139,5 @@ const hr_module lst_report_module = {
     .help = "Writes the efficiency and the fake and duplicate rates as a table of text",
     .fields = HR_FIELDS(fields),
     .open = open_report,
-    .run = run,
     .finish = finish,
 };

@@ -4,7 +4,7 @@
 HR_KERNEL(pt5_offer_quintuplets, struct seeded, m)
 {
     HR_EACH_EVENT (span, m->pieces) {
-        if (is_mismatched(&m->search, span.event))
+        if (is_inconsistent(&m->search, span.event))
             continue;
         HR_EACH (t5, span)
             if (!m->in.t5_flags.is_dup[t5])

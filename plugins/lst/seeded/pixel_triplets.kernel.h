@@ -4,7 +4,7 @@
 HR_KERNEL(pt3_mark_used, struct seeded, m)
 {
     HR_EACH_EVENT (span, m->in.pt5_extra.rows) {
-        if (is_mismatched(&m->search, span.event))
+        if (is_inconsistent(&m->search, span.event))
             continue;
         HR_EACH (pt5, span) {
             hr_atomic_or(&m->is_pls_used[m->pls_of_pt5[pt5]], 1);
@@ -26,7 +26,7 @@ HR_FUNCTION bool pt3_may_take(const struct seeded *m, size_t t3)
 HR_KERNEL(pt3_offer_triplets, struct seeded, m)
 {
     HR_EACH_EVENT (span, m->pieces) {
-        if (is_mismatched(&m->search, span.event))
+        if (is_inconsistent(&m->search, span.event))
             continue;
         HR_EACH (t3, span)
             if (pt3_may_take(m, t3))

@@ -75,7 +75,7 @@ HR_FUNCTION void offer_piece(const struct seeded *m, uint32_t event, size_t piec
 HR_KERNEL(seeded_describe_seeds, struct seeded, m)
 {
     HR_EACH_EVENT (span, m->in.pls_extra.rows) {
-        if (is_mismatched(&m->search, span.event))
+        if (is_inconsistent(&m->search, span.event))
             continue;
         HR_EACH (pls, span) {
             const uint32_t i = m->seed_of[pls];

@@ -46,12 +46,12 @@ HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_sca
     const pixel_digis *digis = &m->in.digis;
     const struct extent extent = extent_of(TOPOLOGY_PHASE1);
     uint32_t blocks[HR_TILE];
-    uint16_t codes[HR_TILE], bad_addresses = 0;
+    uint16_t codes[HR_TILE], unknown_pixels = 0;
     HR_EACH_LANE (i, k, tile) {
         blocks[k] = hr_min(gain_block(digis->module_id[i], digis->row[i], digis->col[i]),
                            PIXEL_GAIN_BLOCKS - 1);
         const bool is_bad = (digis->module_id[i] != PIXEL_INVALID) & !is_within(&extent, digis, i);
-        bad_addresses += is_bad;
+        unknown_pixels += is_bad;
     }
     /* The table exceeds the cache, and more prefetches than loads can be under way at once. */
     HR_EACH_LOOK_UP (k, tile)
@@ -66,7 +66,7 @@ HR_FUNCTION void calibrate_tile(const struct calibrate *m, const struct gain_sca
         m->out.digis.module_id[i] = is_masked ? (uint16_t)PIXEL_INVALID : module;
         m->out.digis.adc[i] = module == PIXEL_INVALID ? adc : calibrated;
     }
-    hr_report(m->unknown_pixel, tile.event, bad_addresses);
+    hr_report(m->unknown_pixel, tile.event, unknown_pixels);
 }
 
 HR_KERNEL(calibrate_phase1, struct calibrate, m)
@@ -98,7 +98,7 @@ HR_KERNEL(calibrate_phase2, struct calibrate, m)
     const struct extent extent = extent_of(TOPOLOGY_PHASE2);
     const uint32_t baseline = m->readout_mode < 0 ? 0 : m->digi_baseline;
     HR_EACH_EVENT (span, digis->rows) {
-        uint32_t bad_addresses = 0;
+        uint32_t unknown_pixels = 0;
         HR_EACH_SIMD (i, span) {
             const bool is_valid = digis->module_id[i] != PIXEL_INVALID;
             const double electrons = phase2_electrons(m, digis->adc[i]);
@@ -106,8 +106,8 @@ HR_KERNEL(calibrate_phase2, struct calibrate, m)
                 (uint32_t)(int32_t)(electrons < UINT16_MAX ? electrons : UINT16_MAX);
             m->out.digis.adc[i] =
                 is_valid ? (uint16_t)hr_min(baseline + whole, UINT16_MAX) : digis->adc[i];
-            bad_addresses += is_valid & !is_within(&extent, digis, i);
+            unknown_pixels += is_valid & !is_within(&extent, digis, i);
         }
-        hr_report(m->unknown_pixel, span.event, bad_addresses);
+        hr_report(m->unknown_pixel, span.event, unknown_pixels);
     }
 }
