@@ -1,5 +1,6 @@
 pkginclude_HEADERS = \
     core/include/hetreco/array.h \
+    core/include/hetreco/format.h \
     core/include/hetreco/generator.h \
     core/include/hetreco/io.h \
     core/include/hetreco/job.h \
@@ -18,7 +19,9 @@ targetinclude_HEADERS = \
 libraryexecdir = $(libdir)
 libraryexec_PROGRAMS = lib/libhetreco.so.1
 lib_libhetreco_so_1_CPPFLAGS = $(INTERNAL_CPPFLAGS) $(INIH_CFLAGS) $(ZLIB_CFLAGS)
-lib_libhetreco_so_1_LDFLAGS = $(AM_LDFLAGS) -Wl,-soname,libhetreco.so.1
+lib_libhetreco_so_1_LDFLAGS = $(AM_LDFLAGS) -Wl,-soname,libhetreco.so.1 \
+    -Wl,--version-script=core/private.map
+EXTRA_lib_libhetreco_so_1_DEPENDENCIES = core/private.map
 lib_libhetreco_so_1_LDADD = $(INIH_LIBS) $(ZLIB_LIBS) -ldl -lm
 lib_libhetreco_so_1_SOURCES = \
     core/base/clock.h \
@@ -44,6 +47,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/batch/call.c \
     core/batch/device.c \
     core/batch/device.h \
+    core/batch/format.c \
     core/batch/gather.c \
     core/batch/guard.c \
     core/batch/io.c \
@@ -113,6 +117,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/plugin/params.c \
     core/plugin/params.h \
     core/plugin/registry.c \
+    core/private.h \
     core/run/bench.c \
     core/run/checksum.c \
     core/run/conditions.c \
@@ -129,6 +134,11 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/scheduler.c \
     core/run/summary.c \
     core/run/validate.c
+
+CLEANFILES += core/private.map
+core/private.map: core/private.h Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'HETRECO_PRIVATE_$(VERSION) {' && \
+	    sed -n 's/^HR_API .*\(hr_[a-z_]*\)(.*/    \1;/p' $(srcdir)/core/private.h && echo '};'; } >$@
 
 KERNEL_FOLDERS += core
 kernels_of_core = core/batch/kernels.c

@@ -42,6 +42,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_bad_files.py \
     tests/core/test_command.py \
     tests/core/test_explain.py \
+    tests/core/test_host_calls.py \
     tests/core/test_installed.py \
     tests/core/test_invariance.py \
     tests/core/test_job_files.py \
@@ -88,8 +89,11 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/standin.py \
     tests/support/versions.py
 
-check_PROGRAMS = tests/core/units tests/lib/plugins/probe.so tests/lib/plugins/future.so \
-    tests/lib/third_party/blank.so tests/lib/backends/backend-distant.so
+check_PROGRAMS = tests/core/embedder tests/core/units tests/lib/plugins/probe.so \
+    tests/lib/plugins/future.so tests/lib/third_party/blank.so \
+    tests/lib/backends/backend-distant.so
+
+tests_core_embedder_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../../lib'
 
 tests_core_units_SOURCES = tests/core/units.c core/data/arena.c
 tests_core_units_CPPFLAGS = $(INTERNAL_CPPFLAGS)
@@ -97,7 +101,7 @@ tests_core_units_LDFLAGS =
 tests_core_units_LDADD = -lm
 
 tests_lib_plugins_probe_so_SOURCES = tests/probe/probe.c tests/probe/probe.kernel.h \
-    tests/probe/table.c
+    tests/probe/host.c tests/probe/table.c
 tests_lib_plugins_future_so_SOURCES = tests/probe/future.c
 tests_lib_third_party_blank_so_SOURCES = tests/plugins/blank.c
 tests_lib_backends_backend_distant_so_SOURCES = tests/probe/distant.c core/plugin/library.c

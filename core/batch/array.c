@@ -3,6 +3,8 @@
 
 #include <hetreco/array.h>
 
+#include <string.h>
+
 /* Conditions load one at a time, so they alone may add to the plan. */
 static const hr_plugin *find_reader(hr_batch *batch, const char *format)
 {
@@ -22,15 +24,24 @@ static const hr_plugin *find_reader(hr_batch *batch, const char *format)
     return &plugin->descriptor;
 }
 
-bool hr_read_arrays(hr_batch *batch, const char *format, const char *path, const char *group,
-                    hr_array *arrays, size_t count)
+/* The caller's structs may be shorter than ours, so the reader works on copies. */
+bool hr_read_arrays_(hr_batch *batch, const char *format, const char *path, const char *group,
+                     hr_array *arrays, size_t count, size_t array_size)
 {
-    for (size_t i = 0; i < count; i++)
-        if (arrays[i].rows == HR_ANY_ROWS && arrays[i].values)
-            hr_fail(batch, "%s asks for any number of rows of %s, in memory of its own",
-                    batch->call.node->type, arrays[i].name);
     const hr_plugin *reader = hr_failed(batch) ? NULL : find_reader(batch, format);
-    if (reader)
-        reader->read_arrays(batch, path, group, arrays, count);
+    const size_t shared_size = array_size < sizeof *arrays ? array_size : sizeof *arrays;
+    hr_array *copies = batch_zeroed(batch, count, sizeof *copies);
+    hr_array **list = batch_zeroed(batch, count, sizeof(hr_array *));
+    for (size_t i = 0; i < count && !hr_failed(batch); i++) {
+        list[i] = memcpy(&copies[i], (char *)arrays + i * array_size, shared_size);
+        if (copies[i].rows == HR_ANY_ROWS && copies[i].values)
+            hr_fail(batch, "%s asks for any number of rows of %s, in memory of its own",
+                    batch->call.node->type, copies[i].name);
+    }
+    if (!reader || hr_failed(batch))
+        return false;
+    reader->read_arrays(batch, path, group, list, count);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)arrays + i * array_size, &copies[i], shared_size);
     return !hr_failed(batch);
 }

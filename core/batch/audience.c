@@ -76,7 +76,7 @@ static void flag_wrong_rows(hr_batch *batch, const struct node *node, const stru
             rows_in_event(batch, input, event) == audience_set_rows(batch, input, event))
             continue;
         explain_wrong_rows(batch, node, input, event);
-        hr_record_problem(batch, node->row_count_problem, event, 1);
+        problems_add(batch, node->row_count_problem, event, 1);
         flag_event(batch, unseen, event);
     }
 }

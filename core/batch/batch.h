@@ -218,6 +218,7 @@ void unfilled_run_twice(hr_batch *batch, const struct node *node);
 /* problems.c */
 /* Sets a flag in an array that is made on first use. */
 void flag_event(hr_batch *batch, bool **flags, uint32_t event);
+void problems_add(hr_batch *batch, uint32_t code, uint32_t event, uint32_t count);
 /* Adds a step's counters to batch->problems, and flags the events that they reject. */
 void problems_count(hr_batch *batch, const struct node *node, bool **rejected);
 /* Fails the batch unless what this section has just made passes the checks of its types. */

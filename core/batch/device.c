@@ -109,12 +109,12 @@ static void open_gpu(struct devices *devices, struct plan *plan, const struct no
 }
 
 /* The ranks of a node are dealt its GPUs in turn. If they are more, the GPUs are dealt ranks. */
-static bool is_for_this_rank(const hr_job_options *options, uint32_t index, uint32_t count)
+static bool is_for_this_rank(const hr_site *site, uint32_t index, uint32_t count)
 {
-    if (options->local_ranks < 2 || options->has_own_gpus)
+    if (site->local_ranks < 2 || site->has_own_gpus)
         return true;
-    const uint32_t turns = options->local_ranks < count ? options->local_ranks : count;
-    return index % turns == options->local_rank % turns;
+    const uint32_t turns = site->local_ranks < count ? site->local_ranks : count;
+    return index % turns == site->local_rank % turns;
 }
 
 /* Returns true if the job has to look further, and then `refusal` says why. */
@@ -126,7 +126,7 @@ static bool try_backend(struct devices *devices, struct plan *plan, const char *
     const uint32_t count = node ? node->backend->start(node->self, refusal) : 0;
     devices->gpus = region_alloc(&plan->region, count, sizeof *devices->gpus);
     for (uint32_t index = 0; index < count && plan->log.status == HR_OK; index++)
-        if (is_for_this_rank(&plan->options, index, count))
+        if (is_for_this_rank(&plan->site, index, count))
             open_gpu(devices, plan, node, index);
     return devices->gpu_count == 0 && plan->log.status == HR_OK;
 }

@@ -1,4 +1,4 @@
-/* What host code may ask of its batch, through io.h and format.h. */
+/* What host code may ask of its batch, through io.h. */
 #include "batch/batch.h"
 
 #include <stdlib.h>
@@ -54,54 +54,22 @@ bool hr_add_rows(hr_batch *batch, hr_rows *output, uint32_t event, size_t count)
     return true;
 }
 
-void *const *hr_provide(hr_batch *batch, const hr_label *label, const uint32_t *offsets)
-{
-    const uint32_t events = batch->events.count;
-    struct product *product = product_create(batch, label->type, events);
-    uint32_t *own_offsets = product_new_offsets(batch, product);
-    void **columns = hr_scratch(batch, label->type->column_count, sizeof *columns);
-    if (!own_offsets || !columns || !product_allocate(batch, product, ON_HOST, offsets[events]))
-        return NULL;
-    memcpy(own_offsets, offsets, ((size_t)events + 1) * sizeof *offsets);
-    for (uint32_t c = 0; c < label->type->column_count; c++)
-        columns[c] = product->columns[c]->at[ON_HOST];
-    if (label->index != NOT_NEEDED)
-        batch->products[label->index] = product;
-    batch->tallies[batch->call.node->step].output_bytes += product_bytes(product);
-    return columns;
-}
-
 char *hr_read_file(hr_batch *batch, const char *path, size_t *size)
 {
     const struct node *node = batch->call.node;
     const char *cause = "";
+    if (node->section->kind != SECTION_CONDITIONS)
+        hr_fail(batch, "%s calls hr_read_file, which is for conditions", node->type);
     *size = 0;
     char *data = hr_failed(batch) ? NULL : files_read_load(path, size, &cause);
     if (!data)
         hr_fail(batch, "%s: %s", path, cause);
-    else if (node->section->kind == SECTION_CONDITIONS &&
-             !files_read_record(node, path, data, *size))
-        hr_fail(batch, "%s has changed since this job first read it", path);
+    else if (!files_read_record(node, path, data, *size))
+        hr_fail(batch, "%s has changed since this job first read it%s", path,
+                batch->plan->shard.count > 0 ? "; undo that, or " BEGIN_AGAIN : "");
     char *copy = data ? hr_scratch(batch, *size + 1, 1) : NULL;
     if (copy)
         memcpy(copy, data, *size + 1);
     free(data);
     return copy;
-}
-
-hr_rows hr_table_rows(hr_batch *batch, size_t table)
-{
-    const struct product *product = batch->call.tables[table];
-    return (hr_rows){product->rows, product->events, product_offsets(product)};
-}
-
-const void *hr_table_column(hr_batch *batch, size_t table, size_t column)
-{
-    return batch->call.tables[table]->columns[column]->at[ON_HOST];
-}
-
-const hr_skipped_problem *hr_skipped_problems(const hr_batch *batch, size_t *count)
-{
-    *count = batch->call.skipped_count;
-    return batch->call.skipped;
 }

@@ -9,9 +9,9 @@ void flag_event(hr_batch *batch, bool **flags, uint32_t event)
         (*flags)[event] = true;
 }
 
-void hr_record_problem(hr_batch *batch, uint32_t code, uint32_t event, uint32_t count)
+void problems_add(hr_batch *batch, uint32_t code, uint32_t event, uint32_t count)
 {
-    if (hr_failed(batch) || code >= batch->plan->problem_count || event >= batch->events.count)
+    if (hr_failed(batch))
         return;
     batch->problems[(size_t)code * batch->events.count + event] += count;
     if (count > 0 && batch->plan->problems[code].rejects)
@@ -31,7 +31,7 @@ void problems_count(hr_batch *batch, const struct node *node, bool **rejected)
             const uint32_t count = unseen && unseen[event] ? 0 : *counts++;
             if (count == 0)
                 continue;
-            hr_record_problem(batch, code, event, count);
+            problems_add(batch, code, event, count);
             if (batch->plan->problems[code].rejects)
                 flag_event(batch, rejected, event);
         }
@@ -71,7 +71,7 @@ void problems_check_product(hr_batch *batch, const hr_label *label)
     for (uint32_t event = 0; event < batch->events.count; event++) {
         if (label->owner->check(&view, view.rows.offsets[event], view.rows.offsets[event + 1]))
             continue;
-        hr_record_problem(batch, label->problem, event, 1);
+        problems_add(batch, label->problem, event, 1);
         flag_event(batch, rejected, event);
     }
     if (*rejected)

@@ -27,7 +27,7 @@ struct queue_trace {
 
 static _Thread_local uint32_t thread_track;
 
-/* In nanoseconds, so that no locale can put a comma into a number. */
+/* In nanoseconds. */
 static uint64_t time_stamp(const struct trace *trace, double seconds)
 {
     return seconds > trace->start ? (uint64_t)(1e9 * (seconds - trace->start)) : 0;

@@ -54,7 +54,7 @@ static hr_status bench_job(void *context, hr_job *job)
 static int execute(void *context, const hr_job_options *options, char **operands)
 {
     (void)operands;
-    return job_command_execute(options, bench_job, context);
+    return job_command_execute(options, (hr_site){0}, bench_job, context);
 }
 
 int command_bench(int argc, char **argv)

@@ -2,7 +2,8 @@
 #ifndef CORE_CLI_CLI_H
 #define CORE_CLI_CLI_H
 
-#include <hetreco/job.h>
+#include "private.h"
+
 #include <hetreco/module.h>
 
 #include <getopt.h>
@@ -68,7 +69,7 @@ int finish_output(int status, int failure);
 
 /* job_command.c ------------------------------------------------------------------------------ */
 
-int job_command_execute(const hr_job_options *options,
+int job_command_execute(const hr_job_options *options, hr_site site,
                         hr_status (*execute)(void *context, hr_job *job), void *context);
 int exit_status(hr_status status);
 
@@ -92,8 +93,10 @@ int side_file_close(struct side_file *file, int status);
 
 /* launcher.c --------------------------------------------------------------------------------- */
 
-/* Takes the value of --shard, and this process's place on its node; or complains. */
+/* Takes the value of --shard; or complains. */
 bool launcher_take_shard(const char *text, hr_job_options *options);
+/* Finds this process's place on its node. */
+void launcher_take_local_rank(hr_site *site);
 
 /* crash.c ------------------------------------------------------------------------------------ */
 

@@ -46,11 +46,11 @@ int exit_status(hr_status status)
     }
 }
 
-int job_command_execute(const hr_job_options *options,
+int job_command_execute(const hr_job_options *options, hr_site site,
                         hr_status (*execute)(void *context, hr_job *job), void *context)
 {
     hr_job *job;
-    hr_status status = hr_job_open(options, &job);
+    hr_status status = hr_job_open_at(options, site, &job);
     if (status == HR_OK) {
         running_job = job;
         handle_signals();

@@ -55,17 +55,17 @@ static bool slurm_binds_gpus(void)
 }
 
 /* An MPI launcher comes first: inside Slurm, the step is only that of its helpers. */
-static void take_local_rank(hr_job_options *options)
+void launcher_take_local_rank(hr_site *site)
 {
     struct rank local = {0};
     if (!read_rank("OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", &local) &&
         !read_rank("MPI_LOCALRANKID", "MPI_LOCALNRANKS", &local) &&
         read_variable("SLURM_LOCALID", &local.index)) {
         local.count = slurm_tasks_on_node();
-        options->has_own_gpus = slurm_binds_gpus();
+        site->has_own_gpus = slurm_binds_gpus();
     }
-    options->local_rank = local.index;
-    options->local_ranks = local.count;
+    site->local_rank = local.index;
+    site->local_ranks = local.count;
 }
 
 static bool read_world(struct rank *rank)
@@ -131,6 +131,5 @@ bool launcher_take_shard(const char *text, hr_job_options *options)
     }
     options->shard = shard.index;
     options->shard_count = shard.count;
-    take_local_rank(options);
     return true;
 }

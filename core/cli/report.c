@@ -93,7 +93,7 @@ static void add_problems(json_object *report, const hr_summary *summary)
 {
     json_object *problems = add(report, "problems", json_object_new_object());
     for (size_t i = 0; i < summary->problem_count; i++) {
-        const hr_problem_summary *problem = &summary->problems[i];
+        const hr_problem_summary *problem = summary->problems[i];
         if (problem->count == 0)
             continue;
         json_object *entry = add(problems, problem->name, json_object_new_object());

@@ -107,7 +107,6 @@ static int execute(void *context, const hr_job_options *common, char **operands)
     struct run *run = context;
     hr_job_options options = *common;
     options.resume = run->resume;
-    options.sandbox = run->sandbox;
     if (!run->shard && (run->resume || run->sandbox)) {
         console_error("--%s needs --shard; a whole job is --shard 0/1",
                       run->resume ? "resume" : "sandbox");
@@ -119,7 +118,10 @@ static int execute(void *context, const hr_job_options *common, char **operands)
         name_for_shard(&run->report, &options, run->renamed_report);
         name_for_shard(&run->trace, &options, run->renamed_trace);
     }
-    return job_command_execute(&options, run_job, run);
+    hr_site site = {.sandbox = run->sandbox};
+    if (run->shard)
+        launcher_take_local_rank(&site);
+    return job_command_execute(&options, site, run_job, run);
 }
 
 int command_run(int argc, char **argv)

@@ -39,7 +39,7 @@ static void print_problems(FILE *out, const hr_summary *summary)
 {
     bool any = false;
     for (size_t i = 0; i < summary->problem_count; i++) {
-        const hr_problem_summary *problem = &summary->problems[i];
+        const hr_problem_summary *problem = summary->problems[i];
         if (problem->count == 0)
             continue;
         if (!any)

@@ -51,7 +51,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
 {
     (void)context, (void)operands;
     bool differs = false;
-    const int status = job_command_execute(options, validate, &differs);
+    const int status = job_command_execute(options, (hr_site){0}, validate, &differs);
     if (status == EXIT_FAILURE)
         return EXIT_TROUBLE;
     return differs ? EXIT_DIFFERENT : status;

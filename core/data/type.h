@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "data/shape.h"
 
-#include <hetreco/io.h>
+#include <hetreco/format.h>
 
 enum { NO_COLUMN = -1, MAX_VIEW_COLUMNS = 128 };
 

@@ -57,16 +57,17 @@ static void print(struct plan *plan, hr_explanation what, FILE *out)
 
 hr_status hr_explain_job(const hr_job_options *options, hr_explanation what, FILE *out)
 {
-    hr_job *job = job_create(options);
-    if (!job)
-        return HR_FAILED;
+    hr_job *job;
+    hr_status status = job_create(options, &job);
+    if (status != HR_OK)
+        return status;
     plan_build(&job->plan, options);
     if (plan_has_graph(&job->plan)) {
         if (what != HR_EXPLAIN_GRAPH && what != HR_EXPLAIN_GRAPH_AS_DOT)
             explain_check(job);
         print(&job->plan, what, out);
     }
-    const hr_status status = job->plan.log.status;
+    status = job->plan.log.status;
     hr_job_close(job);
     return status;
 }

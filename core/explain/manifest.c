@@ -35,7 +35,7 @@ static void add_node(struct manifest *manifest, const struct node *node)
     for (size_t i = 0; i < node->binding_count; i++) {
         const hr_field *field = &node->bindings[i].field;
         const hr_files files = param_paths(field, node->self);
-        const bool is_read = node->state == NODE_NEEDED && kind != SECTION_OUTPUT;
+        const bool is_read = node->state == NODE_NEEDED && !field->is_written;
         if (binding_is_divided(node, &node->bindings[i]))
             continue;
         if (is_read || kind == SECTION_SOURCE || field->kind == HR_FIELD_FILES)

@@ -102,9 +102,10 @@ hr_status hr_prepare_shards(const hr_shard_plan *shown)
 hr_status hr_plan_shards(const hr_job_options *options,
                          void (*show)(void *context, const hr_shard_plan *plan))
 {
-    hr_job *job = job_create(options);
-    if (!job)
-        return HR_FAILED;
+    hr_job *job;
+    hr_status status = job_create(options, &job);
+    if (status != HR_OK)
+        return status;
     struct plan *plan = &job->plan;
     plan_build(plan, options);
     plan->options.resume = true;
@@ -117,7 +118,7 @@ hr_status hr_plan_shards(const hr_job_options *options,
         if (plan->log.status == HR_OK)
             show(plan->log.context, &described.shown);
     }
-    const hr_status status = plan->log.status;
+    status = plan->log.status;
     hr_job_close(job);
     return status;
 }

@@ -186,13 +186,14 @@ static void apply_settings(struct loader *loader, struct section **sections,
             apply_setting(loader, sections, options->settings[i]);
 }
 
-bool config_read(struct config *config, struct loader *loader, const hr_job_options *options)
+bool config_read(struct config *config, struct loader *loader, const hr_job_options *options,
+                 bool is_in_sandbox)
 {
     struct layering layering = {
         .config = config,
         .loader = loader,
         .region = loader->region,
-        .reading = {.region = loader->region, .is_in_sandbox = options->sandbox},
+        .reading = {.region = loader->region, .is_in_sandbox = is_in_sandbox},
     };
     const char *path = slice_keep(loader->region, slice_of(options->file));
     struct section *top = NULL;

@@ -71,6 +71,7 @@ struct entry *section_set(struct region *region, struct section *section, const 
 
 /* config.c: reads a job file with its includes, applies the settings, and sets the loader's path.
  * The result always has a [job] section. */
-bool config_read(struct config *config, struct loader *loader, const hr_job_options *options);
+bool config_read(struct config *config, struct loader *loader, const hr_job_options *options,
+                 bool is_in_sandbox);
 
 #endif

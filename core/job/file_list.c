@@ -124,7 +124,7 @@ static void add_item(struct expansion *e, struct slice item)
     const bool is_pattern = strpbrk(literal + strlen(literal) - item.length, PATTERN_CHARACTERS);
     if (item.length == 0)
         log_mistake(log, e->setting->origin, "the list of files has an empty item");
-    else if (e->plan->options.sandbox)
+    else if (e->plan->site.sandbox)
         add_file(e, file_in_sandbox(e->plan, literal), false);
     else if (access(literal, F_OK) == 0 || (e->may_be_missing && !is_pattern))
         add_file(e, literal, false);

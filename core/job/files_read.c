@@ -1,5 +1,6 @@
 /* The files that a job reads. */
 #include "base/file.h"
+#include "base/path.h"
 #include "job/plan.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ static void check_node(struct node *node)
 {
     for (size_t i = 0; i < node->binding_count; i++) {
         const struct binding *binding = &node->bindings[i];
-        const bool is_path = binding->field.kind == HR_FIELD_PATH;
+        const bool is_path = binding->field.kind == HR_FIELD_PATH && !binding->field.is_written;
         const char *path = is_path ? param_text(&binding->field, node->self) : NULL;
         if (!path || access(path, R_OK) == 0)
             continue;
@@ -28,8 +29,7 @@ static void check_node(struct node *node)
 void files_read_check(struct plan *plan)
 {
     for (struct node *node = plan->nodes; node; node = node->next)
-        if (node->state == NODE_NEEDED &&
-            (node->section->kind == SECTION_MODULE || node->section->kind == SECTION_CONDITIONS))
+        if (node->state == NODE_NEEDED && node->section->kind != SECTION_SOURCE)
             check_node(node);
 }
 
@@ -63,22 +63,32 @@ bool files_read_include(const struct plan *plan, const char *path)
     return is_listed(plan->config.files, path) || is_listed(plan->other_files, path);
 }
 
-/* The key that names the file; or else the path, which is then noted. */
-static const char *name_of_file(const struct node *node, const char *path)
+static void note_other_file(struct plan *plan, const char *path)
 {
-    struct plan *plan = node->setup.plan;
-    for (size_t i = 0; i < node->binding_count; i++) {
-        const hr_files files = param_paths(&node->bindings[i].field, node->self);
-        if (files.count == 1 && files.paths[0] == path)
-            return node->bindings[i].field.name;
-    }
     struct job_file *file =
         is_listed(plan->other_files, path) ? NULL : region_alloc(&plan->region, 1, sizeof *file);
     if (file && (file->path = slice_keep(&plan->region, slice_of(path)))) {
         file->next = plan->other_files;
         plan->other_files = file;
     }
-    return file_outside_sandbox(plan, path);
+}
+
+/* KEY if that names the file, KEY/NAME if it names a folder above it, or else the path. So a job
+ * gives the same names wherever its files are. */
+static const char *name_of_file(const struct node *node, const char *path)
+{
+    struct plan *plan = node->setup.plan;
+    const char *name = file_outside_sandbox(plan, path);
+    for (size_t i = 0; i < node->binding_count && name; i++) {
+        const hr_field *field = &node->bindings[i].field;
+        const hr_files files = param_paths(field, node->self);
+        if (files.count == 1 && files.paths[0] == path)
+            return field->name;
+        if (files.count == 1 && path_is_in(path, files.paths[0]))
+            name = region_format(&plan->region, "%s%s", field->name, path + strlen(files.paths[0]));
+    }
+    note_other_file(plan, path);
+    return name ? name : path;
 }
 
 char *files_read_load(const char *path, size_t *size, const char **cause)
@@ -91,7 +101,7 @@ char *files_read_load(const char *path, size_t *size, const char **cause)
 bool files_read_record(const struct node *node, const char *path, const char *data, size_t size)
 {
     char key[MESSAGE_SIZE], checksum[16];
-    snprintf(key, sizeof key, "crc32.%s.%s", node->name, name_of_file(node, path));
+    snprintf(key, sizeof key, CHECKSUM_PREFIX "%s.%s", node->name, name_of_file(node, path));
     snprintf(checksum, sizeof checksum, "%08lx", crc32_z(0, (const unsigned char *)data, size));
     return provenance_add(node->setup.plan, key, checksum);
 }

@@ -126,7 +126,7 @@ static bool any_label_matches(const struct plan *plan, const char *pattern)
 
 /* What an output keeps, each once, in the order of its patterns. */
 struct kept_list {
-    const hr_label **labels;
+    hr_label **labels;
     size_t count;
 };
 
@@ -154,27 +154,35 @@ static void keep_matches(struct node *output, struct kept_list *kept, const char
     }
 }
 
+static hr_table *new_table(struct region *region, const hr_label *label)
+{
+    hr_table *table = region_alloc(region, 1, sizeof *table);
+    if (table)
+        *table = (hr_table){.label = label->name, .type = label->type};
+    return table;
+}
+
 static void list_contents(struct node *output, const struct kept_list *kept)
 {
     struct region *region = &output->setup.plan->region;
     hr_contents *contents = &output->contents;
-    hr_table *tables = region_alloc(region, kept->count, sizeof *tables);
-    const hr_kept_sums **sums = region_alloc(region, kept->count, sizeof(const hr_kept_sums *));
-    output->kept = region_alloc(region, kept->count, sizeof(const hr_label *));
-    hr_kept_conditions *conditions = output->kept_conditions =
-        region_alloc(region, kept->count, sizeof *conditions);
-    for (size_t i = 0; tables && sums && output->kept && conditions && i < kept->count; i++) {
-        const hr_label *label = kept->labels[i];
-        hr_kept_sums *its_sums = label->sums;
-        if (its_sums && !its_sums->values)
-            its_sums->values = region_alloc(region, its_sums->count, sizeof *its_sums->values);
-        if (its_sums) {
-            sums[contents->sums_count++] = its_sums;
+    const hr_table **tables = region_alloc(region, kept->count, sizeof(hr_table *));
+    const hr_kept_sums **sums = region_alloc(region, kept->count, sizeof(hr_kept_sums *));
+    const hr_kept_conditions **conditions =
+        region_alloc(region, kept->count, sizeof(hr_kept_conditions *));
+    output->kept = region_alloc(region, kept->count, sizeof(hr_label *));
+    for (size_t i = 0; tables && sums && conditions && output->kept && i < kept->count; i++) {
+        hr_label *label = kept->labels[i];
+        if (label->sums) {
+            if (!label->sums->values)
+                label->sums->values = region_alloc(region, label->sums->count, sizeof(int64_t));
+            sums[contents->sums_count++] = label->sums;
         } else if (label->is_conditions) {
-            conditions[contents->conditions_count++].type = label->type;
+            label->kept_conditions.type = label->type;
+            conditions[contents->conditions_count++] = &label->kept_conditions;
         } else {
             output->kept[contents->table_count] = label;
-            tables[contents->table_count++] = (hr_table){label->name, label->type};
+            tables[contents->table_count++] = new_table(region, label);
         }
     }
     contents->tables = tables;

@@ -36,7 +36,8 @@ uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char
         return 0;
     }
     plan->problems = grown;
-    grown[plan->problem_count] = (struct problem){full_name, help, rejects};
+    grown[plan->problem_count] =
+        (struct problem){.name = full_name, .help = help, .rejects = rejects};
     return plan->problem_count++;
 }
 
@@ -82,7 +83,7 @@ static void add_sources(struct plan *plan)
 void plan_build(struct plan *plan, const hr_job_options *options)
 {
     plan_init(plan, options);
-    if (!config_read(&plan->config, &plan->loader, &plan->options))
+    if (!config_read(&plan->config, &plan->loader, &plan->options, plan->site.sandbox))
         return;
     add_other_sections(plan);
     if (!plan->job || !plan->job->self)

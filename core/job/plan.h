@@ -8,6 +8,7 @@
 #include "job/interval.h"
 #include "job/settings.h"
 #include "job/shard/shard.h"
+#include "private.h"
 
 #include <stdatomic.h>
 
@@ -23,6 +24,7 @@ struct hr_label {
     struct node **providers; /* of conditions, by interval; `producer` is one of them */
     size_t provider_count;
     bool has_needed_providers;
+    hr_kept_conditions kept_conditions; /* has a type if they are kept; the rest, once loaded */
     hr_kept_sums *sums; /* only for sums, whose product in a batch is one column with no offsets */
 
     int index;      /* among the products of a batch, or NOT_NEEDED */
@@ -83,17 +85,18 @@ struct node {
 
     /* Outputs: */
     hr_contents contents;
-    const hr_label **kept;               /* by table */
-    hr_kept_conditions *kept_conditions; /* those of `contents`, which are filled once loaded */
+    const hr_label **kept; /* by table */
 };
 
 struct problem {
     const char *name, *help;
     bool rejects;
+    hr_problem_summary summary;
 };
 
 struct plan {
     hr_job_options options;
+    hr_site site;
     struct diagnostics log;
     struct region region;
     struct loader loader;
@@ -217,11 +220,12 @@ const char *file_in_sandbox(struct plan *plan, const char *path);
 const char *file_outside_sandbox(const struct plan *plan, const char *path);
 
 /* files_read.c: the files that a job reads */
-/* Logs those of needed modules and conditions that cannot be read. */
+/* Logs those that cannot be read, but for the sources', which may be skipped. */
 void files_read_check(struct plan *plan);
 bool files_read_include(const struct plan *plan, const char *path);
 /* A whole file, for the caller to free; or NULL, and `cause` says why. */
 char *files_read_load(const char *path, size_t *size, const char **cause);
+#define CHECKSUM_PREFIX "crc32."
 /* Puts its checksum into the provenance. False if it had another when it was last read. */
 bool files_read_record(const struct node *node, const char *path, const char *data, size_t size);
 

@@ -24,7 +24,13 @@ bool hr_is_given(hr_setup *setup, const char *key)
 void hr_default(hr_setup *setup, const char *key, const char *value)
 {
     struct binding *binding = declared_field(setup, key);
-    if (!binding || binding->is_given)
+    if (!binding)
+        return;
+    if (!field_is_param(&binding->field) || !value) {
+        hr_refuse(setup, key, "hr_default takes a parameter and a text for it");
+        return;
+    }
+    if (binding->is_given)
         return;
     binding->setting.text = value;
     binding_parse(setup->node, binding);

@@ -94,9 +94,16 @@ static struct staged_file *add_file(struct plan *plan, const char *path, struct 
 
 const char *hr_stage_file(hr_setup *setup, const char *key)
 {
+    const struct binding *binding = node_binding(setup->node, key);
+    if (!binding || !binding->field.is_written || !plan_has_graph(setup->plan)) {
+        hr_refuse(setup, NULL,
+                  "%s cannot stage '%s': hr_stage_file is for an HR_OUTPUT_PATH, in `open`",
+                  setup->node->type, key);
+        return NULL;
+    }
     const char *path = node_path(setup->node, key);
     if (path && setup->plan->shard.count > 0)
-        return part_stage(setup, path);
+        return part_stage(setup->plan, path);
     struct staged_file *file =
         path ? add_file(setup->plan, path, node_origin(setup->node, key)) : NULL;
     if (!file)
@@ -107,9 +114,7 @@ const char *hr_stage_file(hr_setup *setup, const char *key)
 
 const char *staging_path(const struct node *node, const struct binding *binding)
 {
-    const bool is_written =
-        node->section->kind == SECTION_OUTPUT && binding->field.kind == HR_FIELD_PATH;
-    return is_written ? param_text(&binding->field, node->self) : NULL;
+    return binding->field.is_written ? param_text(&binding->field, node->self) : NULL;
 }
 
 void staging_check(struct plan *plan)
@@ -122,7 +127,7 @@ void staging_check(struct plan *plan)
             const char *folder = file ? path_folder(&plan->region, file->path) : NULL;
             const char *within = folder ? region_format(&plan->region, "%s/.", folder) : NULL;
             if (within && access(within, W_OK) != 0)
-                log_mistake(&plan->log, origin, "cannot write %s: %s", path, strerror(errno));
+                log_failure(&plan->log, "cannot write %s: %s", path, strerror(errno));
         }
     }
 }

@@ -4,6 +4,7 @@
 #include "plugin/loader.h"
 #include "plugin/params.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char CORE_KEYS[] = "type, backend, keep, select, valid";
@@ -54,6 +55,40 @@ static const char *product_fault(const hr_owned_type *product, const char *plugi
     return product->check && !product->rule ? "has a .check, but no .rule that explains it" : NULL;
 }
 
+static bool is_number_or_empty(const char *text, const char *end)
+{
+    char copy[64], *rest;
+    snprintf(copy, sizeof copy, "%.*s", (int)(end - text), text);
+    strtod(copy, &rest);
+    return *rest == '\0';
+}
+
+static bool is_range(const char *text)
+{
+    const char *dots = strstr(text, "..");
+    return dots && is_number_or_empty(text, dots) &&
+           is_number_or_empty(dots + 2, strchr(dots, '\0'));
+}
+
+/* What has no effect today would have to have none for good, so it is refused. */
+static const char *idle_member_fault(const hr_module *module, const hr_field *field)
+{
+    const bool is_port = field->kind == HR_FIELD_INPUT || field->kind == HR_FIELD_OUTPUT;
+    if ((field->range || field->choices) && !field_is_param(field))
+        return "has a .range or .choices, which are for parameters";
+    if ((field->rows_of || field->rows_per_event > 0) && !is_port)
+        return "has .rows_of or .rows_per_event, which are for HR_INPUT and HR_OUTPUT";
+    if (field->shares && field->kind != HR_FIELD_OUTPUT)
+        return "has .shares, which is for HR_OUTPUT";
+    if (field->rejects && field->kind != HR_FIELD_PROBLEM)
+        return "has .rejects, which is for HR_PROBLEM";
+    if (field->is_divisible && (field->kind != HR_FIELD_FILES || module->kind != HR_KIND_SOURCE))
+        return "has .is_divisible, which is for the HR_FILES of a source";
+    if (field->is_written && (field->kind != HR_FIELD_PATH || module->kind != HR_KIND_OUTPUT))
+        return "is a file to write, which only an output may have";
+    return NULL;
+}
+
 static const char *param_fault(const hr_field *field)
 {
     const bool is_number = field->kind >= HR_FIELD_I32 && field->kind <= HR_FIELD_F64;
@@ -63,7 +98,7 @@ static const char *param_fault(const hr_field *field)
         return "has the name of one of the core's keys";
     if (field->choices && !is_enum)
         return "has .choices, but is not an enum";
-    if (field->range && (!is_number || !strstr(field->range, "..")))
+    if (field->range && (!is_number || !is_range(field->range)))
         return "may have a .range only if it is a number, and in the form \"LOW..HIGH\"";
     return NULL;
 }
@@ -85,9 +120,7 @@ static const char *port_fault(const hr_module *module, const hr_field *field)
         return "needs a default label, unless the module has '.kind = HR_KIND_CONDITIONS'";
     if (field->shares && !field->rows_of)
         return "has .shares, but no .rows_of to take them from";
-    if (field->kind == HR_FIELD_SUMS)
-        return sets_rows ? "sets its rows, but sums have axes instead" : NULL;
-    return type_fault(field->type);
+    return field->kind == HR_FIELD_SUMS ? NULL : type_fault(field->type);
 }
 
 static const char *field_fault(const hr_module *module, const hr_field *field)
@@ -98,6 +131,9 @@ static const char *field_fault(const hr_module *module, const hr_field *field)
     for (const hr_field *earlier = module->fields.table; earlier < field; earlier++)
         if (earlier->name && strcmp(earlier->name, field->name) == 0)
             return "is listed twice";
+    const char *fault = idle_member_fault(module, field);
+    if (fault)
+        return fault;
     if (field->kind == HR_FIELD_PROBLEM)
         return module->kind == HR_KIND_OUTPUT ? "is a problem, which an output cannot have" : NULL;
     return field_is_param(field) ? param_fault(field) : port_fault(module, field);
@@ -118,6 +154,14 @@ static const char *module_fault(const hr_module *const *earlier, const hr_module
         return "has no .run";
     if (!module->next != (module->kind != HR_KIND_SOURCE))
         return "must have both or neither of .next and '.kind = HR_KIND_SOURCE'";
+    if ((module->run_cpu || module->on_host) && module->kind != HR_KIND_ALGORITHM)
+        return "has .run_cpu or .on_host, which are for algorithms";
+    if (module->open && module->kind == HR_KIND_CONDITIONS)
+        return "has .open, which conditions cannot";
+    if (module->concurrent && module->kind != HR_KIND_SOURCE)
+        return "has .concurrent, which is for sources";
+    if (module->finish && module->kind != HR_KIND_OUTPUT)
+        return "has .finish, which is for outputs";
     return NULL;
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/suggest.h"
 
+#include "private.h"
+
 #include <hetreco/io.h>
 
 #include <ctype.h>
@@ -59,7 +61,7 @@ static bool refuse(const struct parse *parse, struct slice value, const char *ex
 bool hr_parse_bytes(const char *text, uint64_t *bytes)
 {
     static const char prefixes[] = "KMGT";
-    if (!isdigit((unsigned char)*text))
+    if (!isdigit((unsigned char)*text) || strpbrk(text, "xX"))
         return false;
     char *end;
     double value = strtod(text, &end);
@@ -71,7 +73,8 @@ bool hr_parse_bytes(const char *text, uint64_t *bytes)
     }
     if (toupper((unsigned char)*end) == 'B')
         end++;
-    if (*end != '\0' || value >= 0x1p63)
+    const bool splits_byte = value != floor(value) && (!prefix || value < 1);
+    if (*end != '\0' || splits_byte || value >= 0x1p63)
         return false;
     *bytes = (uint64_t)value;
     return true;
@@ -159,14 +162,18 @@ static bool parse_number(const struct parse *parse, struct slice item, void *mem
     const char *text = slice_keep(parse->region, item);
     if (!text)
         return false;
-    if (field->kind == HR_FIELD_U64 && field->unit && strcmp(field->unit, "bytes") == 0)
-        return hr_parse_bytes(text, member) || refuse(parse, item, "a size such as 500M or 2G", "");
-
-    char *end;
-    const double value = strtod(text, &end);
-    const bool fits = end > text && *end == '\0' && value >= kind->lowest && value <= kind->highest;
-    if (!fits || !store_number(field->kind, text, value, member))
-        return refuse(parse, item, kind->description, "");
+    double value;
+    if (field->kind == HR_FIELD_U64 && field->unit && strcmp(field->unit, "bytes") == 0) {
+        if (!hr_parse_bytes(text, member))
+            return refuse(parse, item, "a size such as 500M or 2G", "");
+        value = (double)*(const uint64_t *)member;
+    } else {
+        char *end;
+        value = strtod(text, &end);
+        const bool fits = end > text && !*end && value >= kind->lowest && value <= kind->highest;
+        if (!fits || !store_number(field->kind, text, value, member))
+            return refuse(parse, item, kind->description, "");
+    }
     return is_in_range(field->range, value) || refuse(parse, item, "in the range ", field->range);
 }
 

@@ -209,6 +209,7 @@ static bool warm_up(hr_job *job, double seconds)
 hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
 {
     struct replay replay = {0};
+    const locale_t callers = uselocale(job->locale);
     if (job_claim(job) && record_events(job, &replay, working_set_bytes)) {
         job->replay = &replay;
         if (warm_up(job, seconds / 10))
@@ -216,5 +217,6 @@ hr_status hr_job_bench(hr_job *job, double seconds, uint64_t working_set_bytes)
         job->replay = NULL;
     }
     batch_destroy(replay.memory);
+    uselocale(callers);
     return job_final_status(job);
 }

@@ -61,10 +61,10 @@ static bool resolve(hr_job *job, struct conditions *set, const hr_label *label, 
     return set->products[label->index];
 }
 
-static void lend_to_output(hr_job *job, hr_kept_conditions *kept)
+static void lend_to_outputs(hr_job *job, hr_label *label)
 {
     struct plan *plan = &job->plan;
-    const hr_label *label = label_find(plan, kept->type->name, true);
+    hr_kept_conditions *kept = &label->kept_conditions;
     const struct product *product = job->conditions.timeless->products[label->index];
     const void **columns = region_alloc(&plan->region, kept->type->column_count, sizeof *columns);
     for (uint32_t c = 0; columns && c < kept->type->column_count; c++)
@@ -79,9 +79,9 @@ void conditions_load_timeless(hr_job *job)
     for (const hr_label *label = job->plan.labels; set && label; label = label->next)
         if (label->is_conditions && label->is_wanted && providers_are_timeless(label))
             resolve(job, set, label, 0);
-    for (size_t s = 0; s < job->plan.step_count && job->plan.log.status == HR_OK; s++)
-        for (size_t i = 0; i < job->plan.steps[s]->contents.conditions_count; i++)
-            lend_to_output(job, &job->plan.steps[s]->kept_conditions[i]);
+    for (hr_label *label = job->plan.labels; label; label = label->next)
+        if (label->kept_conditions.type && job->plan.log.status == HR_OK)
+            lend_to_outputs(job, label);
 }
 
 static bool was_dropped_lately(const struct conditions_store *store, uint64_t moment)

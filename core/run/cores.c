@@ -22,10 +22,10 @@ static long least(long a, long b)
 
 /* A launcher need not bind its processes, so the cores that one may use can be more than its own.
  */
-uint32_t cores_granted(const hr_job_options *options)
+uint32_t cores_granted(const hr_site *site)
 {
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    const long ranks = options->local_ranks > 0 ? options->local_ranks : 1;
+    const long ranks = site->local_ranks > 0 ? site->local_ranks : 1;
     long granted = count_in("SLURM_CPUS_ON_NODE", online) / ranks;
     granted = least(granted, count_in("SLURM_CPUS_PER_TASK", granted));
     cpu_set_t cores;

@@ -18,7 +18,7 @@ static void choose_sizes(hr_job *job)
     const struct device_info *device = &main_device(&job->devices)->info;
     uint32_t crew_size = device->queues;
     if (job->devices.gpu_count == 0)
-        crew_size = settings->threads > 0 ? settings->threads : cores_granted(&job->plan.options);
+        crew_size = settings->threads > 0 ? settings->threads : cores_granted(&job->plan.site);
     job->crew_count = job->devices.gpu_count > 0 ? job->devices.gpu_count : 1;
     job->threads = job->crew_count * crew_size;
     /* The spare slots let threads go on while a slow batch holds up the delivery. */
@@ -104,23 +104,51 @@ static bool start(hr_job *job, const hr_job_options *options)
     return plan->log.status == HR_OK && create_crews(job) && summary_create(job);
 }
 
-hr_job *job_create(const hr_job_options *options)
+static hr_status refuse(const hr_job_options *options, hr_status status, const char *message)
 {
-    hr_job *job = calloc(1, sizeof *job);
-    if (!job && options->log)
-        options->log(options->context, HR_ERROR, "out of memory");
-    return job;
+    if (options->log)
+        options->log(options->context, HR_ERROR, message);
+    return status;
 }
 
-hr_status hr_job_open(const hr_job_options *options, hr_job **result)
+hr_status job_create(const hr_job_options *options, hr_job **job)
 {
-    hr_job *job = *result = job_create(options);
-    if (job && start(job, options))
+    *job = NULL;
+    if (options->size <= offsetof(hr_job_options, resume))
+        return refuse(options, HR_BAD_JOB, "the options lack '.size = sizeof(hr_job_options)'");
+    if (!options->file)
+        return refuse(options, HR_BAD_JOB, "the options name no job .file");
+    const locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+    if (locale && (*job = calloc(1, sizeof **job))) {
+        (*job)->locale = locale;
         return HR_OK;
-    const hr_status status = job ? job->plan.log.status : HR_FAILED;
+    }
+    if (locale)
+        freelocale(locale);
+    return refuse(options, HR_FAILED, "out of memory");
+}
+
+hr_status hr_job_open_at(const hr_job_options *options, hr_site site, hr_job **result)
+{
+    hr_status status = job_create(options, result);
+    if (status != HR_OK)
+        return status;
+    hr_job *job = *result;
+    job->plan.site = site;
+    const locale_t callers = uselocale(job->locale);
+    const bool has_started = start(job, options);
+    uselocale(callers);
+    if (has_started)
+        return HR_OK;
+    status = job->plan.log.status;
     hr_job_close(job);
     *result = NULL;
     return status == HR_OK ? HR_FAILED : status;
+}
+
+hr_status hr_job_open(const hr_job_options *options, hr_job **job)
+{
+    return hr_job_open_at(options, (hr_site){0}, job);
 }
 
 bool job_run_events(hr_job *job)
@@ -192,12 +220,14 @@ hr_status hr_job_run(hr_job *job)
     struct plan *plan = &job->plan;
     if (job->summary.was_finished || !job_claim(job))
         return plan->log.status;
+    const locale_t callers = uselocale(job->locale);
     provenance_add_job(plan);
     job->part.is_set = plan->shard.count > 0;
     if (job->part.is_set)
         job_run_events(job);
     else
         run_in_one_piece(job);
+    uselocale(callers);
     return plan->log.status == HR_OK && !job->feed.has_ended ? HR_STOPPED : plan->log.status;
 }
 
@@ -234,6 +264,7 @@ void hr_job_close(hr_job *job)
 {
     if (!job)
         return;
+    const locale_t callers = uselocale(job->locale);
     trace_end(job->trace, &job->plan.log);
     for (size_t i = 0; job->slots && i < job->slot_count; i++) {
         if (job->slots[i].work)
@@ -245,5 +276,7 @@ void hr_job_close(hr_job *job)
     device_close(&job->reference, &job->plan);
     devices_close(&job->devices, &job->plan);
     plan_destroy(&job->plan);
+    uselocale(callers);
+    freelocale(job->locale);
     free(job);
 }

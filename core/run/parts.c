@@ -20,7 +20,7 @@ void parts_open(hr_job *job)
 {
     struct plan *plan = &job->plan;
     struct shard *shard = &plan->shard;
-    if (!plan->options.sandbox)
+    if (!plan->site.sandbox)
         staging_check(plan);
     plan->division.recipe = plan_text(plan, recipe_print_job);
     shard->inputs = plan_text(plan, recipe_print_inputs);
@@ -178,6 +178,7 @@ static bool make_part(hr_job *job, struct position from, struct checkpoint *chec
                                       .end = job->feed.passed};
     if (plan->log.status != HR_OK || (job->part.fed == 0 && !checkpoint->is_last))
         return false;
+    checkpoint->other_files = plan_text(plan, recipe_print_other_files);
     record_part(job, *checkpoint, from);
     summary_take_times(job);
     job_finish_outputs(plan, true);

@@ -7,7 +7,7 @@ static void inherit_problems(hr_batch *work, const struct input *input, uint32_t
         const uint32_t *counts = &input->problems[(size_t)code * input->events.count + first];
         for (uint32_t event = 0; event < work->events.count; event++)
             if (counts[event] > 0)
-                hr_record_problem(work, code, event, counts[event]);
+                problems_add(work, code, event, counts[event]);
     }
 }
 

@@ -13,6 +13,7 @@
 #include "batch/batch.h"
 #include "batch/trace.h"
 
+#include <locale.h>
 #include <stdatomic.h>
 
 /* All the conditions for a span of events, within which none of them changes. */
@@ -87,6 +88,7 @@ struct crew {
 };
 
 struct hr_job {
+    locale_t locale; /* "C", so that numbers are read and written alike in any program */
     struct plan plan;
     struct devices devices;
     struct conditions_store conditions;
@@ -116,12 +118,11 @@ struct hr_job {
 
     bool was_run, warned_of_memory, warned_of_full_gpu;
     hr_summary summary;
-    hr_problem_summary *problem_summaries;
 };
 
 /* job.c */
-/* A zeroed one; or NULL, after logging that. */
-hr_job *job_create(const hr_job_options *options);
+/* One with an empty plan; or NULL, after logging why. */
+hr_status job_create(const hr_job_options *options, hr_job **job);
 /* What a batch of so many events may hold, or 0 for any amount. */
 size_t job_memory_for(const hr_job *job, uint32_t events);
 /* Calls `open` of the steps of one kind that are ready. */
@@ -134,7 +135,7 @@ void job_finish_outputs(struct plan *plan, bool complete);
 hr_status job_final_status(const hr_job *job);
 
 /* cores.c */
-uint32_t cores_granted(const hr_job_options *options);
+uint32_t cores_granted(const hr_site *site);
 
 /* parts.c: a shard's run */
 /* Finds where it is to begin. */

@@ -145,6 +145,13 @@ static void *work(void *context)
     return NULL;
 }
 
+static void *start_helper(void *context)
+{
+    const struct scheduler *scheduler = context;
+    uselocale(scheduler->job->locale);
+    return work(context);
+}
+
 void scheduler_run(hr_job *job)
 {
     struct scheduler scheduler = {
@@ -156,7 +163,7 @@ void scheduler_run(hr_job *job)
     pthread_t *helpers = calloc(job->threads, sizeof *helpers);
     uint32_t started = 0;
     while (helpers && started + 1 < job->threads &&
-           pthread_create(&helpers[started], NULL, work, &scheduler) == 0)
+           pthread_create(&helpers[started], NULL, start_helper, &scheduler) == 0)
         started++;
     if (started + 1 < job->threads) {
         log_warning(&job->plan.log, "only %u of %u threads could start", started + 1, job->threads);

@@ -7,24 +7,29 @@
 bool summary_create(hr_job *job)
 {
     struct plan *plan = &job->plan;
-    job->problem_summaries =
-        region_alloc(&plan->region, plan->problem_count, sizeof(hr_problem_summary));
+    const hr_problem_summary **problems =
+        region_alloc(&plan->region, plan->problem_count, sizeof(hr_problem_summary *));
+    if (!problems)
+        return false;
+    for (uint32_t code = 0; code < plan->problem_count; code++)
+        problems[code] = &plan->problems[code].summary;
     job->summary.backend = main_device(&job->devices)->backend->name;
     job->summary.device = job->devices.description;
     job->summary.threads = job->threads;
-    job->summary.problems = job->problem_summaries;
-    job->summary.problem_count = job->problem_summaries ? plan->problem_count : 0;
+    job->summary.problems = problems;
+    job->summary.problem_count = plan->problem_count;
     summary_reset(job);
-    return job->problem_summaries;
+    return true;
 }
 
 void summary_reset(hr_job *job)
 {
     const struct plan *plan = &job->plan;
     job->summary.events = job->summary.bad_events = 0;
-    for (uint32_t code = 0; code < job->summary.problem_count; code++)
-        job->problem_summaries[code] = (hr_problem_summary){.name = plan->problems[code].name,
-                                                            .help = plan->problems[code].help};
+    for (uint32_t code = 0; code < plan->problem_count; code++) {
+        struct problem *problem = &plan->problems[code];
+        problem->summary = (hr_problem_summary){.name = problem->name, .help = problem->help};
+    }
     for (size_t i = 0; i < plan->step_count; i++) {
         struct node *step = plan->steps[i];
         step->summary = (hr_step_summary){.name = step->name, .type = step->type};
@@ -57,8 +62,8 @@ void summary_add_problems(hr_job *job, const hr_batch *work)
             cases += *counts;
             events += *counts > 0;
         }
-        job->problem_summaries[code].count += cases;
-        job->problem_summaries[code].events += events;
+        job->plan.problems[code].summary.count += cases;
+        job->plan.problems[code].summary.events += events;
     }
 }
 
@@ -73,7 +78,6 @@ void summary_take_times(hr_job *job)
             slot->sources->step_seconds[i] = slot->work->step_seconds[i] = 0;
         }
         step->summary.seconds += seconds;
-        /* With no decimal point, the locale of a program that embeds us does not matter. */
         provenance_set(plan, region_format(&plan->region, "microseconds.%s", step->name),
                        region_format(&plan->region, "%.0f", 1e6 * seconds));
     }

@@ -17,7 +17,7 @@ struct csv {
 
 #define HR_SELF struct csv
 static const hr_field fields[] = {
-    HR_PATH(file, NULL, .help = "to write"),
+    HR_OUTPUT_PATH(file, NULL, .help = "to write"),
     HR_INPUT(hits, ecal_uncalib_rechits, "ecal_uncalib"),
 };
 

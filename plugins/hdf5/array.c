@@ -157,7 +157,7 @@ static void read_array(struct source *source, hr_array *array)
     hdf5_close(&stored.id);
 }
 
-void hdf5_read_arrays(hr_batch *batch, const char *path, const char *group, hr_array *arrays,
+void hdf5_read_arrays(hr_batch *batch, const char *path, const char *group, hr_array *const *arrays,
                       size_t count)
 {
     size_t size;
@@ -168,7 +168,7 @@ void hdf5_read_arrays(hr_batch *batch, const char *path, const char *group, hr_a
     hdf5_lock();
     if (open_file(&source, bytes, size) && open_group(&source, group))
         for (size_t i = 0; i < count && !source.fault.is_set; i++)
-            read_array(&source, &arrays[i]);
+            read_array(&source, arrays[i]);
     hdf5_close(&source.group);
     hdf5_close(&source.file);
     hdf5_unlock();

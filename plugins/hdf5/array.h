@@ -4,7 +4,7 @@
 
 #include <hetreco/array.h>
 
-void hdf5_read_arrays(hr_batch *batch, const char *path, const char *group, hr_array *arrays,
+void hdf5_read_arrays(hr_batch *batch, const char *path, const char *group, hr_array *const *arrays,
                       size_t count);
 
 #endif

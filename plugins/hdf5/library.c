@@ -110,6 +110,8 @@ hid_t hdf5_native_type(hr_element element)
 hid_t hdf5_access_properties(void)
 {
     const hid_t properties = H5Pcreate(H5P_FILE_ACCESS);
+    /* Whatever HDF5_DRIVER says: a file is one file, and its handle is a descriptor. */
+    H5Pset_fapl_sec2(properties);
     H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     if (H5Pget_mdc_config(properties, &cache) >= 0) {
         cache.set_initial_size = true;

@@ -2,7 +2,7 @@
 #ifndef PLUGINS_HDF5_LIBRARY_H
 #define PLUGINS_HDF5_LIBRARY_H
 
-#include <hetreco/io.h>
+#include <hetreco/format.h>
 
 #include <hdf5.h>
 

@@ -17,16 +17,23 @@ static hid_t create_group(struct fault *fault, hid_t parent, const char *name)
     return group;
 }
 
-static void write_provenance(struct output_file *file)
+/* HDF5 indexes the attributes of such a group. In another, each of thousands takes longer than the
+ * last, and none may have more than 64 KiB. */
+static hid_t create_indexed_group(struct fault *fault, hid_t parent, const char *name)
 {
-    /* With this, HDF5 indexes the attributes. Else each of thousands takes longer than the last. */
     hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
     H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED);
     H5Pset_obj_track_times(creation, false);
-    hid_t group = H5Gcreate2(file->id, "provenance", H5P_DEFAULT, creation, H5P_DEFAULT);
+    const hid_t group = H5Gcreate2(parent, name, H5P_DEFAULT, creation, H5P_DEFAULT);
     if (group < 0)
-        fault_from_hdf5(&file->fault, "cannot write");
+        fault_from_hdf5(fault, "cannot write");
     hdf5_close(&creation);
+    return group;
+}
+
+static void write_provenance(struct output_file *file)
+{
+    hid_t group = create_indexed_group(&file->fault, file->id, "provenance");
     for (size_t i = 0; i < file->contents->fact_count; i++) {
         const hr_fact *fact = &file->contents->provenance[i];
         attribute_write_text(&file->fault, group, fact->key, fact->value);
@@ -46,8 +53,10 @@ static void create_groups(struct output_file *file, const char *path)
     file->skipped_group = create_group(&file->fault, file->id, "skipped");
     hid_t products = create_group(&file->fault, file->id, "products");
     for (size_t t = 0; t < file->contents->table_count; t++) {
-        const hr_table *table = &file->contents->tables[t];
-        file->tables[t].group = create_group(&file->fault, products, table->label);
+        const hr_table *table = file->contents->tables[t];
+        file->tables[t].group = strcmp(table->label, HR_PROBLEMS_LABEL) == 0
+                                    ? create_indexed_group(&file->fault, products, table->label)
+                                    : create_group(&file->fault, products, table->label);
         attribute_write_text(&file->fault, file->tables[t].group, "type", table->type->name);
     }
     hdf5_close(&products);
@@ -89,7 +98,7 @@ static void write_all_conditions(struct output_file *file)
     hid_t group = create_group(&file->fault, file->id, CONDITIONS_GROUP);
     hdf5_unlock();
     for (size_t i = 0; i < file->contents->conditions_count; i++)
-        write_conditions(file, group, &file->contents->conditions[i]);
+        write_conditions(file, group, file->contents->conditions[i]);
     hdf5_lock();
     hdf5_close(&group);
     hdf5_unlock();
@@ -100,14 +109,20 @@ void output_file_create(struct output_file *file, const char *path)
     const hr_contents *contents = file->contents;
     size_t capacity = ID_COLUMNS + SKIPPED_COLUMNS;
     for (size_t t = 0; t < contents->table_count; t++)
-        capacity += 1 + contents->tables[t].type->column_count;
+        capacity += 1 + contents->tables[t]->type->column_count;
     file->tables = calloc(contents->table_count + 1, sizeof *file->tables);
     file->columns = calloc(capacity, sizeof *file->columns);
     if (!file->tables || !file->columns) {
         fault_set(&file->fault, "out of memory");
         return;
     }
+    if (contents->problem_count > MAX_PROBLEM_CODES)
+        fault_set(&file->fault, "the job has %zu kinds of problem, but a file may name %d",
+                  contents->problem_count, MAX_PROBLEM_CODES);
     hdf5_lock();
+    /* HDF5 would pass over the filter in silence. */
+    if (file->gzip_level > 0 && H5Zfilter_avail(H5Z_FILTER_DEFLATE) <= 0)
+        fault_set(&file->fault, "cannot compress: this HDF5 library was built without zlib");
     create_groups(file, path);
     hdf5_unlock();
 
@@ -115,7 +130,7 @@ void output_file_create(struct output_file *file, const char *path)
     file->skipped = add_columns(file, file->skipped_group, event_formats, SKIPPED_COLUMNS);
     for (size_t t = 0; t < contents->table_count; t++) {
         struct output_table *table = &file->tables[t];
-        const hr_product_type *type = contents->tables[t].type;
+        const hr_product_type *type = contents->tables[t]->type;
         table->offsets = add_columns(file, table->group, &offsets_format, 1);
         table->columns = add_columns(file, table->group, type->columns, type->column_count);
         output_column_append(table->offsets, &file->fault, &table->rows, 1);
@@ -128,7 +143,7 @@ static void close_groups(struct output_file *file)
 {
     const hr_contents *contents = file->contents;
     for (size_t t = 0; file->tables && t < contents->table_count; t++) {
-        if (!file->fault.is_set && strcmp(contents->tables[t].label, HR_PROBLEMS_LABEL) == 0)
+        if (!file->fault.is_set && strcmp(contents->tables[t]->label, HR_PROBLEMS_LABEL) == 0)
             attribute_write_texts(&file->fault, file->tables[t].group, "names",
                                   contents->problem_names, contents->problem_count);
         hdf5_close(&file->tables[t].group);

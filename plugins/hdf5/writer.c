@@ -13,7 +13,7 @@ struct writer {
 
 #define HR_SELF struct writer
 static const hr_field fields[] = {
-    HR_PATH(file, NULL, .help = "the event file to write"),
+    HR_OUTPUT_PATH(file, NULL, .help = "the event file to write"),
     HR_PARAM(compression, "none", .choices = "none, gzip", .help = "gzip is many times slower"),
     HR_PARAM(compression_level, "1", .range = "1..9", .help = "of gzip"),
 };
@@ -74,7 +74,7 @@ static void append_table(hr_batch *batch, struct output_file *file, size_t t, ui
         wide[e] = table->rows + rows.offsets[e + 1];
     table->rows += rows.count;
     output_column_append(table->offsets, &file->fault, wide, rows.events);
-    for (uint32_t c = 0; c < file->contents->tables[t].type->column_count; c++)
+    for (uint32_t c = 0; c < file->contents->tables[t]->type->column_count; c++)
         output_column_append(&table->columns[c], &file->fault, hr_table_column(batch, t, c),
                              rows.count);
 }

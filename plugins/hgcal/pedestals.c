@@ -37,7 +37,7 @@ struct pedestals {
 
 #define HR_SELF struct pedestals
 static const hr_field fields[] = {
-    HR_PATH(file, NULL, .help = "the calibration to write, in JSON"),
+    HR_OUTPUT_PATH(file, NULL, .help = "the calibration to write, in JSON"),
     HR_PARAM(noise, "total", .choices = "total, without_common_mode",
              .help = "the scatter that is written as Noise"),
     HR_PARAM(min_events, "10", .range = "2..", .help = "a channel that has fewer is masked"),

@@ -15,12 +15,19 @@ def exported(path):
     return {name for name in names if not name.startswith("__odr_asan")}
 
 
+def declared(*headers):
+    text = "".join(path.read_text() for path in headers)
+    return set(re.findall(r"^HR_API [^(;]*?(\w+)\(", text, re.M))
+
+
 class Exports(unittest.TestCase):
     def test_the_library_has_what_the_headers_declare(self):
-        text = "".join(path.read_text() for path in SOURCE.glob("core/include/hetreco/*.h"))
-        declared = set(re.findall(r"^HR_API [^(;]*?(\w+)\(", text, re.M))
-        self.assertIn("hr_launch", declared)
-        self.assertEqual(exported(BUILD / "lib/libhetreco.so.1"), declared)
+        public = declared(*SOURCE.glob("core/include/hetreco/*.h"))
+        self.assertIn("hr_launch", public)
+        names = exported(BUILD / "lib/libhetreco.so.1")
+        (version,) = (name for name in names if re.fullmatch(r"HETRECO_PRIVATE_[\d.]+", name))
+        private = {f"{name}@@{version}" for name in declared(SOURCE / "core/private.h")}
+        self.assertEqual(names, {*public, *private, version})
 
     def test_a_plugin_or_a_backend_has_one_symbol(self):
         files = list(PLUGINS.glob("*.so"))

@@ -86,7 +86,7 @@ class Check(JobTest):
             "job.ini:14: hgcal.calibrate has no key 'selekt'; the nearest valid name is 'select'",
             "job.ini:20: in.product: .*'hgcal_digs'; the nearest valid name is 'hgcal_digis'",
             "job.ini:17: file: .*absent.json: No such file",
-            "--set out.file: cannot write .*no/out.h5: No such file",
+            "cannot write .*no/out.h5: No such file",
             "later.h5: cannot be read as HDF5",
             "job.ini:9: .*calibration.json: no key matches",
         ]
@@ -97,7 +97,7 @@ class Check(JobTest):
         self.prepare(WRITER.format(keep="*").replace("out]", "twin]"), "*", FEW)
         self.assertIn("two outputs write", self.check(status=2).stderr)
         self.assertIn("also an input", self.check("--set=out.file=in.h5", status=2).stderr)
-        self.assertIn("Not a directory", self.check("--set=out.file=in.h5/x", status=2).stderr)
+        self.assertIn("Not a directory", self.check("--set=out.file=in.h5/x", status=1).stderr)
 
     def test_a_file_that_is_listed_twice_gets_a_warning(self):
         self.prepare("", "*", FEW)

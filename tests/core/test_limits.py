@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 from support import BUILD, READER, JobTest, module, pixel, section
 from support.events import Product, numbers, read_events
+from support.shards import counter
 
 COUNTER = section("source", "probe.counter", "events", events=1)
 # Sanitizers reserve terabytes of addresses.
@@ -106,3 +107,18 @@ class Limits(JobTest):
             with h5py.File(self.folder / "in.h5", "a") as file:
                 file.create_dataset("sums/x", shape, "i8", chunks=(1,) * len(shape))
             self.assert_tools_refuse(phrase)
+
+
+class KindsOfProblem(JobTest):
+    def prepare_modules(self, count):
+        """Each has two."""
+        modules = (module("probe.repeat", f"m{i}", out_numbers=f"r{i}") for i in range(count))
+        self.prepare(counter(1) + "".join(modules), "r*")
+
+    def test_as_many_as_a_file_may_name(self):
+        self.prepare_modules(2048)
+        self.run_as_is()
+
+    def test_more_are_refused_before_the_work(self):
+        self.prepare_modules(2049)
+        self.assert_fails(1, "the job has 4098 kinds of problem, but a file may name 4096")

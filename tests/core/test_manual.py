@@ -31,7 +31,7 @@ class Pages(JobTest):
                 self.assertIn(option, parts[command], command)
 
     def test_every_key_of_the_core_is_described(self):
-        files = ("core/job/node.c", "backends/cpu/cpu.c", "backends/gpu/backend.c")
+        files = ("core/job/settings.c", "backends/cpu/cpu.c", "backends/gpu/backend.c")
         text = "".join((SOURCE / file).read_text() for file in files)
         keys = re.findall(r"HR_(?:PARAM|LIST)\((\w+)", text)
         self.assertGreater(len(keys), 10)

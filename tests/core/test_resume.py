@@ -8,7 +8,7 @@ import signal
 import h5py
 from support import module, section
 from support.events import read_events
-from support.shards import SMALL_PARTS, ShardTest, wait_for
+from support.shards import SMALL_PARTS, ShardTest, counter, wait_for
 
 SECOND_OUTPUT = section("output", "hdf5.writer", "second", file="second.h5", keep="repeated")
 
@@ -224,3 +224,27 @@ class Resume(ShardTest):
         self.assertEqual(slow.wait(), 1)
         self.assertIn("another process has written part 0", slow.stderr.read())
         self.assertEqual(self.snapshot(), before)
+
+
+class ConditionsInAFolder(ShardTest):
+    def write_table(self, path, scale):
+        with h5py.File(self.write(path, ""), "w") as file:
+            file["pairs"], file.attrs["scale"] = [[1, 2]], scale
+
+    def test_only_the_files_that_were_read_count(self):
+        self.write_table("table.h5", 1)
+        conditions = section("conditions", "probe.table", file=".", member="table.h5")
+        self.prepare(counter(4) + conditions + module("probe.show_table"), "shown")
+        self.run_single()
+        self.shard("0/1", "job.part_seconds=0", "job.batch_events=1")
+        for pattern in ("part*", "checkpoint*"):
+            for path in sorted(self.shards()[0].glob(pattern))[2:]:
+                path.unlink()
+        (self.folder / "moved").mkdir()
+        shutil.copy(self.folder / "table.h5", self.folder / "moved")
+        self.write_table("table.h5", 2)
+        self.assertIn("table.h5 has changed", self.resume("0/1", status=2))
+        submit = ["submit", "job.ini", "--to=slurm", "--shards=1", "--dry-run"]
+        self.assertIn("table.file/table.h5 has changed", self.hetreco(*submit, status=2).stderr)
+        self.resume("0/1", "table.file=moved/.")
+        self.assertIn("crc32.table.file/table.h5", self.assert_merges_to_single().provenance)

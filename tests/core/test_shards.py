@@ -99,7 +99,7 @@ class Division(ShardTest):
         }.items():
             self.assertIn(phrase, self.shard(value, status=2))
         self.assertIn("needs --shard", self.hetreco("run", "job.ini", "--resume", status=2).stderr)
-        self.assertIn("cannot write", self.shard("0/2", "out.file=nowhere/out.h5", status=2))
+        self.assertIn("cannot write", self.shard("0/2", "out.file=nowhere/out.h5", status=1))
         self.assertEqual(self.shards(), [])
 
 

@@ -1,7 +1,7 @@
 /* A libFuzzer target for every parser. It cuts its input into the files 0, 1 and 2 of the working
  * folder, and runs the job job.ini there, which names them. Without that file, 0 is the job,
  * and is only checked or drawn: it might ask for any amount of work. */
-#include <hetreco/job.h>
+#include "../../core/private.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

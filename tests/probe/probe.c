@@ -329,7 +329,8 @@ static const hr_module fickle_tally = {
 };
 
 extern const hr_owned_type probe_types[1];
-extern const hr_module probe_table_module, probe_show_table_module;
+extern const hr_module probe_table_module, probe_show_table_module, probe_letter_module,
+    probe_peek_module, probe_careless_module;
 
 static const hr_module *const modules[] = {
     &counter,
@@ -349,6 +350,9 @@ static const hr_module *const modules[] = {
     &fickle_tally,
     &probe_table_module,
     &probe_show_table_module,
+    &probe_letter_module,
+    &probe_peek_module,
+    &probe_careless_module,
 };
 
 const hr_plugin hetreco_plugin = {

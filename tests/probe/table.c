@@ -2,13 +2,15 @@
 #include <hetreco/array.h>
 #include <hetreco/io.h>
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #define PROBE_TABLE(X) X(int16_t, pair, [2], "", "") X(float, scale, , "", "the same in each row")
 HR_PRODUCT(probe_table, "probe.table", PROBE_TABLE);
 
 struct table {
-    const char *file, *group, *format;
+    const char *file, *member, *group, *format;
     bool brings_memory;
     probe_table table;
     struct {
@@ -19,6 +21,7 @@ struct table {
 #define HR_SELF struct table
 static const hr_field table_fields[] = {
     HR_PATH(file, NULL),
+    HR_PARAM(member, "", .help = "the file to read, if `file` is a folder"),
     HR_PARAM(group, "/"),
     HR_PARAM(format, "hdf5"),
     HR_PARAM(brings_memory, "false", .help = "a mistake, for a table of any length"),
@@ -34,7 +37,11 @@ static void run_table(hr_batch *batch, void *self)
         {"pairs", HR_ANY_ROWS, 2, HR_I16, .values = m->brings_memory ? own : NULL},
         {"scale", 1, 1, HR_F32, .values = &scale, .is_attribute = true},
     };
-    if (!hr_read_arrays(batch, m->format, m->file, m->group, arrays, HR_COUNT(arrays)) ||
+    char in_folder[PATH_MAX];
+    if (m->member)
+        snprintf(in_folder, sizeof in_folder, "%s/%s", m->file, m->member);
+    const char *path = m->member ? in_folder : m->file;
+    if (!hr_read_arrays(batch, m->format, path, m->group, arrays, HR_COUNT(arrays)) ||
         !hr_add_rows(batch, &m->out.table.rows, 0, arrays[0].rows))
         return;
     const int16_t *pairs = arrays[0].values;

@@ -3,6 +3,8 @@
 from support import module
 from support.mistakes import JOB, KERNEL, LAUNCH, MODULE, MistakeTest
 
+RANGE, RUN = '.range = "0..1000"', ".run = run,"
+
 
 class InDescriptors(MistakeTest):
     def test_each_is_named_with_its_plugin(self):
@@ -22,6 +24,17 @@ class InDescriptors(MistakeTest):
             (MODULE, '"strips_hits"', '""', "needs a default label"),
             (MODULE, '.rows_of = "in.digis", ', "", "has .shares, but no .rows_of"),
             ("generator.c", ".kind = HR_KIND_SOURCE,", "", "both or neither of .next and"),
+            (MODULE, '"0..1000"', '"0..1k"', 'in the form "LOW..HIGH"'),
+            (MODULE, RANGE, ".rejects = true", "has .rejects, which is for HR_PROBLEM"),
+            (MODULE, RANGE, ".rows_per_event = 1", "which are for HR_INPUT and HR_OUTPUT"),
+            (MODULE, RANGE, '.shares = "adc"', "has .shares, which is for HR_OUTPUT"),
+            (MODULE, RANGE, ".is_divisible = true", "which is for the HR_FILES of a source"),
+            (MODULE, RANGE, ".is_written = true", "which only an output may have"),
+            (MODULE, '.shares = "channel"', RANGE, "which are for parameters"),
+            (MODULE, RUN, RUN + ".concurrent = true,", "has .concurrent, which is for sources"),
+            (MODULE, RUN, RUN + ".finish = (void *)run,", "has .finish, which is for outputs"),
+            (MODULE, RUN, RUN + ".kind = 1, .open = (void *)run,", "has .open, which conditions"),
+            ("generator.c", ".next =", ".on_host = true, .next =", "which are for algorithms"),
         ]:
             original = (self.folder / file).read_text()
             with self.subTest(phrase):

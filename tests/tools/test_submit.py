@@ -110,9 +110,10 @@ class Submit(ShardTest):
             "repeat.noted_valu=2": "the nearest valid name is 'noted_value'",
             "repeat.noted_value=2": "out.h5.shard3of5: the job or its inputs have changed",
             "events.files=in/0[0-3].h5, in/gone.h5": "in/gone.h5: No such file",
-            "out.file=no/out.h5": "cannot write",
         }.items():
             self.assertIn(phrase, self.dry_run("slurm", "--set", setting, status=2).stderr)
+        unwritable = self.dry_run("slurm", "--set", "out.file=no/out.h5", status=1)
+        self.assertIn("cannot write", unwritable.stderr)
 
     def test_wrong_requests(self):
         for system, argument, phrase in (

@@ -28,9 +28,12 @@ static void describe_tables(struct joining *j)
 {
     const struct event_file *from = j->from;
     hr_table *tables = allocate(from->product_count, sizeof *tables);
-    for (size_t t = 0; t < from->product_count; t++)
+    const hr_table **list = allocate(from->product_count, sizeof(hr_table *));
+    for (size_t t = 0; t < from->product_count; t++) {
         tables[t] = (hr_table){from->products[t].label, &from->products[t].input.type};
-    j->contents.tables = tables;
+        list[t] = &tables[t];
+    }
+    j->contents.tables = list;
     j->contents.table_count = from->product_count;
     j->contents.problem_names = j->problem_names;
 }

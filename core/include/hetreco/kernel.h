@@ -247,8 +247,8 @@ HR_FUNCTION void hr_sum_(hr_sums sums, size_t index, int64_t value)
     hr_atomic_add64(&sums.totals[fits ? index : sums.count], fits ? (uint64_t)value : 1);
 }
 
-/* Adds to one of the totals; an index beyond them fails the job. It is an atomic, so not for a
- * HR_EACH_SIMD loop. */
+/* Adds to one of the totals. An index beyond them adds nothing, and fails the job if they are kept.
+ * It is an atomic, so not for a HR_EACH_SIMD loop. */
 #define hr_sum(sums, index, value) hr_sum_(sums, (index) | 0, (value) | 0) /* integers only */
 
 #endif

@@ -66,6 +66,7 @@ typedef struct hr_field {
     /* Of a source's HR_FILES: each file gives the same events, ids included, whether or not those
      * before it are read. A shard may then be given some of the files. */
     bool is_divisible;
+    bool is_written; /* set by HR_OUTPUT_PATH */
 } hr_field;
 
 /* Absolute paths, with shell patterns expanded. The core owns them, as it does all text. */
@@ -88,9 +89,13 @@ typedef struct hr_files {
     {HR_MEMBER_(member), .is_list = true, .count_offset = HR_OFFSET_(count, uint32_t), \
      .fallback = __VA_ARGS__}
 
-/* A file name, as a `const char *`; or a list of them, as hr_files. */
+/* A file or a folder to read, as a `const char *`; or a list of files, as hr_files. */
 #define HR_PATH(member, ...) {HR_TYPED_(PATH, member, const char *), .fallback = __VA_ARGS__}
 #define HR_FILES(member, ...) {HR_TYPED_(FILES, member, hr_files), .fallback = __VA_ARGS__}
+
+/* A file that an output writes, as a `const char *`: see hr_stage_file. */
+#define HR_OUTPUT_PATH(member, ...) \
+    {HR_TYPED_(PATH, member, const char *), .is_written = true, .fallback = __VA_ARGS__}
 
 /* The view self->in.PORT or self->out.PORT, which the job file rewires under the same name. The
  * outputs of conditions are found by type, and have the label "". Any other output whose label is
@@ -215,8 +220,8 @@ typedef struct hr_plugin {
     hr_owned_types types;
     hr_modules modules;
     /* Of a plugin for a file format: serves hr_read_arrays, with hr_read_file and hr_fail. */
-    void (*read_arrays)(hr_batch *batch, const char *path, const char *group, hr_array *arrays,
-                        size_t count);
+    void (*read_arrays)(hr_batch *batch, const char *path, const char *group,
+                        hr_array *const *arrays, size_t count);
 } hr_plugin;
 
 /* The one symbol that a plugin defines for the outside. */

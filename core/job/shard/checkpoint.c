@@ -143,27 +143,21 @@ void checkpoints_follow(struct plan *plan)
         refuse(plan, fullest->folder, "has parts that no checkpoint records");
 }
 
-const char *part_stage(hr_setup *setup, const char *path)
+const char *part_stage(struct plan *plan, const char *path)
 {
-    struct plan *plan = setup->plan;
     const struct shard *shard = &plan->shard;
-    for (size_t i = 0; i < shard->output_count; i++) {
-        struct shard_output *output = &shard->outputs[i];
-        if (output->path != path)
-            continue;
-        const struct path temporary = temporary_path(output, shard->part, shard->token, "");
-        const int descriptor = open(temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor < 0) {
-            log_failure(&plan->log, "cannot write in %s: %s", output->folder, strerror(errno));
-            return NULL;
-        }
-        close(descriptor);
-        output->is_staged = true;
-        return slice_keep(&plan->region, slice_of(temporary.text));
+    struct shard_output *output = shard->outputs;
+    while (output->path != path)
+        output++;
+    const struct path temporary = temporary_path(output, shard->part, shard->token, "");
+    const int descriptor = open(temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        log_failure(&plan->log, "cannot write in %s: %s", output->folder, strerror(errno));
+        return NULL;
     }
-    hr_setup_fail(setup, "%s stages %s, but a shard can only write an output's HR_PATH",
-                  setup->node->type, path);
-    return NULL;
+    close(descriptor);
+    output->is_staged = true;
+    return slice_keep(&plan->region, slice_of(temporary.text));
 }
 
 bool part_counts(const struct shard *shard, uint32_t part)
@@ -210,9 +204,10 @@ static bool write_checkpoint(const struct plan *plan, struct checkpoint checkpoi
     FILE *out = fopen(path, "we");
     if (!out)
         return false;
-    const bool is_written = fprintf(out, HEADING "%s%s", checkpoint.end.events, checkpoint.end.ids,
-                                    checkpoint.bytes, checkpoint.token, checkpoint.is_last,
-                                    plan->division.recipe, plan->shard.inputs) > 0;
+    const bool is_written =
+        fprintf(out, HEADING "%s%s%s", checkpoint.end.events, checkpoint.end.ids, checkpoint.bytes,
+                checkpoint.token, checkpoint.is_last, checkpoint.other_files, plan->division.recipe,
+                plan->shard.inputs) > 0;
     return fclose(out) == 0 && is_written && file_flush(path);
 }
 

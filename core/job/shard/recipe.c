@@ -17,6 +17,11 @@ enum { BLOCK_BYTES = 4096, SAMPLED_BLOCKS = 8 };
 
 static const char MODIFIED[] = "modified ";
 
+static bool is_checksum(const char *text)
+{
+    return strncmp(text, CHECKSUM_PREFIX, strlen(CHECKSUM_PREFIX)) == 0;
+}
+
 static void print_name(FILE *out, const char *name)
 {
     for (const char *c = name; *c; c++)
@@ -42,11 +47,11 @@ static void print_content(FILE *out, const char *path, uint64_t most_blocks)
 {
     struct stat status;
     /* To open a pipe would take its data. */
-    const bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    const int descriptor = is_file ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    const mode_t mode = stat(path, &status) == 0 ? status.st_mode : 0;
+    const int descriptor = S_ISREG(mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     print_name(out, basename(path));
     if (descriptor < 0) {
-        fputs(": not a readable file\n", out);
+        fputs(S_ISDIR(mode) ? ": a folder\n" : ": not a readable file\n", out);
         return;
     }
     const uint64_t size = (uint64_t)status.st_size;
@@ -141,6 +146,14 @@ void recipe_print_inputs(const struct plan *plan, FILE *out)
                 print_inputs_of(out, node, &node->bindings[i]);
 }
 
+/* A folder may also hold the job's outputs and logs, so only what was read from it counts. */
+void recipe_print_other_files(const struct plan *plan, FILE *out)
+{
+    for (const hr_fact *fact = plan->facts; fact < plan->facts + plan->fact_count; fact++)
+        if (is_checksum(fact->key) && strchr(fact->key, '/') && !strchr(fact->key, '\n'))
+            fprintf(out, "%s %s\n", fact->key, fact->value);
+}
+
 static struct slice take_line(const char **text)
 {
     const char *end = strchrnul(*text, '\n');
@@ -183,8 +196,26 @@ static bool line_agrees(struct plan *plan, struct slice old, struct slice now)
     return false;
 }
 
+/* It joins the provenance, against which a file is held whenever it is read. */
+static bool checksum_agrees(struct plan *plan, struct slice line)
+{
+    char *key = slice_keep(&plan->region, line);
+    char *gap = key ? strrchr(key, ' ') : NULL;
+    if (gap)
+        *gap = '\0';
+    if (gap && provenance_add(plan, key, gap + 1))
+        return true;
+    log_mistake(&plan->log, NOWHERE,
+                "cannot resume %s: the file %s has changed; undo that, or " BEGIN_AGAIN,
+                plan->shard.outputs[0].folder, key ? key + strlen(CHECKSUM_PREFIX) : "");
+    return false;
+}
+
 void recipe_check(struct plan *plan, const char *recorded)
 {
+    while (is_checksum(recorded))
+        if (!checksum_agrees(plan, take_line(&recorded)))
+            return;
     const char *job = plan->division.recipe, *inputs = plan->shard.inputs;
     while (*job || *inputs || *recorded)
         if (!line_agrees(plan, take_line(&recorded), take_line(*job ? &job : &inputs)))

@@ -18,7 +18,7 @@ struct share {
 
 static const char *folder_of(struct plan *plan, const char *path, uint32_t index)
 {
-    return region_format(&plan->region, "%s.%s", plan->options.sandbox ? basename(path) : path,
+    return region_format(&plan->region, "%s.%s", plan->site.sandbox ? basename(path) : path,
                          shard_name(index, plan->shard.count).text);
 }
 

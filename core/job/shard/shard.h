@@ -60,7 +60,8 @@ struct checkpoint {
     uint32_t part, token;
     bool is_last;
     struct position end;
-    uint64_t bytes; /* of its files together */
+    uint64_t bytes;          /* of its files together */
+    const char *other_files; /* the part of the recipe that may grow as the job runs */
 };
 
 struct path {
@@ -84,14 +85,16 @@ void shard_prepare(struct plan *plan);
 /* recipe.c: all that decides what a shard writes, as lines of text. */
 void recipe_print_job(const struct plan *plan, FILE *out);
 void recipe_print_inputs(const struct plan *plan, FILE *out);
-/* Logs the first thing that has changed since a checkpoint recorded that text. */
+/* The checksums of the files that have been read so far, though no key names them. */
+void recipe_print_other_files(const struct plan *plan, FILE *out);
+/* Logs the first thing that has changed since a checkpoint recorded those three, the last first. */
 void recipe_check(struct plan *plan, const char *recorded);
 
 /* checkpoint.c */
 /* Brings plan->shard to the end of its parts, or logs why it cannot go on from there. */
 void checkpoints_follow(struct plan *plan);
-/* hr_stage_file for a shard. */
-const char *part_stage(hr_setup *setup, const char *path);
+/* hr_stage_file for a shard. `path` is that of one of its outputs. */
+const char *part_stage(struct plan *plan, const char *path);
 /* Whether any copy of the shard has written it. */
 bool part_counts(const struct shard *shard, uint32_t part);
 void part_discard(const struct shard *shard, uint32_t part);

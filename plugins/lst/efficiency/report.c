@@ -4,7 +4,7 @@
 #include "../modules.h"
 #include "rates.h"
 
-#include <hetreco/io.h>
+#include <hetreco/format.h>
 #include <hetreco/math.h>
 
 #include <inttypes.h>
@@ -21,7 +21,7 @@ struct report {
 
 #define HR_SELF struct report
 static const hr_field fields[] = {
-    HR_PATH(file, NULL, .help = "to write; the section also needs 'keep = lst_rates*'"),
+    HR_OUTPUT_PATH(file, NULL, .help = "to write; the section also needs 'keep = lst_rates*'"),
 };
 
 /* The names come first and with no #, since only then do both numpy and pandas find them. */

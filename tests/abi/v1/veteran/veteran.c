@@ -1,6 +1,7 @@
 /* A plugin for version 1 of the ABI, with a module of each kind. */
 #include "pick.kernel.h"
 
+#include <hetreco/format.h>
 #include <hetreco/generator.h>
 
 #include <inttypes.h>
@@ -117,7 +118,7 @@ struct listing {
 
 #undef HR_SELF
 #define HR_SELF struct listing
-static const hr_field listing_fields[] = {HR_PATH(file, NULL)};
+static const hr_field listing_fields[] = {HR_OUTPUT_PATH(file, NULL)};
 
 static void open_listing(hr_setup *setup, void *self)
 {
@@ -134,7 +135,7 @@ static void run_listing(hr_batch *batch, void *self)
     const struct listing *m = self;
     const hr_events events = hr_batch_events(batch);
     for (size_t t = 0; t < m->contents->table_count; t++) {
-        const hr_table *table = &m->contents->tables[t];
+        const hr_table *table = m->contents->tables[t];
         const hr_rows rows = hr_table_rows(batch, t);
         const uint32_t *first = hr_table_column(batch, t, 0);
         const void *second = hr_table_column(batch, t, 1);

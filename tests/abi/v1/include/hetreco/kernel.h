@@ -98,6 +98,19 @@ HR_FUNCTION hr_span hr_block_share(uint32_t count)
     return hr_range(begin, hr_min(begin + each, count));
 }
 
+/* How many rows an event has. */
+HR_FUNCTION uint32_t hr_rows_in(hr_rows rows, size_t event)
+{
+    return rows.offsets[event + 1] - rows.offsets[event];
+}
+
+/* So many items for each event, as the `from` of hr_size_output. It has no offsets. */
+HR_FUNCTION hr_rows hr_even_rows(uint32_t events, uint32_t each)
+{
+    const hr_rows rows = {events * each, events, NULL};
+    return rows;
+}
+
 /* The event that holds `row`, or rows.events if none does. */
 HR_FUNCTION uint32_t hr_event_of(hr_rows rows, uint32_t row)
 {
@@ -113,7 +126,7 @@ HR_FUNCTION uint32_t hr_event_of(hr_rows rows, uint32_t row)
 }
 
 /* The part of this block's share that lies in the first event from `event` on that has any. */
-HR_FUNCTION hr_span hr_event_share(hr_rows rows, uint32_t event)
+HR_FUNCTION hr_span hr_event_share_(hr_rows rows, uint32_t event)
 {
     const hr_span share = hr_block_share(rows.count);
     for (; event < rows.events && rows.offsets[event] < share.end; event++) {
@@ -135,12 +148,12 @@ HR_FUNCTION hr_span hr_event_share(hr_rows rows, uint32_t event)
 #define HR_EACH_SIMD(i, span) HR_INDEPENDENT_ HR_EACH (i, span)
 
 /* Walks this block's share of a product, one span for each event that has rows in it. */
-#define HR_EACH_EVENT(span, rows)                                                         \
-    for (hr_span span =                                                                   \
-             hr_event_share(rows, hr_event_of(rows, hr_block_share((rows).count).begin)); \
-         span.begin < span.end; span = hr_event_share(rows, span.event + 1))
+#define HR_EACH_EVENT(span, rows)                                                          \
+    for (hr_span span =                                                                    \
+             hr_event_share_(rows, hr_event_of(rows, hr_block_share((rows).count).begin)); \
+         span.begin < span.end; span = hr_event_share_(rows, span.event + 1))
 
-HR_FUNCTION hr_span hr_tile_from(hr_span span, uint32_t begin)
+HR_FUNCTION hr_span hr_tile_from_(hr_span span, uint32_t begin)
 {
     span.begin = begin;
     span.end = hr_min(begin + HR_TILE, span.end);
@@ -150,10 +163,10 @@ HR_FUNCTION hr_span hr_tile_from(hr_span span, uint32_t begin)
 /* Gives each thread tiles of a span: up to HR_TILE rows, which on a GPU is one. A thread can take a
  * tile through several loops, with arrays of HR_TILE values between them. That keeps table look-ups
  * out of the loops that a CPU should vectorise: its gather instructions are slower than loads. */
-#define HR_EACH_TILE(tile, span)                                                  \
-    for (hr_span tile = hr_tile_from(span, (span).begin + hr_thread() * HR_TILE); \
-         tile.begin < tile.end;                                                   \
-         tile = hr_tile_from(span, tile.begin + HR_BLOCK_THREADS * HR_TILE))
+#define HR_EACH_TILE(tile, span)                                                   \
+    for (hr_span tile = hr_tile_from_(span, (span).begin + hr_thread() * HR_TILE); \
+         tile.begin < tile.end;                                                    \
+         tile = hr_tile_from_(span, tile.begin + HR_BLOCK_THREADS * HR_TILE))
 
 /* Row i of the batch is place k of the tile. No pass may touch what another writes. */
 #define HR_EACH_LANE(i, k, tile) \
@@ -234,8 +247,8 @@ HR_FUNCTION void hr_sum_(hr_sums sums, size_t index, int64_t value)
     hr_atomic_add64(&sums.totals[fits ? index : sums.count], fits ? (uint64_t)value : 1);
 }
 
-/* Adds to one of the totals; an index beyond them fails the job. It is an atomic, so not for a
- * HR_EACH_SIMD loop. */
+/* Adds to one of the totals. An index beyond them adds nothing, and fails the job if they are kept.
+ * It is an atomic, so not for a HR_EACH_SIMD loop. */
 #define hr_sum(sums, index, value) hr_sum_(sums, (index) | 0, (value) | 0) /* integers only */
 
 #endif

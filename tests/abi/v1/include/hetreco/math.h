@@ -5,6 +5,23 @@
 #include <hetreco/kernel.h>
 
 #define HR_PI 3.14159265358979323846
+#define HR_INFINITY __builtin_inff()
+
+/* How many bits are set. */
+HR_FUNCTION uint32_t hr_popcount(uint64_t bits)
+{
+    return (uint32_t)__builtin_popcountll(bits);
+}
+
+/* The place of the lowest bit that is set, from 0. There must be one. */
+HR_FUNCTION uint32_t hr_lowest_bit(uint64_t bits)
+{
+#if HR_ON_CPU
+    return (uint32_t)__builtin_ctzll(bits);
+#else
+    return hr_popcount(~bits & (bits - 1));
+#endif
+}
 
 HR_FUNCTION uint32_t hr_bits(float value)
 {
@@ -41,6 +58,12 @@ HR_FUNCTION double hr_sqrt64(double x)
     return __builtin_sqrt(x);
 }
 
+/* The sum in quadrature. Unlike hypotf, it overflows if a square does. */
+HR_FUNCTION float hr_hypot(float a, float b)
+{
+    return hr_sqrt(a * a + b * b);
+}
+
 HR_FUNCTION float hr_abs(float x)
 {
     return __builtin_fabsf(x);
@@ -59,7 +82,7 @@ HR_FUNCTION float hr_clamp(float x, float low, float high)
 }
 
 /* The first and the last bin also take what lies beyond them. NaN goes to the first. */
-HR_FUNCTION uint32_t hr_bin(hr_axis axis, float x)
+HR_FUNCTION uint32_t hr_axis_bin(hr_axis axis, float x)
 {
     const float place = (x - axis.low) * (float)axis.bins / (axis.high - axis.low);
     return hr_min((uint32_t)hr_clamp(place, 0, (float)axis.bins), axis.bins - 1);
@@ -158,6 +181,22 @@ HR_FUNCTION float hr_atan2(float y, float x)
     const float in_quadrant = is_steep ? (float)(HR_PI / 2) - in_octant : in_octant;
     const float in_half = hr_bits(x) >> 31 ? (float)HR_PI - in_quadrant : in_quadrant;
     return hr_from_bits(hr_bits(in_half) | (hr_bits(y) & 0x80000000));
+}
+
+/* a - b, from -pi to pi, for angles that are in that range. */
+HR_FUNCTION float hr_delta_phi(float a, float b)
+{
+    const float pi = (float)HR_PI, difference = a - b;
+    const float lowered = difference > pi ? difference - 2 * pi : difference;
+    return difference < -pi ? difference + 2 * pi : lowered;
+}
+
+/* The pseudorapidity of a direction that goes `r`, which is positive, across the beam and `z` along
+ * it. */
+HR_FUNCTION float hr_eta(float r, float z)
+{
+    const float magnitude = hr_log((hr_abs(z) + hr_hypot(r, z)) / r);
+    return z < 0 ? -magnitude : magnitude;
 }
 
 #endif

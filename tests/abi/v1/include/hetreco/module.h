@@ -66,6 +66,7 @@ typedef struct hr_field {
     /* Of a source's HR_FILES: each file gives the same events, ids included, whether or not those
      * before it are read. A shard may then be given some of the files. */
     bool is_divisible;
+    bool is_written; /* set by HR_OUTPUT_PATH */
 } hr_field;
 
 /* Absolute paths, with shell patterns expanded. The core owns them, as it does all text. */
@@ -88,9 +89,13 @@ typedef struct hr_files {
     {HR_MEMBER_(member), .is_list = true, .count_offset = HR_OFFSET_(count, uint32_t), \
      .fallback = __VA_ARGS__}
 
-/* A file name, as a `const char *`; or a list of them, as hr_files. */
+/* A file or a folder to read, as a `const char *`; or a list of files, as hr_files. */
 #define HR_PATH(member, ...) {HR_TYPED_(PATH, member, const char *), .fallback = __VA_ARGS__}
 #define HR_FILES(member, ...) {HR_TYPED_(FILES, member, hr_files), .fallback = __VA_ARGS__}
+
+/* A file that an output writes, as a `const char *`: see hr_stage_file. */
+#define HR_OUTPUT_PATH(member, ...) \
+    {HR_TYPED_(PATH, member, const char *), .is_written = true, .fallback = __VA_ARGS__}
 
 /* The view self->in.PORT or self->out.PORT, which the job file rewires under the same name. The
  * outputs of conditions are found by type, and have the label "". Any other output whose label is
@@ -148,7 +153,8 @@ typedef enum hr_module_kind {
     HR_KIND_OUTPUT,
 } hr_module_kind;
 
-/* Only `run` is required, and `next` for a source. Members are only ever added at the end. */
+/* Only `run` is required, except of an output; and `next` of a source.
+ * Members are only ever added at the end. */
 typedef struct hr_module {
     size_t size; /* sizeof(hr_module) */
     hr_module_kind kind;
@@ -180,21 +186,22 @@ typedef struct hr_module {
 } hr_module;
 
 /* A product type that the plugin owns. If `check` is given, it sees each event that a source
- * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected.
+ * provides, as rows `begin` to `end` of a host view; one that breaks the `rule` is rejected. It
+ * also sees conditions as they load, even with no rows, and then a failure ends the job.
  * Members are only ever added at the end. */
-typedef struct hr_product {
+typedef struct hr_owned_type {
     const hr_product_type *type;
     bool (*check)(const void *view, uint32_t begin, uint32_t end);
     const char *rule;
-} hr_product;
+} hr_owned_type;
 
 /* clang-format off */
-typedef struct hr_products {
-    const hr_product *table;
+typedef struct hr_owned_types {
+    const hr_owned_type *table;
     size_t count;
-    size_t product_size;
-} hr_products;
-#define HR_PRODUCTS(table) {table, HR_COUNT(table), sizeof(hr_product)}
+    size_t type_size;
+} hr_owned_types;
+#define HR_OWNED_TYPES(table) {table, HR_COUNT(table), sizeof(hr_owned_type)}
 
 typedef struct hr_modules {
     const hr_module *const *table;
@@ -210,11 +217,11 @@ typedef struct hr_plugin {
     const char *name;     /* as in NAME.so */
     const char *version;
     const char *help;
-    hr_products products;
+    hr_owned_types types;
     hr_modules modules;
     /* Of a plugin for a file format: serves hr_read_arrays, with hr_read_file and hr_fail. */
-    void (*read_arrays)(hr_batch *batch, const char *path, const char *group, hr_array *arrays,
-                        size_t count);
+    void (*read_arrays)(hr_batch *batch, const char *path, const char *group,
+                        hr_array *const *arrays, size_t count);
 } hr_plugin;
 
 /* The one symbol that a plugin defines for the outside. */
@@ -239,7 +246,8 @@ HR_API void hr_share(hr_setup *setup, const char *field, const char *columns);
  * varies fastest. The name must outlive the job. */
 HR_API void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis axis);
 
-/* Reports a mistake in the job file, at the line of `key`. */
+/* Reports a mistake in the job file as "FILE:LINE: KEY: message". With a NULL `key`, it is the
+ * whole section's. */
 HR_API void hr_refuse(hr_setup *setup, const char *key, const char *format, ...) HR_PRINTF(3, 4);
 
 /* During `run` --------------------------------------------------------------------------------
@@ -252,6 +260,11 @@ HR_API void *hr_scratch(hr_batch *batch, size_t count, size_t item_size);
 
 /* The same, with every byte set to `byte`. */
 HR_API void *hr_scratch_filled(hr_batch *batch, size_t count, size_t item_size, uint8_t byte);
+
+/* These two set a pointer to scratch for `count` of what it points to. */
+#define HR_SCRATCH(batch, pointer, count) ((pointer) = hr_scratch(batch, count, sizeof *(pointer)))
+#define HR_ZEROS(batch, pointer, count) \
+    ((pointer) = hr_scratch_filled(batch, count, sizeof *(pointer), 0))
 
 /* Replaces counts[0..n) by the sum of those before each, and sets counts[n] to the total.
  * Sums wrap at 32 bits. */

@@ -27,6 +27,8 @@ typedef enum hr_element {
     HR_F64,
 } hr_element;
 
+/* This and the next never grow, since every plugin has tables of them. What a later release adds
+ * about a type goes into hr_owned_type. */
 typedef struct hr_column {
     const char *name;
     hr_element element;

@@ -20,6 +20,8 @@ enum { HGCAL_TCTP_TOT = 3 };
 enum { HGCAL_HIT_ENERGY_INVALID = 1, HGCAL_HIT_TIME_INVALID = 2 };
 enum { HGCAL_RECHIT_GOOD = 1 };
 enum { HGCAL_CHANNELS_PER_ERX = 37, HGCAL_MAX_ERX = 12, HGCAL_TYPECODE_SIZE = 48 };
+
+/* The layers of one side, in the V16 geometry. */
 enum { HGCAL_MAX_PLANES = 47, HGCAL_EE_PLANES = 26 };
 
 /* Why the decoding of a FED stopped: noted at the module where it did, or else at the first. */
@@ -58,24 +60,24 @@ enum {
     HGCAL_LAYER_CODES = 32,
 };
 
-#define HGCAL_RAW_FRAGMENTS(X)    \
-    X(uint32_t, fed_id, , "", "") \
+#define HGCAL_RAW_FRAGMENTS_COLUMNS_(X) \
+    X(uint32_t, fed_id, , "", "")       \
     X(uint32_t, n_words, , "", "its length in 64-bit words")
-HR_PRODUCT(hgcal_raw_fragments, "hgcal.raw_fragments", HGCAL_RAW_FRAGMENTS);
+HR_PRODUCT(hgcal_raw_fragments, "hgcal.raw_fragments", HGCAL_RAW_FRAGMENTS_COLUMNS_);
 
-#define HGCAL_RAW_WORDS(X) X(uint64_t, word, , "", "the event's fragments, end to end")
-HR_PRODUCT(hgcal_raw_words, "hgcal.raw_words", HGCAL_RAW_WORDS);
+#define HGCAL_RAW_WORDS_COLUMNS_(X) X(uint64_t, word, , "", "the event's fragments, end to end")
+HR_PRODUCT(hgcal_raw_words, "hgcal.raw_words", HGCAL_RAW_WORDS_COLUMNS_);
 
 /* One row for each event. */
-#define HGCAL_TRIGGER(X)                                                         \
+#define HGCAL_TRIGGER_COLUMNS_(X)                                                \
     X(uint16_t, type, , "", "in 2024: 1 beam, 2 pulse scan, 4 and 16 pedestals") \
     X(uint8_t, subtype, , "", "")                                                \
     X(uint16_t, bx, , "", "bunch crossing")                                      \
     X(uint32_t, orbit, , "", "")
-HR_PRODUCT(hgcal_trigger, "hgcal.trigger", HGCAL_TRIGGER);
+HR_PRODUCT(hgcal_trigger, "hgcal.trigger", HGCAL_TRIGGER_COLUMNS_);
 
 /* One row for each module of the layout. What the data did not tell is 0. */
-#define HGCAL_ECOND_INFO(X)                                                                      \
+#define HGCAL_ECOND_INFO_COLUMNS_(X)                                                             \
     X(uint16_t, cb_status, , "", "of its slot in the capture block, plus 8 if the CRC is wrong") \
     X(uint8_t, econd_flags, , "", "from bit 0: T, M, E/B/O (2 bits), H/T (2 bits), E, S")        \
     X(uint8_t, exception, , "", "0, or one of HGCAL_EXCEPTION_*")                                \
@@ -88,19 +90,19 @@ HR_PRODUCT(hgcal_trigger, "hgcal.trigger", HGCAL_TRIGGER);
     X(uint8_t, cb_l1a, , "", "of the capture block")                                             \
     X(uint8_t, cb_orbit, , "", "of the capture block")                                           \
     X(uint16_t, cm, [2 * HGCAL_MAX_ERX], "count", "two common-mode channels for each half chip")
-HR_PRODUCT(hgcal_econd_info, "hgcal.econd_info", HGCAL_ECOND_INFO);
+HR_PRODUCT(hgcal_econd_info, "hgcal.econd_info", HGCAL_ECOND_INFO_COLUMNS_);
 
 /* One row for each FED of the layout, by id. */
-#define HGCAL_FED_INFO(X)                                              \
+#define HGCAL_FED_INFO_COLUMNS_(X)                                     \
     X(uint32_t, fed_id, , "", "")                                      \
     X(uint16_t, flags, , "", "bits HGCAL_FED_*; 0 if it sent nothing") \
     X(uint64_t, l1a, , "", "event number")                             \
     X(uint16_t, bx, , "", "bunch crossing")                            \
     X(uint32_t, orbit, , "", "")
-HR_PRODUCT(hgcal_fed_info, "hgcal.fed_info", HGCAL_FED_INFO);
+HR_PRODUCT(hgcal_fed_info, "hgcal.fed_info", HGCAL_FED_INFO_COLUMNS_);
 
 /* Dense: row i of an event is channel i of the layout. */
-#define HGCAL_DIGIS(X)                                                            \
+#define HGCAL_DIGIS_COLUMNS_(X)                                                   \
     X(uint8_t, tctp, , "", "0 ADC, 1 ADC while TOT is busy, 2 invalid, 3 TOT")    \
     X(uint16_t, adcm1, , "count", "ADC of the previous bunch crossing")           \
     X(uint16_t, adc, , "count", "ADC")                                            \
@@ -108,16 +110,16 @@ HR_PRODUCT(hgcal_fed_info, "hgcal.fed_info", HGCAL_FED_INFO);
     X(uint16_t, toa, , "24.41 ps", "time of arrival")                             \
     X(uint16_t, cm, , "count", "sum of the half chip's two common-mode channels") \
     X(uint16_t, flags, , "", "what was read out: one of HGCAL_DIGI_*")
-HR_PRODUCT(hgcal_digis, "hgcal.digis", HGCAL_DIGIS);
+HR_PRODUCT(hgcal_digis, "hgcal.digis", HGCAL_DIGIS_COLUMNS_);
 
-#define HGCAL_CHANNEL_HITS(X)                    \
+#define HGCAL_CHANNEL_HITS_COLUMNS_(X)           \
     X(float, energy, , "MIP", "0 if invalid")    \
     X(float, time, , "ps", "0 if there is none") \
     X(uint16_t, flags, , "", "1: energy invalid; 2: time invalid")
-HR_PRODUCT(hgcal_channel_hits, "hgcal.channel_hits", HGCAL_CHANNEL_HITS);
+HR_PRODUCT(hgcal_channel_hits, "hgcal.channel_hits", HGCAL_CHANNEL_HITS_COLUMNS_);
 
 /* Sparse, by rising channel. */
-#define HGCAL_HITS(X)                                     \
+#define HGCAL_HITS_COLUMNS_(X)                            \
     X(uint32_t, channel, , "", "row of hgcal.cells")      \
     X(uint32_t, detid, , "", "0 if the cell has none")    \
     X(uint8_t, layer, , "", "the module's plane, from 1") \
@@ -125,25 +127,25 @@ HR_PRODUCT(hgcal_channel_hits, "hgcal.channel_hits", HGCAL_CHANNEL_HITS);
     X(float, sigma_noise, , "GeV", "")                    \
     X(float, mip_energy, , "MIP", "")                     \
     X(float, time, , "ps", "0 if there is none")
-HR_PRODUCT(hgcal_hits, "hgcal.hits", HGCAL_HITS);
+HR_PRODUCT(hgcal_hits, "hgcal.hits", HGCAL_HITS_COLUMNS_);
 
-#define HGCAL_UNCALIB_RECHITS(X)           \
+#define HGCAL_UNCALIB_RECHITS_COLUMNS_(X)  \
     X(uint32_t, detid, , "", "cell")       \
     X(float, amplitude, , "MIP", "signal") \
     X(float, jitter, , "ns", "negative if there is no time")
-HR_PRODUCT(hgcal_uncalib_rechits, "hgcal.uncalib_rechits", HGCAL_UNCALIB_RECHITS);
+HR_PRODUCT(hgcal_uncalib_rechits, "hgcal.uncalib_rechits", HGCAL_UNCALIB_RECHITS_COLUMNS_);
 
-#define HGCAL_RECHITS(X)                                          \
+#define HGCAL_RECHITS_COLUMNS_(X)                                 \
     X(uint32_t, detid, , "", "cell")                              \
     X(float, energy, , "GeV", "")                                 \
     X(float, time, , "ns", "the jitter")                          \
     X(float, time_error, , "ns", "-1 without a time, and in HEB") \
     X(uint32_t, flags, , "", "always 1: good")                    \
     X(uint8_t, signal_over_noise, , "32/255", "saturates at 32")
-HR_PRODUCT(hgcal_rechits, "hgcal.rechits", HGCAL_RECHITS);
+HR_PRODUCT(hgcal_rechits, "hgcal.rechits", HGCAL_RECHITS_COLUMNS_);
 
 /* The hits that passed the energy cut, in any order. */
-#define HGCAL_CLUE_HITS(X)                                     \
+#define HGCAL_CLUE_HITS_COLUMNS_(X)                            \
     X(uint32_t, det_id, , "", "unique in the event")           \
     X(uint16_t, layer, , "", "from 0, plus 47 on the +z side") \
     X(float, x, , "cm", "")                                    \
@@ -153,19 +155,19 @@ HR_PRODUCT(hgcal_rechits, "hgcal.rechits", HGCAL_RECHITS);
     X(float, sigma_noise, , "GeV", "of the cell")              \
     X(float, time, , "ns", "")                                 \
     X(float, time_error, , "ns", "negative if there is no time")
-HR_PRODUCT(hgcal_clue_hits, "hgcal.clue_hits", HGCAL_CLUE_HITS);
+HR_PRODUCT(hgcal_clue_hits, "hgcal.clue_hits", HGCAL_CLUE_HITS_COLUMNS_);
 
 /* Row for row with those hits. */
-#define HGCAL_CLUE_POINTS(X)                                                                   \
+#define HGCAL_CLUE_POINTS_COLUMNS_(X)                                                          \
     X(float, rho, , "GeV", "local density")                                                    \
     X(float, delta, , "cm", "distance to the nearest higher hit; FLT_MAX if none is in reach") \
     X(int32_t, nearest_higher, , "", "its row in the event, or -1")                            \
     X(uint8_t, is_seed, , "", "")                                                              \
     X(int32_t, cluster_index, , "", "row in the event's layer clusters, or -1")
-HR_PRODUCT(hgcal_clue_points, "hgcal.clue_points", HGCAL_CLUE_POINTS);
+HR_PRODUCT(hgcal_clue_points, "hgcal.clue_points", HGCAL_CLUE_POINTS_COLUMNS_);
 
 /* By layer, and then by the seed's id. */
-#define HGCAL_LAYER_CLUSTERS(X)                    \
+#define HGCAL_LAYER_CLUSTERS_COLUMNS_(X)           \
     X(uint32_t, seed_det_id, , "", "")             \
     X(uint16_t, layer, , "", "as in the hits")     \
     X(uint32_t, n_hits, , "", "")                  \
@@ -175,21 +177,21 @@ HR_PRODUCT(hgcal_clue_points, "hgcal.clue_points", HGCAL_CLUE_POINTS);
     X(float, z, , "cm", "")                        \
     X(float, time, , "ns", "-99 if there is none") \
     X(float, time_error, , "ns", "-1 if there is no time")
-HR_PRODUCT(hgcal_layer_clusters, "hgcal.layer_clusters", HGCAL_LAYER_CLUSTERS);
+HR_PRODUCT(hgcal_layer_clusters, "hgcal.layer_clusters", HGCAL_LAYER_CLUSTERS_COLUMNS_);
 
 /* What a generator put in: one row for each layer that a shower crosses. */
-#define HGCAL_TRUTH(X)                                                                \
+#define HGCAL_TRUTH_COLUMNS_(X)                                                       \
     X(uint16_t, layer, , "", "as in the layer clusters")                              \
     X(float, x, , "cm", "of the shower's axis")                                       \
     X(float, y, , "cm", "of the shower's axis")                                       \
     X(float, mip_energy, , "MIP", "in all cells of the layer, before noise and cuts") \
     X(float, time, , "ns", "")
-HR_PRODUCT(hgcal_truth, "hgcal.truth", HGCAL_TRUTH);
+HR_PRODUCT(hgcal_truth, "hgcal.truth", HGCAL_TRUTH_COLUMNS_);
 
 /* Conditions --------------------------------------------------------------------------------- */
 
 /* In the order of their channels. */
-#define HGCAL_MODULES(X)                                                     \
+#define HGCAL_MODULES_COLUMNS_(X)                                            \
     X(uint8_t, typecode, [HGCAL_TYPECODE_SIZE], "", "text, ended by a zero") \
     X(uint32_t, first_channel, , "", "")                                     \
     X(uint32_t, channels, , "", "37 for each half chip")                     \
@@ -201,10 +203,10 @@ HR_PRODUCT(hgcal_truth, "hgcal.truth", HGCAL_TRUTH);
     X(uint32_t, fed_id, , "", "")                                            \
     X(uint8_t, capture_block, , "", "index in the FED")                      \
     X(uint8_t, econd, , "", "slot in the capture block")
-HR_PRODUCT(hgcal_modules, "hgcal.modules", HGCAL_MODULES);
+HR_PRODUCT(hgcal_modules, "hgcal.modules", HGCAL_MODULES_COLUMNS_);
 
 /* The channel table: one row for each. */
-#define HGCAL_CELLS(X)                                                      \
+#define HGCAL_CELLS_COLUMNS_(X)                                             \
     X(uint32_t, module, , "", "row of hgcal.modules")                       \
     X(uint8_t, erx, , "", "half chip of the module")                        \
     X(int8_t, kind, , "", "-1 not connected, 0 calibration, 1 or 2 normal") \
@@ -212,48 +214,21 @@ HR_PRODUCT(hgcal_modules, "hgcal.modules", HGCAL_MODULES);
     X(int16_t, v, , "", "in the wafer; the phi index of a tile")            \
     X(uint32_t, detid, , "", "0 if it has none, as tiles do")               \
     X(int16_t, inner, , "", "channels from here to the calibration cell inside this one, or 0")
-HR_PRODUCT(hgcal_cells, "hgcal.cells", HGCAL_CELLS);
-
-/* One row for each FED, by id. */
-#define HGCAL_FEDS(X)                                     \
-    X(uint32_t, fed_id, , "", "")                         \
-    X(uint32_t, first_econd, , "", "row of hgcal.econds") \
-    X(uint32_t, econds, , "", "how many it reads")        \
-    X(uint32_t, blocks, , "", "its capture blocks")       \
-    X(uint8_t, slink_marker, , "", "")                    \
-    X(uint8_t, block_marker, , "", "")                    \
-    X(uint8_t, passes_mismatches, , "", "1 if a packet with wrong counters is sent anyway")
-HR_PRODUCT(hgcal_feds, "hgcal.feds", HGCAL_FEDS);
-
-/* One row for each module, in the order of read-out. */
-#define HGCAL_ECONDS(X)                                             \
-    X(uint32_t, module, , "", "row of hgcal.modules")               \
-    X(uint32_t, fed, , "", "row of hgcal.feds")                     \
-    X(uint8_t, block, , "", "counted among those that the FED has") \
-    X(uint8_t, slot, , "", "")                                      \
-    X(uint16_t, marker, , "", "")                                   \
-    X(uint16_t, characterised, , "", "a bit for each half chip in characterisation mode")
-HR_PRODUCT(hgcal_econds, "hgcal.econds", HGCAL_ECONDS);
-
-/* Rows i from 0 to 255, as polynomials modulo that of the ECON-D's CRC. */
-#define HGCAL_CRC_TABLE(X)                                                   \
-    X(uint32_t, shifted_bytes, [4], "", "i times x^32, x^40, x^48 and x^56") \
-    X(uint64_t, word_power, , "", "x^(64 i)")
-HR_PRODUCT(hgcal_crc_table, "hgcal.crc_table", HGCAL_CRC_TABLE);
+HR_PRODUCT(hgcal_cells, "hgcal.cells", HGCAL_CELLS_COLUMNS_);
 
 /* One row for each module. */
-#define HGCAL_ENERGY_SCALES(X) X(float, gev_per_mip, , "GeV/MIP", "at most 1")
-HR_PRODUCT(hgcal_energy_scales, "hgcal.energy_scales", HGCAL_ENERGY_SCALES);
+#define HGCAL_ENERGY_SCALES_COLUMNS_(X) X(float, gev_per_mip, , "GeV/MIP", "at most 1")
+HR_PRODUCT(hgcal_energy_scales, "hgcal.energy_scales", HGCAL_ENERGY_SCALES_COLUMNS_);
 
 /* One row for each plane, from the first, as far as they are known. */
-#define HGCAL_PLANES(X)                               \
+#define HGCAL_PLANES_COLUMNS_(X)                      \
     X(float, z, , "cm", "on the +z side")             \
     X(float, wafer_size, , "cm", "from flat to flat") \
     X(float, wafer_pitch, , "cm", "from centre to centre")
-HR_PRODUCT(hgcal_planes, "hgcal.planes", HGCAL_PLANES);
+HR_PRODUCT(hgcal_planes, "hgcal.planes", HGCAL_PLANES_COLUMNS_);
 
 /* One row for each channel. With these, no digi's energy overflows. */
-#define HGCAL_CALIBRATION(X)                         \
+#define HGCAL_CALIBRATION_COLUMNS_(X)                \
     X(float, adc_pedestal, , "count", "ADC_ped")     \
     X(float, noise, , "count", "Noise")              \
     X(float, cm_pedestal, , "count", "CM_ped")       \
@@ -267,15 +242,15 @@ HR_PRODUCT(hgcal_planes, "hgcal.planes", HGCAL_PLANES);
     X(float, tot_p2, , "", "TOT_P2")                 \
     X(float, mip_scale, , "MIP/count", "MIPS_scale") \
     X(uint8_t, valid, , "", "0 masks the channel")
-HR_PRODUCT(hgcal_calibration, "hgcal.calibration", HGCAL_CALIBRATION);
+HR_PRODUCT(hgcal_calibration, "hgcal.calibration", HGCAL_CALIBRATION_COLUMNS_);
 
 /* One row for each channel; or none, if no channel's time needs a correction. */
-#define HGCAL_TIME_CALIBRATION(X)                                           \
+#define HGCAL_TIME_CALIBRATION_COLUMNS_(X)                                  \
     X(uint8_t, coarse_codes, [32], "", "each code as TOA_CTDC corrects it") \
     X(uint8_t, fine_codes, [8], "", "each code as TOA_FTDC corrects it")    \
     X(float, walk_offset, , "24.41 ps", "TOA_TW[0]")                        \
     X(float, walk_slope, , "24.41 ps", "TOA_TW[1]")                         \
     X(float, walk_threshold, , "MIP", "TOA_TW[2]")
-HR_PRODUCT(hgcal_time_calibration, "hgcal.time_calibration", HGCAL_TIME_CALIBRATION);
+HR_PRODUCT(hgcal_time_calibration, "hgcal.time_calibration", HGCAL_TIME_CALIBRATION_COLUMNS_);
 
 #endif

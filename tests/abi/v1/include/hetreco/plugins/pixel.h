@@ -23,22 +23,19 @@ enum {
 
     PIXEL_FIRST_FED = 1200,
     PIXEL_FEDS = 150,
-    PIXEL_LINKS = 48,
-    PIXEL_LINK_CHIPS = 8,
-    PIXEL_FED_SLOTS = PIXEL_LINKS * PIXEL_LINK_CHIPS,
-    PIXEL_SLOTS = PIXEL_FEDS * PIXEL_FED_SLOTS,
 };
 
-#define PIXEL_FED_ROWS(X)         \
+#define PIXEL_FEDS_COLUMNS_(X)    \
     X(uint16_t, fed_id, , "", "") \
     X(uint32_t, n_words, , "", "64-bit words, with headers and trailers")
-HR_PRODUCT(pixel_feds, "pixel.feds", PIXEL_FED_ROWS);
+HR_PRODUCT(pixel_feds, "pixel.feds", PIXEL_FEDS_COLUMNS_);
 
-#define PIXEL_FED_WORDS(X) X(uint64_t, word, , "", "the fragments, in the order of pixel.feds")
-HR_PRODUCT(pixel_fed_words, "pixel.fed_words", PIXEL_FED_WORDS);
+#define PIXEL_FED_WORDS_COLUMNS_(X) \
+    X(uint64_t, word, , "", "the fragments, in the order of pixel.feds")
+HR_PRODUCT(pixel_fed_words, "pixel.fed_words", PIXEL_FED_WORDS_COLUMNS_);
 
 /* One row for each 32-bit word of payload. No step removes or moves rows. */
-#define PIXEL_DIGIS(X)                                             \
+#define PIXEL_DIGIS_COLUMNS_(X)                                    \
     X(uint16_t, module_id, , "", "or 65534: not a valid pixel")    \
     X(uint16_t, row, , "", "local x")                              \
     X(uint16_t, col, , "", "local y")                              \
@@ -46,24 +43,24 @@ HR_PRODUCT(pixel_fed_words, "pixel.fed_words", PIXEL_FED_WORDS);
     X(uint32_t, raw_id, , "", "the module's DetId")                \
     X(uint32_t, packed, , "", "row + col * 2^11 + raw ADC * 2^22") \
     X(int32_t, cluster_id, , "", "in the module; -9999 if none, 65534 if cut")
-HR_PRODUCT(pixel_digis, "pixel.digis", PIXEL_DIGIS);
+HR_PRODUCT(pixel_digis, "pixel.digis", PIXEL_DIGIS_COLUMNS_);
 
-#define PIXEL_DIGI_ERRORS(X)                          \
+#define PIXEL_DIGI_ERRORS_COLUMNS_(X)                 \
     X(uint32_t, raw_id, , "", "DetId, or 0xffffffff") \
     X(uint32_t, word, , "", "as it was read")         \
     X(uint8_t, error_type, , "", "CMSSW's code")      \
     X(uint16_t, fed_id, , "", "from 1200")
-HR_PRODUCT(pixel_digi_errors, "pixel.digi_errors", PIXEL_DIGI_ERRORS);
+HR_PRODUCT(pixel_digi_errors, "pixel.digi_errors", PIXEL_DIGI_ERRORS_COLUMNS_);
 
 /* One row for each module that had a valid digi when it was clustered. */
-#define PIXEL_MODULE_CLUSTERS(X)                                      \
+#define PIXEL_MODULE_CLUSTERS_COLUMNS_(X)                             \
     X(uint16_t, module_id, , "", "")                                  \
     X(uint32_t, first_digi, , "", "in the event; rises with the row") \
     X(uint32_t, n_clusters, , "", "")
-HR_PRODUCT(pixel_module_clusters, "pixel.module_clusters", PIXEL_MODULE_CLUSTERS);
+HR_PRODUCT(pixel_module_clusters, "pixel.module_clusters", PIXEL_MODULE_CLUSTERS_COLUMNS_);
 
 /* One row for each cluster, by module id and then cluster id. */
-#define PIXEL_REC_HITS(X)                                                            \
+#define PIXEL_REC_HITS_COLUMNS_(X)                                                   \
     X(uint16_t, module_id, , "", "")                                                 \
     X(float, x_local, , "cm", "from the module's centre, with the row")              \
     X(float, y_local, , "cm", "with the column")                                     \
@@ -77,60 +74,40 @@ HR_PRODUCT(pixel_module_clusters, "pixel.module_clusters", PIXEL_MODULE_CLUSTERS
     X(int32_t, charge, , "electrons", "")                                            \
     X(int16_t, size_x, , "", "in eighths of a pitch; negative at the module's edge") \
     X(int16_t, size_y, , "", "")
-HR_PRODUCT(pixel_rec_hits, "pixel.rec_hits", PIXEL_REC_HITS);
+HR_PRODUCT(pixel_rec_hits, "pixel.rec_hits", PIXEL_REC_HITS_COLUMNS_);
 
 /* One row for each crossing of a sensor by a generated particle, by module id. */
-#define PIXEL_TRUE_HITS(X)                                                  \
+#define PIXEL_TRUTH_COLUMNS_(X)                                             \
     X(uint16_t, module_id, , "", "")                                        \
     X(float, x_local, , "cm", "where it crossed the sensor's middle plane") \
     X(float, y_local, , "cm", "")                                           \
     X(float, charge, , "electrons", "before any loss, noise or threshold")
-HR_PRODUCT(pixel_true_hits, "pixel.true_hits", PIXEL_TRUE_HITS);
+HR_PRODUCT(pixel_truth, "pixel.truth", PIXEL_TRUTH_COLUMNS_);
 
 /* Conditions --------------------------------------------------------------------------------- */
 
-enum {
-    PIXEL_SLOT_CHIP,   /* where the chip is: see PIXEL_CHIP_* */
-    PIXEL_SLOT_RAW_ID, /* its module's DetId, or PIXEL_NO_RAW_ID */
-};
-
-/* The bits of a slot's chip. The low 16 are the module id. */
-enum {
-    PIXEL_CHIP_COLUMN_SHIFT = 16, /* 9 bits: the module's column of the chip's column 0 */
-    PIXEL_CHIP_COLUMNS_FALL = 1 << 25,
-    PIXEL_CHIP_ROWS_FALL = 1 << 26, /* from the module's last row */
-    PIXEL_CHIP_IN_LAYER1 = 1 << 27, /* which has its own word format */
-    PIXEL_CHIP_BAD = 1 << 28,
-    PIXEL_CHIP_SKIPPED = 1 << 29, /* or not connected */
-};
-
-/* PIXEL_SLOTS rows: by FED, then link, then chip, each counted from 0. */
-#define PIXEL_CABLING(X) \
-    X(uint32_t, slot, [2], "", "side by side, for one look-up: see PIXEL_SLOT_*")
-HR_PRODUCT(pixel_cabling, "pixel.cabling", PIXEL_CABLING);
-
-#define PIXEL_FED_LIST(X) X(uint16_t, fed_id, , "", "to unpack, in this order")
-HR_PRODUCT(pixel_fed_list, "pixel.fed_list", PIXEL_FED_LIST);
+#define PIXEL_FED_LIST_COLUMNS_(X) X(uint16_t, fed_id, , "", "to unpack, in this order")
+HR_PRODUCT(pixel_fed_list, "pixel.fed_list", PIXEL_FED_LIST_COLUMNS_);
 
 /* PIXEL_GAIN_BLOCKS rows: by module, then column, then rows 0-79 and 80-159. */
-#define PIXEL_GAINS(X) \
+#define PIXEL_GAINS_COLUMNS_(X) \
     X(uint16_t, codes, , "", "the gain's in the low byte, the pedestal's in the high")
-HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS);
+HR_PRODUCT(pixel_gains, "pixel.gains", PIXEL_GAINS_COLUMNS_);
 
 /* One row. A value is its code times the step, plus the least. */
-#define PIXEL_GAIN_SCALE(X)                                \
+#define PIXEL_GAIN_SCALE_COLUMNS_(X)                       \
     X(float, least_gain, , "", "")                         \
     X(float, gain_step, , "", "")                          \
     X(float, least_pedestal, , "count", "")                \
     X(float, pedestal_step, , "count", "")                 \
     X(uint16_t, dead_code, , "", "in place of a pedestal") \
     X(uint16_t, noisy_code, , "", "in place of a pedestal")
-HR_PRODUCT(pixel_gain_scale, "pixel.gain_scale", PIXEL_GAIN_SCALE);
+HR_PRODUCT(pixel_gain_scale, "pixel.gain_scale", PIXEL_GAIN_SCALE_COLUMNS_);
 
 enum { PIXEL_X, PIXEL_Y, PIXEL_Z };
 
 /* PIXEL_MODULES rows. Pairs and triples are by axis. */
-#define PIXEL_GEOMETRY(X)                                                               \
+#define PIXEL_GEOMETRY_COLUMNS_(X)                                                      \
     X(float, centre, [3], "cm", "")                                                     \
     X(float, rotation, [9], "", "the directions of local x, y and z")                   \
     X(float, origin, [3], "cm", "the detector's, in the module's frame")                \
@@ -141,10 +118,10 @@ enum { PIXEL_X, PIXEL_Y, PIXEL_Z };
     X(float, error_long, [2], "cm", "of a cluster that is longer than one pixel")       \
     X(float, error_single, [2], "cm", "of one pixel")                                   \
     X(float, error_big, [2], "cm", "of one pixel of double size")
-HR_PRODUCT(pixel_geometry, "pixel.geometry", PIXEL_GEOMETRY);
+HR_PRODUCT(pixel_geometry, "pixel.geometry", PIXEL_GEOMETRY_COLUMNS_);
 
 /* One row. */
-#define PIXEL_BEAM_SPOT(X) X(float, position, [3], "cm", "")
-HR_PRODUCT(pixel_beam_spot, "pixel.beam_spot", PIXEL_BEAM_SPOT);
+#define PIXEL_BEAM_SPOT_COLUMNS_(X) X(float, position, [3], "cm", "")
+HR_PRODUCT(pixel_beam_spot, "pixel.beam_spot", PIXEL_BEAM_SPOT_COLUMNS_);
 
 #endif
