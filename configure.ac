@@ -25,7 +25,9 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.14])
-PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7], [], [PKG_CHECK_MODULES([HDF5], [hdf5-serial >= 1.10.7])])
+dnl H5Pset_file_locking came with 1.10.7 and 1.12.1.
+PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7 hdf5 != 1.12.0], [],
+                  [PKG_CHECK_MODULES([HDF5], [hdf5-serial >= 1.10.7 hdf5-serial != 1.12.0])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])

@@ -25,16 +25,16 @@ AC_DEFUN([HR_GPU_HEADER], [
     ])
 ])
 
-dnl HR_GPU_ARCHITECTURES(vendor, COMMAND): keeps those for which COMMAND, which may use
-dnl $architecture, and $so_far for the list that ends with it, compiles an empty kernel.
+dnl HR_GPU_ARCHITECTURES(vendor, PARAMETER, COMMAND): keeps those for which COMMAND, which may use
+dnl $architecture, and $so_far for the list that ends with it, compiles a kernel with that parameter.
 AC_DEFUN([HR_GPU_ARCHITECTURES], [
     AS_IF([test -z "$$1_missing"], [
         AC_MSG_CHECKING([which $1 architectures compile])
-        echo 'extern "C" __attribute__((global)) void kernel(void) {}' >conftest.gpu
+        echo 'extern "C" __attribute__((global)) void kernel($2) {}' >conftest.gpu
         $1_architectures=
         for architecture in $$1_wanted; do
             so_far=${$1_architectures:+$$1_architectures,}$architecture
-            AS_IF([$2 -o conftest.image conftest.gpu >&AS_MESSAGE_LOG_FD 2>&1],
+            AS_IF([$3 -o conftest.image conftest.gpu >&AS_MESSAGE_LOG_FD 2>&1],
                   [$1_architectures=$so_far],
                   [test -n "$with_$1_architectures"],
                   [AC_MSG_ERROR([cannot compile for $architecture; see config.log])])
@@ -67,7 +67,8 @@ AC_DEFUN([HR_FIND_CUDA], [
         expr "$architecture" : 'sm_[[0-9]]*$' >/dev/null ||
             AC_MSG_ERROR([--with-cuda-architectures: $architecture is not of the form sm_90])
     done
-    HR_GPU_ARCHITECTURES([cuda], [$NVCC -x cu -cubin -arch=$architecture])
+    dnl The kernels take their argument in this way, which needs CUDA 11.7 and sm_70.
+    HR_GPU_ARCHITECTURES([cuda], [const __grid_constant__ int x], [$NVCC -x cu -cubin -arch=$architecture])
     HR_GPU_VERDICT([cuda], [WITH_CUDA], [$NVCC])
     AC_SUBST([CUDA_ROOT], [$cuda_root])
     AC_SUBST([CUDA_CPPFLAGS])
@@ -89,7 +90,7 @@ AC_DEFUN([HR_FIND_HIP], [
     AS_IF([test "$hip_root" != /usr && test -d "$hip_root/include"],
           [HIP_CPPFLAGS="$HIP_CPPFLAGS -isystem $hip_root/include"])
     HR_GPU_HEADER([hip], [hip/hip_runtime_api.h], [$HIP_CPPFLAGS])
-    HR_GPU_ARCHITECTURES([hip],
+    HR_GPU_ARCHITECTURES([hip], [void],
         [$HIP_CLANG -x hip --offload-device-only -nogpulib -nogpuinc --offload-arch=$so_far])
     HR_GPU_VERDICT([hip], [WITH_HIP], [$HIP_CLANG])
     AC_SUBST([HIP_CPPFLAGS])

@@ -11,16 +11,16 @@ struct fatbin_header {
 };
 
 /* Machine code from one major version of the toolkit needs a driver for at least that one. */
-bool vendor_accepts_driver(struct refusal *cause)
+bool vendor_refuses_driver(struct refusal *cause)
 {
     int version = 0;
-    driver.driver_version(&version);
-    if (version / 1000 >= CUDA_VERSION / 1000)
-        return true;
+    if (!driver.driver_version || driver.driver_version(&version) != CUDA_SUCCESS ||
+        version / 1000 >= CUDA_VERSION / 1000)
+        return false;
     refuse(cause, REFUSAL_BROKEN,
            "the driver is too old: it is for CUDA %d.%d, and hetreco was built with CUDA %d",
            version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
-    return false;
+    return true;
 }
 
 /* The context stays for the life of the process, as in NVIDIA's own runtime: making one takes the
@@ -71,7 +71,23 @@ bool vendor_has_no_device(gpu_status of_init)
     return of_init == CUDA_ERROR_NO_DEVICE || of_init == CUDA_ERROR_STUB_LIBRARY;
 }
 
+/* Without machine code for a GPU, the driver must compile the PTX, so it needs the toolkit's minor
+ * version too. */
+static bool cannot_compile_ptx(gpu_status of_load)
+{
+    return of_load == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
+           of_load == CUDA_ERROR_JIT_COMPILER_NOT_FOUND ||
+           of_load == CUDA_ERROR_JIT_COMPILATION_DISABLED;
+}
+
 bool vendor_lacks_architecture(gpu_status of_load)
 {
-    return of_load == CUDA_ERROR_NO_BINARY_FOR_GPU;
+    return of_load == CUDA_ERROR_NO_BINARY_FOR_GPU || cannot_compile_ptx(of_load);
+}
+
+const char *vendor_remedy(gpu_status of_load)
+{
+    if (of_load == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return "; add it to --with-cuda-architectures, or update the driver";
+    return vendor_lacks_architecture(of_load) ? "; add it to --with-cuda-architectures" : "";
 }

@@ -30,8 +30,10 @@ typedef CUevent gpu_event;
 #define GPU_ARGUMENT_SIZE CU_LAUNCH_PARAM_BUFFER_SIZE
 #define GPU_ARGUMENT_END CU_LAUNCH_PARAM_END
 
-/* Those from driver_version on are for vendor.c alone. */
+/* The first, which explains why another is missing, and those from fill_words on are for vendor.c
+ * alone. */
 #define VENDOR_CALLS(X)                                             \
+    X(driver_version, cuDriverGetVersion)                           \
     X(init, cuInit)                                                 \
     X(count_devices, cuDeviceGetCount)                              \
     X(get_device, cuDeviceGet)                                      \
@@ -59,7 +61,6 @@ typedef CUevent gpu_event;
     X(download, cuMemcpyDtoHAsync)                                  \
     X(copy, cuMemcpyDtoDAsync)                                      \
     X(launch, cuLaunchKernel)                                       \
-    X(driver_version, cuDriverGetVersion)                           \
     X(fill_words, cuMemsetD32Async)                                 \
     X(retain_context, cuDevicePrimaryCtxRetain)                     \
     X(set_context, cuCtxSetCurrent)                                 \

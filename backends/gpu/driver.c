@@ -52,8 +52,9 @@ static bool find_calls(void *library, const char *name)
     for (size_t i = 0; i < HR_COUNT(calls); i++) {
         void *address = dlsym(library, calls[i].symbol);
         if (!address) {
-            refuse(&refusal, REFUSAL_BROKEN, "the driver is too old: %s has no %s", name,
-                   calls[i].symbol);
+            if (!vendor_refuses_driver(&refusal))
+                refuse(&refusal, REFUSAL_BROKEN, "the driver is too old: %s has no %s", name,
+                       calls[i].symbol);
             return false;
         }
         memcpy(calls[i].pointer, &address, sizeof address);
@@ -69,7 +70,7 @@ static void start_once(void)
         return;
     const gpu_status status = driver.init(0);
     if (status == GPU_SUCCESS)
-        has_started = vendor_accepts_driver(&refusal);
+        has_started = !vendor_refuses_driver(&refusal);
     else if (vendor_has_no_device(status))
         refuse(&refusal, REFUSAL_ABSENT, "no device: %s reports %s (%d)", name,
                vendor_error_name(status), (int)status);

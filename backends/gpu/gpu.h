@@ -30,7 +30,8 @@ bool driver_start(struct refusal *cause);
 void refuse(struct refusal *cause, enum refusal_kind kind, const char *format, ...) HR_PRINTF(3, 4);
 
 /* vendor.c */
-bool vendor_accepts_driver(struct refusal *cause);
+/* By its version, if that can be told: the driver may lack calls, and not have started. */
+bool vendor_refuses_driver(struct refusal *cause);
 gpu_status vendor_attach(struct gpu *gpu);
 /* Each thread must do this before it asks anything of the device. */
 gpu_status vendor_select(const struct gpu *gpu);
@@ -42,6 +43,8 @@ gpu_status vendor_store(gpu_stream stream, uint32_t *word, uint32_t value);
 const char *vendor_error_name(gpu_status status);
 bool vendor_has_no_device(gpu_status of_init);
 bool vendor_lacks_architecture(gpu_status of_load);
+/* What might mend that; or "". */
+const char *vendor_remedy(gpu_status of_load);
 
 /* The rest are the members of struct backend. */
 

@@ -39,8 +39,8 @@ static bool load_module(const struct gpu *gpu, struct image *image, const char *
         return true;
     const char *fault = vendor_lacks_architecture(status) ? "has no image for the architecture of"
                                                           : "does not load on";
-    snprintf(error, BACKEND_TEXT_SIZE, "%.2000s %s %s: %s", path, fault, gpu->description,
-             vendor_error_name(status));
+    snprintf(error, BACKEND_TEXT_SIZE, "%.2000s %s %s: %s%s", path, fault, gpu->description,
+             vendor_error_name(status), vendor_remedy(status));
     return false;
 }
 

@@ -11,10 +11,10 @@ struct bundle_entry {
     uint64_t offset, size, name_length;
 };
 
-bool vendor_accepts_driver(struct refusal *cause)
+bool vendor_refuses_driver(struct refusal *cause)
 {
     (void)cause;
-    return true;
+    return false;
 }
 
 /* Up to ROCm 6, only this flag of the device keeps a wait from spinning. */
@@ -85,4 +85,9 @@ bool vendor_has_no_device(gpu_status of_init)
 bool vendor_lacks_architecture(gpu_status of_load)
 {
     return of_load == hipErrorNoBinaryForGpu || of_load == hipErrorInvalidImage;
+}
+
+const char *vendor_remedy(gpu_status of_load)
+{
+    return vendor_lacks_architecture(of_load) ? "; add it to --with-hip-architectures" : "";
 }

@@ -23,6 +23,7 @@ static const struct {
     [INVALID_DEVICE] = NAMED(CUDA_ERROR_INVALID_DEVICE),
     [INVALID_IMAGE] = NAMED(CUDA_ERROR_INVALID_IMAGE),
     [NO_BINARY] = NAMED(CUDA_ERROR_NO_BINARY_FOR_GPU),
+    [PTX_TOO_NEW] = NAMED(CUDA_ERROR_UNSUPPORTED_PTX_VERSION),
     [NOT_FOUND] = NAMED(CUDA_ERROR_NOT_FOUND),
     [INVALID_CONTEXT] = NAMED(CUDA_ERROR_INVALID_CONTEXT),
     [NOT_READY] = NAMED(CUDA_ERROR_NOT_READY),
@@ -50,7 +51,7 @@ static uint32_t capability_of(const char *architecture)
     return (uint32_t)strtoul(architecture + strlen("sm_"), NULL, 10);
 }
 
-/* PTX serves every later GPU; machine code, only those of its generation. */
+/* Machine code serves the GPUs of its generation; PTX, every later one. */
 static enum status choose_twin(const char *image, const char *architecture, const char **twin)
 {
     enum { KIND_PTX = 1 };
@@ -59,15 +60,19 @@ static enum status choose_twin(const char *image, const char *architecture, cons
     struct fatbin_entry entry;
     memcpy(&header, image, sizeof header);
     const size_t size = header.header_size + header.size;
+    enum status otherwise = NO_BINARY;
     *twin = "ptx";
     for (size_t at = header.header_size; at + sizeof entry <= size;
          at += entry.header_size + entry.size) {
         memcpy(&entry, image + at, sizeof entry);
-        if (entry.capability <= capability &&
-            (entry.kind == KIND_PTX || entry.capability / 10 == capability / 10))
+        if (entry.capability > capability)
+            continue;
+        if (entry.kind == KIND_PTX)
+            otherwise = setting("STANDIN_REFUSE_PTX", 0) ? PTX_TOO_NEW : SUCCESS;
+        else if (entry.capability / 10 == capability / 10)
             return SUCCESS;
     }
-    return NO_BINARY;
+    return otherwise;
 }
 
 static uint32_t lanes_of(const char *architecture)

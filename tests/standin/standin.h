@@ -18,6 +18,7 @@ enum status {
     INVALID_DEVICE,
     INVALID_IMAGE,
     NO_BINARY,
+    PTX_TOO_NEW,
     NOT_FOUND,
     INVALID_CONTEXT,
     NOT_READY,

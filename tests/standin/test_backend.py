@@ -93,6 +93,14 @@ class Choice(StandinTest):
         self.assertEqual(self.run_job("job.backend=auto").provenance["backend"], "cpu")
         self.assertIn(cause, self.stderr)
 
+    def test_a_driver_that_cannot_compile_for_a_later_device(self):
+        if BACKEND != "cuda":
+            self.skipTest("AMD's images hold only machine code")
+        self.steer(devices="sm_990")
+        self.assertEqual(self.devices_at_work(), [0])
+        self.steer(refuse_ptx=1)
+        self.assert_fails(1, "; add it to --with-cuda-architectures, or update the driver")
+
     def test_a_plugin_with_a_missing_or_damaged_image(self):
         shutil.copytree(PROBES / "plugins", self.folder / "plugins")
         image, here = self.folder / "plugins/probe" / IMAGE, "job.plugin_path=plugins"

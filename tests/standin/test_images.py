@@ -164,4 +164,12 @@ class RealLibrary(JobTest):
     def test_a_missing_symbol_is_named(self):
         name = {"cuda": "libcuda.so.1", "hip": "libamdhip64.so.7"}[BACKEND]
         (self.folder / name).symlink_to(BUILD / "lib/hetreco/ecal.so")
-        self.assertRegex(self.listing(self.folder), f"too old: {name} has no (cu|hip)Init")
+        self.assertRegex(self.listing(self.folder), f"too old: {name} has no (cuDriverGet|hipInit)")
+
+    def test_an_old_driver_that_lacks_a_symbol_is_named_by_its_version(self):
+        if BACKEND != "cuda":
+            self.skipTest("one build serves every version of HIP")
+        text = "int cuDriverGetVersion(int *version) { *version = 11020; return 0; }"
+        library = self.folder / "libcuda.so.1"
+        call("cc", "-shared", "-fPIC", "-o", library, self.write("old.c", text))
+        self.assertIn("too old: it is for CUDA 11.2, and hetreco was", self.listing(self.folder))
