@@ -26,6 +26,10 @@ void hdf5_lock(void)
         return;
     /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
     H5dont_atexit();
+#ifdef H5_HAVE__FLOAT16
+    /* The fast conversions of f16 make an integer of an infinity, unnoticed. */
+    H5Tunregister(H5T_PERS_HARD, NULL, H5T_NATIVE_FLOAT16, H5I_INVALID_HID, NULL);
+#endif
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     is_prepared = true;
 }

@@ -72,6 +72,9 @@ class Reader(JobTest):
             (">f8", 0.5),
             (">f8", -1),
             ("f2", np.inf),
+            ("f2", -np.inf),
+            ("f2", np.nan),
+            ("f2", 0.5),
         ]:
             with self.subTest(dtype=dtype, value=value):
                 self.replace("products/numbers/value", np.array([1, value, 3], dtype))
