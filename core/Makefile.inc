@@ -85,6 +85,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/job/config.h \
     core/job/file_list.c \
     core/job/files_read.c \
+    core/job/format.c \
     core/job/graph.c \
     core/job/ini.c \
     core/job/interval.c \

@@ -73,3 +73,20 @@ char *hr_read_file(hr_batch *batch, const char *path, size_t *size)
     free(data);
     return copy;
 }
+
+void hr_give_up_file(hr_batch *batch, const char *path, const char *format, ...)
+{
+    char cause[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    const struct node *node = batch->call.node;
+    hr_setup setup = node->setup;
+    /* In `run`, the file's events have been promised already. */
+    const bool is_in_next = node->section->kind == SECTION_SOURCE && !batch->call.self;
+    if (is_in_next && hr_may_skip_files(&setup))
+        hr_skip_file(&setup, path, cause);
+    else
+        hr_fail(batch, "%s: %s", path, cause);
+}

@@ -1,8 +1,9 @@
-/* Reads one job file through inih.
+/* Reads one job file through inih, whose shared library cannot be configured portably.
  *
- * inih cuts lines at 200 bytes, gives its handler no line number, and reports neither empty
- * sections nor any bad line but the first. So we feed it line by line, hold each value back, and
- * follow each section header with a key of our own. */
+ * Given whole lines, it would misread some in silence: it splits those over 198 bytes, such as a
+ * list of files; cuts a quoted value at " ;"; and joins an indented key to the value before it.
+ * Nor does it report line numbers, empty sections, or any bad line but the first. So we feed it
+ * line by line, hold each value back, and follow each section header with a key of our own. */
 #include "base/file.h"
 #include "base/path.h"
 #include "base/suggest.h"

@@ -117,6 +117,7 @@ struct plan {
 
     struct problem *problems; /* by code */
     uint32_t problem_count;
+    bool has_all_problems; /* once the sources are open */
     atomic_bool has_explained_rows;
 
     hr_fact *facts;

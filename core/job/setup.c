@@ -1,4 +1,4 @@
-/* What a module may ask through its hr_setup. */
+/* What a module may ask of its hr_setup through module.h and io.h. */
 #include "job/plan.h"
 
 #include <math.h>
@@ -15,6 +15,15 @@ static struct binding *declared_field(hr_setup *setup, const char *name)
     return binding;
 }
 
+/* Once the graph is built, buffers and bindings depend on what these calls change. */
+static struct binding *field_to_change(hr_setup *setup, const char *name, const char *function)
+{
+    if (!plan_has_graph(setup->plan))
+        return declared_field(setup, name);
+    hr_refuse(setup, NULL, "%s calls %s, which is for `setup`", setup->node->type, function);
+    return NULL;
+}
+
 bool hr_is_given(hr_setup *setup, const char *key)
 {
     const struct binding *binding = declared_field(setup, key);
@@ -23,7 +32,7 @@ bool hr_is_given(hr_setup *setup, const char *key)
 
 void hr_default(hr_setup *setup, const char *key, const char *value)
 {
-    struct binding *binding = declared_field(setup, key);
+    struct binding *binding = field_to_change(setup, key, __func__);
     if (!binding)
         return;
     if (!field_is_param(&binding->field) || !value) {
@@ -38,21 +47,21 @@ void hr_default(hr_setup *setup, const char *key, const char *value)
 
 void hr_disable(hr_setup *setup, const char *field)
 {
-    struct binding *binding = declared_field(setup, field);
+    struct binding *binding = field_to_change(setup, field, __func__);
     if (binding)
         binding->is_disabled = true;
 }
 
 void hr_share(hr_setup *setup, const char *field, const char *columns)
 {
-    struct binding *binding = declared_field(setup, field);
+    struct binding *binding = field_to_change(setup, field, __func__);
     if (binding)
         binding->field.shares = columns;
 }
 
 void hr_pick_column(hr_setup *setup, const char *field, const char *key)
 {
-    struct binding *binding = declared_field(setup, field);
+    struct binding *binding = field_to_change(setup, field, __func__);
     const struct binding *picker = declared_field(setup, key);
     if (!binding || !picker)
         return;
@@ -65,7 +74,7 @@ void hr_pick_column(hr_setup *setup, const char *field, const char *key)
 
 void hr_add_axis(hr_setup *setup, const char *field, const char *name, hr_axis axis)
 {
-    struct binding *binding = declared_field(setup, field);
+    struct binding *binding = field_to_change(setup, field, __func__);
     if (!binding)
         return;
     hr_kept_sums *sums = &binding->sums;
@@ -129,46 +138,4 @@ char *hr_setup_file(hr_setup *setup, const char *key, size_t *size)
         hr_refuse(setup, key, "%s: %s", path, cause);
     free(data);
     return kept;
-}
-
-const hr_product_type *hr_find_type(hr_setup *setup, const char *name)
-{
-    const hr_owned_type *owned = registry_find(&setup->plan->loader, name);
-    if (owned)
-        return owned->type;
-    for (const struct node *node = setup->plan->nodes; node; node = node->next) {
-        for (size_t i = 0; i < node->binding_count; i++) {
-            const hr_product_type *type = node->bindings[i].field.type;
-            if (type && strcmp(type->name, name) == 0)
-                return type;
-        }
-    }
-    return NULL;
-}
-
-hr_label *hr_offer_product(hr_setup *setup, const char *name, const hr_product_type *type)
-{
-    return label_add(setup->node, name, type, setup->node->section->origin);
-}
-
-hr_need hr_need_of(const hr_label *label)
-{
-    if (label->index == NOT_NEEDED)
-        return HR_UNUSED;
-    return label->is_kept || label->is_read_whole ? HR_KEPT : HR_READ_BY_MODULES;
-}
-
-uint32_t hr_inherit_problem(hr_setup *setup, const char *name)
-{
-    struct plan *plan = setup->plan;
-    const char *full_name = region_format(&plan->region, "%s.%s", setup->node->name, name);
-    for (uint32_t code = 0; full_name && code < plan->problem_count; code++)
-        if (plan->problems[code].name && strcmp(plan->problems[code].name, full_name) == 0)
-            return code;
-    return plan_add_problem(plan, setup->node, name, "recorded in the input", false);
-}
-
-const hr_contents *hr_output_contents(hr_setup *setup)
-{
-    return &setup->node->contents;
 }

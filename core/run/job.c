@@ -97,8 +97,8 @@ static bool start(hr_job *job, const hr_job_options *options)
     if (!devices_open(&job->devices, plan))
         return false;
     choose_sizes(job);
-    /* Sources may add problems, so they open before any batch makes its tables. */
     job_open_steps(job, SECTION_SOURCE);
+    plan->has_all_problems = true;
     job_open_steps(job, SECTION_MODULE);
     conditions_load_timeless(job);
     return plan->log.status == HR_OK && create_crews(job) && summary_create(job);

@@ -95,6 +95,8 @@ class Misuse(ShardTest):
             ("event", 1, "records problem 0 in event 2, but there are 1 and 2"),
             ("table", 1, "asks for table 0, but has 0"),
             ("file_read", 1, "calls hr_read_file, which is for conditions"),
+            ("late_change", 2, "calls hr_share, which is for `setup`"),
+            ("late_offer", 2, "calls hr_offer_product, which is for a source's `setup`"),
         ):
             with self.subTest(mistake):
                 settings = [f"careless.mistake={mistake}", "job.batch_events=2"]
@@ -105,3 +107,4 @@ class Misuse(ShardTest):
         self.run_as_is("peek.table=1", "peek.column=1")
         self.assert_fails(1, "asks for table 2, but has 2", settings=["peek.table=2"])
         self.assert_fails(1, "column 1 of probe.numbers, which has 1", settings=["peek.column=1"])
+        self.assert_fails(2, "calls hr_inherit_problem, which", settings=["peek.problem=late"])

@@ -182,7 +182,7 @@ class RawFile(JobTest):
             (struct.pack("<III", 1, 1200, 2**32 - 8), "not pixel raw data"),
         ]:
             self.write("a.raw", good + tail)
-            self.assert_fails(1, "a.raw: event 2:", phrase)
+            self.assert_fails(1, "a.raw: from event 2 on:", phrase)
 
 
 class Calibrate(JobTest):

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 struct letter {
-    const char *heading, *file, *staged_key;
+    const char *heading, *file, *staged_key, *problem;
     double number;
     uint64_t size;
     uint32_t table, column;
@@ -41,7 +41,18 @@ const hr_module probe_letter_module = {
     .open = open_letter,
 };
 
-static const hr_field peek_fields[] = {HR_PARAM(table, "0"), HR_PARAM(column, "0")};
+static const hr_field peek_fields[] = {
+    HR_PARAM(table, "0"),
+    HR_PARAM(column, "0"),
+    HR_PARAM(problem, ""),
+};
+
+static void open_peek(hr_setup *setup, void *self)
+{
+    const struct letter *m = self;
+    if (m->problem)
+        hr_inherit_problem(setup, m->problem);
+}
 
 static void run_peek(hr_batch *batch, void *self)
 {
@@ -54,6 +65,7 @@ const hr_module probe_peek_module = {
     .kind = HR_KIND_OUTPUT,
     .name = "peek",
     .fields = HR_FIELDS(peek_fields),
+    .open = open_peek,
     .run = run_peek,
 };
 
@@ -67,7 +79,9 @@ struct careless {
         CODE,
         EVENT,
         TABLE,
-        FILE_READ
+        FILE_READ,
+        LATE_CHANGE,
+        LATE_OFFER
     } mistake;
     struct {
         hr_problem_rows_out rows;
@@ -80,10 +94,9 @@ struct careless {
 #define HR_SELF struct careless
 static const hr_field careless_fields[] = {
     HR_GENERATOR_FIELDS,
-    HR_PARAM(
-        mistake, "none",
-        .choices =
-            "none, default_of_port, first_offset, falling_offset, code, event, table, file_read"),
+    HR_PARAM(mistake, "none",
+             .choices = "none, default_of_port, first_offset, falling_offset, code, event, table, "
+                        "file_read, late_change, late_offer"),
     HR_OUTPUT(rows, hr_problem_rows, "declared"),
 };
 
@@ -99,6 +112,10 @@ static void open_careless(hr_setup *setup, void *self)
 {
     struct careless *m = self;
     m->code = hr_inherit_problem(setup, "old");
+    if (m->mistake == LATE_CHANGE)
+        hr_share(setup, "out.rows", "code");
+    if (m->mistake == LATE_OFFER)
+        hr_offer_product(setup, "late", &hr_problem_rows_type);
 }
 
 /* For a batch of one event, and then one of two. */

@@ -20,23 +20,13 @@ void link_close(struct link *link)
     link->stream = NULL;
 }
 
-void link_give_up(hr_batch *batch, const struct link *link, const char *path, const char *cause)
-{
-    if (hr_may_skip_files(link->setup))
-        hr_skip_file(link->setup, path, cause);
-    else
-        hr_fail(batch, "%s: %s", path, cause);
-}
-
 static void give_up_file(hr_batch *batch, struct link *link, const char *cause)
 {
     const char *path = link->next_file[-1].path;
-    char text[256];
     if (link->stream)
-        snprintf(text, sizeof text, "from byte %" PRIu64 " on: %s", link->offset, cause);
+        hr_give_up_file(batch, path, "from byte %" PRIu64 " on: %s", link->offset, cause);
     else
-        snprintf(text, sizeof text, "%s", cause);
-    link_give_up(batch, link, path, text);
+        hr_give_up_file(batch, path, "%s", cause);
     link_close(link);
 }
 

@@ -17,7 +17,6 @@ struct record {
 };
 
 struct link {
-    hr_setup *setup;
     uint32_t number;
     const struct run_file *next_file, *end_of_files;
     FILE *stream;
@@ -32,9 +31,6 @@ void link_start(hr_batch *batch, struct link *link, const struct run_file *files
 
 /* A damaged file fails the batch, unless the job says to skip its rest. */
 void link_advance(hr_batch *batch, struct link *link);
-
-/* Fails the batch; or records the file as skipped, if the job says to go on. */
-void link_give_up(hr_batch *batch, const struct link *link, const char *path, const char *cause);
 
 void link_close(struct link *link);
 

@@ -15,7 +15,6 @@ struct matching *matching_create(hr_setup *setup, struct run_files files)
     matching->files = files;
     matching->link_count = link_count;
     for (size_t i = 0; i < link_count; i++) {
-        matching->links[i].setup = setup;
         for (int place = 0; place < LINK_WINDOW; place++)
             matching->links[i].window[place].words = *room++;
     }
@@ -153,7 +152,7 @@ static void finish_run(hr_batch *batch, struct matching *matching, const struct 
     if (matching->run_had_event)
         hr_warn(batch, "%s: %s", path, cause);
     else
-        link_give_up(batch, ended, path, cause);
+        hr_give_up_file(batch, path, "%s", cause);
 }
 
 uint64_t matching_advance(hr_batch *batch, struct matching *matching)

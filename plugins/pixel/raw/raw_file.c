@@ -26,7 +26,6 @@ struct fragment_header {
 };
 
 struct reading {
-    hr_setup *setup;
     FILE *stream;
     size_t next_file;
     uint64_t event_in_file;
@@ -61,7 +60,6 @@ static void open_source(hr_setup *setup, void *self)
     m->reading = hr_setup_memory(setup, 1, sizeof *m->reading);
     if (!m->reading)
         return;
-    m->reading->setup = setup;
     m->reading->next_file = m->files.begin;
     for (size_t i = m->files.begin; i < m->files.end; i++) {
         struct stat status;
@@ -84,18 +82,11 @@ static bool refuse(hr_batch *batch, const struct raw_file *m, const char *cause)
 {
     struct reading *reading = m->reading;
     const char *path = m->files.paths[reading->next_file - 1];
-    const bool may_skip = hr_may_skip_files(reading->setup);
-    char text[256];
     if (reading->event_in_file == 0)
-        snprintf(text, sizeof text, "%s", cause);
+        hr_give_up_file(batch, path, "%s", cause);
     else
-        snprintf(text, sizeof text,
-                 may_skip ? "from event %" PRIu64 " on: %s" : "event %" PRIu64 ": %s",
-                 reading->event_in_file, cause);
-    if (may_skip)
-        hr_skip_file(reading->setup, path, text);
-    else
-        hr_fail(batch, "%s: %s", path, text);
+        hr_give_up_file(batch, path, "from event %" PRIu64 " on: %s", reading->event_in_file,
+                        cause);
     close_stream(reading);
     return false;
 }

@@ -1,6 +1,9 @@
-/* A plugin for version 1 of the ABI, with a module of each kind. */
+/* A plugin for version 1 of the ABI, with a module of each kind. With tests/program.c, it calls
+ * every function. */
+#include "modules.h"
 #include "pick.kernel.h"
 
+#include <hetreco/array.h>
 #include <hetreco/format.h>
 #include <hetreco/generator.h>
 
@@ -47,6 +50,7 @@ static const hr_module steps = {
 
 struct scale {
     double factor;
+    const char *file;
     struct {
         veteran_scale_out scale;
     } out;
@@ -56,14 +60,20 @@ struct scale {
 #define HR_SELF struct scale
 static const hr_field scale_fields[] = {
     HR_PARAM(factor, NULL, .range = "0..10"),
+    HR_PATH(file, "", .help = "replaces the factor"),
     HR_OUTPUT(scale, veteran_scale, ""),
 };
 
 static void run_scale(hr_batch *batch, void *self)
 {
     struct scale *m = self;
-    if (hr_add_rows(batch, &m->out.scale.rows, 0, 1))
-        m->out.scale.factor[0] = (float)m->factor;
+    if (!hr_add_rows(batch, &m->out.scale.rows, 0, 1))
+        return;
+    m->out.scale.factor[0] = (float)m->factor;
+    hr_array factor = {
+        .name = "factor", .rows = 1, .width = 1, .element = HR_F32, .values = m->out.scale.factor};
+    if (m->file)
+        hr_read_arrays(batch, "veteran", m->file, "/", &factor, 1);
 }
 
 static const hr_module scale = {
@@ -134,6 +144,11 @@ static void run_listing(hr_batch *batch, void *self)
 {
     const struct listing *m = self;
     const hr_events events = hr_batch_events(batch);
+    size_t count;
+    const hr_skipped_problem *skipped = hr_skipped_problems(batch, &count);
+    for (size_t i = 0; i < count; i++)
+        fprintf(m->stream, "%" PRIu64 " skipped: %s\n", skipped[i].id.event,
+                m->contents->problem_names[skipped[i].code]);
     for (size_t t = 0; t < m->contents->table_count; t++) {
         const hr_table *table = m->contents->tables[t];
         const hr_rows rows = hr_table_rows(batch, t);
@@ -150,11 +165,18 @@ static void run_listing(hr_batch *batch, void *self)
 static void finish_listing(hr_setup *setup, void *self, bool complete)
 {
     const struct listing *m = self;
-    const hr_kept_sums *sums = m->contents->sums[0];
-    fprintf(m->stream, "%s by %s:", sums->label, sums->axis_names[0]);
-    for (size_t i = 0; i < sums->count; i++)
-        fprintf(m->stream, " %" PRId64, sums->values[i]);
-    fprintf(m->stream, "\n%s, complete = %d\n", m->contents->problem_names[0], complete);
+    for (size_t s = 0; s < m->contents->sums_count; s++) {
+        const hr_kept_sums *sums = m->contents->sums[s];
+        fprintf(m->stream, "%s by %s:", sums->label, sums->axis_names[0]);
+        for (size_t i = 0; i < sums->count; i++)
+            fprintf(m->stream, " %" PRId64, sums->values[i]);
+        fputc('\n', m->stream);
+    }
+    for (size_t c = 0; c < m->contents->conditions_count; c++) {
+        const hr_kept_conditions *kept = m->contents->conditions[c];
+        fprintf(m->stream, "%s: %g\n", kept->type->name, *(const float *)kept->columns[0]);
+    }
+    fprintf(m->stream, "%s, complete = %d\n", m->contents->problem_names[0], complete);
     if (fflush(m->stream) != 0)
         hr_setup_fail(setup, "cannot write %s", m->file);
 }
@@ -177,7 +199,7 @@ static const hr_module listing = {
     .destroy = destroy_listing,
 };
 
-static const hr_module *const modules[] = {&steps, &scale, &pick, &listing};
+static const hr_module *const modules[] = {&steps, &archive, &scale, &pick, &rank, &listing};
 static const hr_owned_type types[] = {{.type = &veteran_scale_type}, {.type = &veteran_picks_type}};
 
 const hr_plugin hetreco_plugin = {
@@ -187,4 +209,5 @@ const hr_plugin hetreco_plugin = {
     .version = "1",
     .types = HR_OWNED_TYPES(types),
     .modules = HR_MODULES(modules),
+    .read_arrays = read_arrays,
 };

@@ -52,9 +52,14 @@ HR_API void *hr_setup_memory(hr_setup *setup, size_t count, size_t item_size);
  * NULL, and the job fails. The file's checksum joins the provenance. */
 HR_API char *hr_setup_file(hr_setup *setup, const char *key, size_t *size);
 
-/* For a source that cannot read a file, or the rest of one: whether the job says to go on. If so,
- * report the file with hr_skip_file, which `next` may call too, with the `setup` that `open` got.
- */
+/* In a source's `next`, if it cannot read a file or the rest of one: fails the job with
+ * "PATH: cause", unless the job says to skip such files. Then it records that; go on if not
+ * hr_failed. */
+HR_API void hr_give_up_file(hr_batch *batch, const char *path, const char *format, ...)
+    HR_PRINTF(3, 4);
+
+/* The same in two steps, for `open`: whether the job says to go on; and if so, the record. `next`
+ * may call them too, with the `setup` that `open` got. */
 HR_API bool hr_may_skip_files(hr_setup *setup);
 HR_API void hr_skip_file(hr_setup *setup, const char *path, const char *cause);
 
