@@ -11,7 +11,7 @@ static const char *kind_of_value(struct region *region, const hr_field *field)
     static const char *const words[] = {
         [HR_FIELD_BOOL] = "true or false", [HR_FIELD_I32] = "integer", [HR_FIELD_U32] = "integer",
         [HR_FIELD_U64] = "integer",        [HR_FIELD_F32] = "number",  [HR_FIELD_F64] = "number",
-        [HR_FIELD_TEXT] = "text",          [HR_FIELD_PATH] = "file",   [HR_FIELD_FILES] = "files",
+        [HR_FIELD_TEXT] = "text",          [HR_FIELD_PATH] = "path",   [HR_FIELD_FILES] = "files",
     };
     const size_t capacity = param_capacity(field);
     if (field->choices)

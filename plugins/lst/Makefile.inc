@@ -1,5 +1,6 @@
 pluginexec_PROGRAMS += lib/hetreco/lst.so
 lib_hetreco_lst_so_SOURCES = \
+    plugins/common/directory.h \
     plugins/common/row_checks.h \
     plugins/common/text_output.h \
     plugins/lst/building/circle.kernel.h \

@@ -34,7 +34,7 @@ class Catalogue(JobTest):
     def test_describe_has_defaults_ranges_units_ports_problems_and_columns(self):
         for name, wanted in {
             "ecal.weights": ["gain_factors", "10, 1", "2 numbers, from 0 to 1e9"],
-            "hdf5.writer": ["file", "required", "file"],
+            "hdf5.writer": ["file", "required", "path"],
             "hgcal.calibrate": ["in.digis", "hgcal_digis", "hgcal.digis"],
             "probe.repeat": ["rejected", "is bad", "has the rejected value"],
             "hgcal.rechits": ["energy", "float", "GeV"],

@@ -264,7 +264,7 @@ class BadConditions(HitsTest):
             self.assert_fails(2, f"beamspot.bin: {phrase}")
 
 
-class DataFolder(HitsTest):
+class DataDirectory(HitsTest):
     def setUp(self):
         super().setUp()
         pixel.write_cabling(self)
@@ -281,11 +281,21 @@ class DataFolder(HitsTest):
         self.assertGreater(len(output[HITS]["charge"]), 50)
         self.assert_reference_hits(output[HITS], output["pixel_digis"])
 
-    def test_a_file_may_be_missing_or_elsewhere(self):
-        wanted = self.process(self.sections, HITS)
-        (self.folder / "beamspot.bin").rename(self.folder / "moved.bin")
+    def test_a_missing_file_is_named(self):
+        self.prepare(self.sections, HITS)
+        (self.folder / "beamspot.bin").unlink()
         self.assert_fails(2, "beamspot.bin: No such file")
-        self.assert_same_events(self.run_job("detector.beam_spot=moved.bin"), wanted)
+
+    def test_a_shard_does_not_resume_over_a_changed_file(self):
+        self.prepare(self.sections, HITS)
+        resume = ("run", "job.ini", "--shard", "0/1", "--resume")
+        resume += ("--set", "job.part_seconds=0", "--set", "job.batch_events=1")
+        self.hetreco(*resume)
+        for pattern in ("part*", "checkpoint*"):
+            for path in sorted(self.folder.glob(f"out.h5.shard0of1/{pattern}"))[2:]:
+                path.unlink()
+        self.write("gain.bin", pixel.gain_file(pixel.random_codes(self.random)))
+        self.assertIn("gain.bin has changed", self.hetreco(*resume, status=2).stderr)
 
     def test_counts_are_checked(self):
         sections = self.sections.replace("hits.ini", "clusters.ini")

@@ -1,5 +1,6 @@
 /* lst.geometry: the outer tracker, from the files that CMSSW's LST reads. Each is a series of
  * little-endian records of 32-bit words, in any order and with no header. */
+#include "../../common/directory.h"
 #include "../modules.h"
 #include "tracker.h"
 
@@ -41,20 +42,11 @@ struct loading {
     size_t sensor_count;
 };
 
-static const char *path_of(const struct loading *l, const char *name)
-{
-    const size_t size = strlen(l->directory) + strlen(name) + 2;
-    char *path = hr_scratch(l->batch, size, 1);
-    if (path)
-        snprintf(path, size, "%s/%s", l->directory, name);
-    return path;
-}
-
 static bool read_records(const struct loading *l, struct file *file, const char *name,
                          size_t words_each)
 {
     size_t bytes = 0;
-    file->path = path_of(l, name);
+    file->path = path_in(l->batch, l->directory, name);
     file->words = file->path ? (const void *)hr_read_file(l->batch, file->path, &bytes) : NULL;
     file->count = bytes / sizeof *file->words;
     if (file->words && (bytes == 0 || bytes % (words_each * sizeof *file->words) != 0))
@@ -218,7 +210,7 @@ static bool read_pixel_map(const struct loading *l, size_t kind)
 
 static bool has_pixel_maps(const struct loading *l)
 {
-    const char *folder = path_of(l, "pixelmap");
+    const char *folder = path_in(l->batch, l->directory, "pixelmap");
     if (folder && access(folder, F_OK) != 0)
         hr_fail(l->batch, "%s is missing; if pixelmap.tar.xz lies beside it, unpack that there",
                 folder);

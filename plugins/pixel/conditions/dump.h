@@ -27,7 +27,7 @@ static inline float dump_f32(const struct dump *dump, size_t offset)
 static inline bool dump_load(struct dump *dump, hr_batch *batch, const char *path)
 {
     dump->path = path;
-    dump->bytes = hr_read_file(batch, path, &dump->size);
+    dump->bytes = path ? hr_read_file(batch, path, &dump->size) : NULL;
     return dump->bytes;
 }
 
