@@ -18,7 +18,8 @@ lib_hetreco_ecal_so_SOURCES = \
     plugins/ecal/rechits.kernel.h \
     plugins/ecal/synthetic.h \
     plugins/ecal/weights.c \
-    plugins/ecal/weights.kernel.h
+    plugins/ecal/weights.kernel.h \
+    plugins/ecal/weights_cpu.kernel.h
 plugininclude_HEADERS += plugins/ecal/ecal.h
 
 KERNEL_FOLDERS += ecal

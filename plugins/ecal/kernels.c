@@ -1,4 +1,4 @@
 /* The kernel image of the ecal plugin. */
 #include "multifit.kernel.h"
 #include "rechits.kernel.h"
-#include "weights.kernel.h"
+#include "weights_cpu.kernel.h"

@@ -1,6 +1,6 @@
 /* ecal.weights: amplitude and jitter as weighted sums of a channel's samples. */
 #include "modules.h"
-#include "weights.kernel.h"
+#include "weights_cpu.kernel.h"
 
 #define AMPLITUDE_WEIGHTS                                                                   \
     "-0.121016, -0.119899, -0.120923, -0.0848959, 0.261041, 0.509881, 0.373591, 0.134899, " \
@@ -27,17 +27,27 @@ static void setup(hr_setup *setup, void *self)
 {
     struct weights *m = self;
     (void)setup;
-    for (int sample = 0; sample < ECAL_SAMPLES; sample++)
+    for (int sample = 0; sample < ECAL_SAMPLES; sample++) {
+        /* Each partial sum is a multiple of the last bit of the smallest term. */
+        const double least_term = m->weights[sample] * m->gain_factors[0];
+        m->may_underflow |= least_term != 0 && least_term > -0x1p-70 && least_term < 0x1p-70;
         m->rounded_weights[sample] = (float)m->weights[sample];
+    }
 }
 
 static void run(hr_batch *batch, void *self)
 {
     const struct weights *m = self;
-    if (m->accumulate == ACCUMULATE_F32)
-        weights_sum_f32(batch, m->in.digis.rows.count, m);
+    weights_sum(batch, m->in.digis.rows.count, m);
+}
+
+static void run_cpu(hr_batch *batch, void *self)
+{
+    const struct weights *m = self;
+    if (m->may_underflow)
+        run(batch, self);
     else
-        weights_sum_f64(batch, m->in.digis.rows.count, m);
+        weights_sum_cpu(batch, m->in.digis.rows.count, m);
 }
 
 const hr_module ecal_weights_module = {
@@ -47,4 +57,5 @@ const hr_module ecal_weights_module = {
     .fields = HR_FIELDS(fields),
     .setup = setup,
     .run = run,
+    .run_cpu = run_cpu,
 };

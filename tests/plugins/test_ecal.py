@@ -1,6 +1,7 @@
 import numpy as np
 from support import DATA, JobTest, ecal, module
 from support.events import product, read_events
+from support.versions import VersionsTest
 
 F32 = {"accumulate": "f32", "gain_flag": "any_sample"}
 PULSE = [16, 16, 10, 9, 21, 28, 25, 19, 18, 13, 12, 17, 16, 15, 13, 10]
@@ -33,7 +34,8 @@ class Weights(JobTest):
         frames[::2] %= 3
         frames[:100] |= self.random.integers(0, 2, (100, 16)) << 12
         beside_powers_of_two = [1, 2.0**-40, 1 - 2.0**-40, -(2.0**-52), *[2.0**-25] * 12]
-        for weights in (2.0 ** self.random.integers(-26, 0, 16), beside_powers_of_two):
+        tiny = self.random.uniform(-1e-43, 1e-43, 16)
+        for weights in (2.0 ** self.random.integers(-26, 0, 16), beside_powers_of_two, tiny):
             wanted = np.zeros(len(frames), "f4")
             for samples, weight in zip(frames.T, weights, strict=True):
                 wanted = (wanted + samples % 4096 * (1 + 2 * (samples >> 12)) * weight).astype("f4")
@@ -61,6 +63,18 @@ class Weights(JobTest):
         digis = {"ecal_digis": product("ecal.digis", events)}
         output = self.process(module("ecal.weights"), "ecal_uncalib", digis, "job.batch_events=1")
         self.assertEqual(output["ecal_uncalib"].lists("id"), [[], [1, 2, 3], []])
+
+
+class Versions(VersionsTest):
+    def test_agree_where_few_samples_have_other_bits_than_their_count(self):
+        frames = self.random.integers(0, 4096, (1500, 16))
+        frames[::3] %= 2
+        for bit in range(12, 16):
+            frames[self.random.integers(0, 1500, 4), self.random.integers(0, 16, 4)] |= 1 << bit
+        events = [{"samples": part} for part in np.split(frames, [31, 63, 96, 1000])]
+        sections = module("ecal.weights", "f32", out_hits="f32", gain_factors="9.87654, 1", **F32)
+        sections += module("ecal.weights", "f64", out_hits="f64", gain_factors="0.123456, 1")
+        self.compare(sections, "f*", {"ecal_digis": product("ecal.digis", events)}, timed=False)
 
 
 class Generator(JobTest):
