@@ -16,13 +16,18 @@ IMAGE_FILES = $(CPU_IMAGES) $(and $(CUDA_ARCHITECTURES),$(NVCC),cuda.fatbin) \
 WITHOUT_GCC_PASSES = -fno-thread-jumps -fno-split-paths -fno-tree-sink -fno-tree-pre
 KEEP_SELECTS := $(call if_cc_takes,$(WITHOUT_GCC_PASSES),$(WITHOUT_GCC_PASSES))
 
+# Without these, gcc for x86 leaves each long chain of operations in one piece, and the processor
+# cannot see far enough ahead to overlap them.
+SCHEDULING = -fschedule-insns -fsched-pressure
+INTERLEAVE := $(call if_cc_takes,$(SCHEDULING),$(SCHEDULING))
+
 IMAGE_FLAGS = -DHR_IMAGE $(IMAGE_CPPFLAGS) -MD -MP -MT $@ -MF $@.d -o $@ $<
 
 # Ours follow CFLAGS, whose -O2 would leave the loops scalar.
 IMAGE_OPTIMISATION = -O3
 CPU_IMAGE = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) $(CFLAGS) $(EXACT_ARITHMETIC) \
-    $(IMAGE_OPTIMISATION) -fno-trapping-math $(KEEP_SELECTS) -shared $(NO_UNDEFINED) $(LDFLAGS) \
-    $(IMAGE_FLAGS)
+    $(IMAGE_OPTIMISATION) -fno-trapping-math $(KEEP_SELECTS) $(INTERLEAVE) -shared \
+    $(NO_UNDEFINED) $(LDFLAGS) $(IMAGE_FLAGS)
 
 CUDA_COMPILE = $(NVCC) -x cu $(NVCCFLAGS) $(CUDA_EXACT_ARITHMETIC)
 # One pass of the front end, for the oldest, serves all. Its PTX serves GPUs yet to come.

@@ -74,7 +74,7 @@ HR_FUNCTION floats by_channel(floats values)
 #endif
 
 /* A term must wait for the one before, so a block has two vectors of channels, which take turns. */
-enum { TURNS = 2, BLOCK = TURNS * WIDTH, HALF_FRAME = ECAL_SAMPLES / 2, AHEAD = 256 };
+enum { TURNS = 2, BLOCK = TURNS * WIDTH, HALF_FRAME = ECAL_SAMPLES / 2, AHEAD = 64 };
 
 struct sums {
     floats amplitude, jitter;

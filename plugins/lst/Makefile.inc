@@ -31,8 +31,10 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/cleaning/candidates.kernel.h \
     plugins/lst/cleaning/cross_clean.c \
     plugins/lst/cleaning/cross_clean.kernel.h \
+    plugins/lst/cleaning/dedup.c \
     plugins/lst/cleaning/dedup.h \
     plugins/lst/cleaning/dedup.kernel.h \
+    plugins/lst/cleaning/dedup_cpu.kernel.h \
     plugins/lst/cleaning/dedup_pls.c \
     plugins/lst/cleaning/dedup_pls.kernel.h \
     plugins/lst/cleaning/dedup_seeded.c \
@@ -42,6 +44,9 @@ lib_hetreco_lst_so_SOURCES = \
     plugins/lst/cleaning/index.c \
     plugins/lst/cleaning/index.h \
     plugins/lst/cleaning/index.kernel.h \
+    plugins/lst/cleaning/sieve.kernel.h \
+    plugins/lst/cleaning/sieve_hits.kernel.h \
+    plugins/lst/cleaning/sieve_places.kernel.h \
     plugins/lst/conditions/geometry.c \
     plugins/lst/conditions/maps.h \
     plugins/lst/conditions/tracker.c \

@@ -90,6 +90,9 @@ class Dedup(JobTest):
         keys = {step: {k: changes.get(k, v) for k, v in d.items()} for step, d in DEFAULTS.items()}
         settings = [f"{step}.{k}={changes[k]}" for step in keys for k in keys[step] if k in changes]
         output = self.process(lst.MODULES, lst.KEEP, products, *settings)
+        # One odd event takes its whole batch from the sieve to the portable kernels.
+        for version in ("job.batch_events=1", "job.batch_events=2", "cpu.kernels=portable"):
+            self.assert_same_events(self.run_job(*settings, version), output)
         for label, rules in CHAINS.items():
             for index, rows in enumerate(products[label].events()):
                 flags = rows["is_dup"]
@@ -159,6 +162,13 @@ class Dedup(JobTest):
         output = self.process(sections, "lst_pls_pass2", seeds, "job.batch_events=3")
         self.assertEqual(output["lst_pls_pass2"].counts(), [10, 0, 10])
         self.assertEqual(output.problems, [{}, {"first.too_crowded": 1}, {}])
+
+    def test_an_event_with_fewer_pairs_of_rows_than_the_limit_is_never_flagged(self):
+        seeds = {"lst_pls": product("lst.pls", [{"hits": [[1, 2, 3, 4]] * n} for n in (5, 6)])}
+        self.prepare(module("lst.dedup_pls_pass1", "first", reject_above_pairs=10), "*1", seeds)
+        for kernels in ("tuned", "portable"):
+            output = self.run_job(f"cpu.kernels={kernels}", "job.batch_events=1")
+            self.assertEqual(output.problems, [{}, {"first.too_crowded": 1}])
 
     def test_unsorted_quintuplets_are_refused_at_the_door(self):
         events = [{"module": [1, 2]}, {"module": [2, 1]}, {"module": [0]}]

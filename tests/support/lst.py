@@ -37,7 +37,7 @@ def random_pieces(random, rows, slots, has_repeats, is_odd):
         "hits": hits,
         "eta": random.uniform(-0.3, 0.3, families)[family] + spread * random.normal(size=rows),
         "phi": (phi + np.pi) % (2 * np.pi) - np.pi,
-        "score": random.integers(0, 6, rows).astype(float),
+        "score": random.choice([-2.0, -1.0, -0.0, 0.0, 1.0, 2.0], rows),
         "module": np.sort(random.choice(3, rows, p=[0.1, 0.8, 0.1])),
         "first_layer": random.choice([1, 2, 7], rows),
         "part_of_pt5": random.random(rows) < 0.3,

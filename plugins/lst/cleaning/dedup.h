@@ -2,7 +2,7 @@
 #ifndef PLUGINS_LST_DEDUP_H
 #define PLUGINS_LST_DEDUP_H
 
-#include "dedup.kernel.h"
+#include "dedup_cpu.kernel.h"
 #include "index.h"
 
 #define MAX_DETA_FIELD \
@@ -20,5 +20,10 @@
              .help = "the most pairs of rows that an event's index may hold"),                \
         HR_PROBLEM(too_crowded, "the event has more candidate pairs than reject_above_pairs", \
                    .rejects = true)
+
+typedef void sieve_kernel(hr_batch *batch, size_t items, const struct sieve *sieve);
+
+/* For `run_cpu`. If it returns false, the portable kernels must do the batch. */
+bool dedup_by_sieve(hr_batch *batch, const struct dedup *m, hr_rows rows, sieve_kernel *kernel);
 
 #endif

@@ -182,11 +182,18 @@ HR_FUNCTION bool is_beaten_nearby(const struct dedup *m, hr_span event, uint32_t
     return false;
 }
 
+/* Most events have too few rows for that, which spares the sieve the counting. */
+HR_FUNCTION bool may_be_too_crowded(const struct dedup *m, uint64_t rows)
+{
+    return rows * (rows - 1) / 2 > m->reject_above_pairs;
+}
+
 /* The limit counts pairs, not seconds, so every machine gives up on the same events. */
 HR_FUNCTION bool is_too_crowded(const struct dedup *m, hr_span span)
 {
     const uint64_t nearby = m->by_position.pairs ? m->by_position.pairs[span.event] : 0;
-    const bool is_over = m->by_hit.pairs[span.event] + nearby > m->reject_above_pairs;
+    const bool is_over = may_be_too_crowded(m, span.count) &&
+                         m->by_hit.pairs[span.event] + nearby > m->reject_above_pairs;
     hr_report(m->too_crowded, span.event, is_over && span.begin + hr_thread() == span.first);
     return is_over;
 }

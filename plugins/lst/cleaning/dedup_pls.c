@@ -1,7 +1,6 @@
 /* The two passes of duplicate removal among pixel seeds. */
 #include "../modules.h"
 #include "dedup.h"
-#include "dedup_pls.kernel.h"
 
 #define SKIP_FIELD \
     HR_PARAM(no_pls_dupclean, "false", .help = "flags nothing; set it in both passes")
@@ -33,12 +32,20 @@ static void run_pass1(hr_batch *batch, void *self)
     pls_flag_pass1(batch, m->in.pls.rows.count, m);
 }
 
+static void run_pass1_cpu(hr_batch *batch, void *self)
+{
+    struct dedup *m = self;
+    if (m->no_pls_dupclean || !dedup_by_sieve(batch, m, m->in.pls.rows, pls_sieve_pass1))
+        run_pass1(batch, self);
+}
+
 const hr_module lst_dedup_pls_pass1_module = {
     .size = sizeof(hr_module),
     .name = "dedup_pls_pass1",
     .help = "Flags pixel seeds that share most hits with a better one",
     .fields = HR_FIELDS(pass1_fields),
     .run = run_pass1,
+    .run_cpu = run_pass1_cpu,
 };
 
 static const hr_field pass2_fields[] = {
@@ -68,10 +75,20 @@ static void run_pass2(hr_batch *batch, void *self)
     pls_flag_pass2(batch, pls->rows.count, m);
 }
 
+static void run_pass2_cpu(hr_batch *batch, void *self)
+{
+    struct dedup *m = self;
+    HR_SCRATCH(batch, m->takes_part, m->in.pls.rows.count);
+    pls_choose_surviving_quads(batch, m->in.pls.rows.count, m);
+    if (m->no_pls_dupclean || !dedup_by_sieve(batch, m, m->in.pls.rows, pls_sieve_pass2))
+        run_pass2(batch, self);
+}
+
 const hr_module lst_dedup_pls_pass2_module = {
     .size = sizeof(hr_module),
     .name = "dedup_pls_pass2",
     .help = "Flags surviving four-hit seeds that are near, or share a hit with, a better one",
     .fields = HR_FIELDS(pass2_fields),
     .run = run_pass2,
+    .run_cpu = run_pass2_cpu,
 };

@@ -1,4 +1,21 @@
+#ifndef PLUGINS_LST_DEDUP_PLS_KERNEL_H
+#define PLUGINS_LST_DEDUP_PLS_KERNEL_H
+
 #include "dedup.kernel.h"
+
+HR_FUNCTION bool pls_in_window(const struct dedup *m, uint32_t i, uint32_t j)
+{
+    return !(hr_abs(m->in.pls.eta[i] - m->in.pls.eta[j]) > m->max_deta);
+}
+
+/* Hits are counted from the lower row. */
+HR_FUNCTION bool pls_share_enough(const struct dedup *m, uint32_t i, uint32_t j)
+{
+    const lst_pls *pls = &m->in.pls;
+    const uint32_t shared =
+        shared_hits(pls->hits[hr_min(i, j)], pls->hits[hr_max(i, j)], LST_PLS_HITS);
+    return shared >= m->min_shared_hits;
+}
 
 /* A triplet loses to a quad; else the higher score loses, and in a tie the lower row. */
 HR_FUNCTION bool pls_beats(const struct dedup *m, uint32_t i, uint32_t j)
@@ -7,16 +24,12 @@ HR_FUNCTION bool pls_beats(const struct dedup *m, uint32_t i, uint32_t j)
     const bool i_is_quad = pls->is_quad[i], j_is_quad = pls->is_quad[j];
     const bool loses_on_score = (pls->score[hr_min(i, j)] < pls->score[hr_max(i, j)]) == (i > j);
     const bool loses = (!i_is_quad & j_is_quad) | ((i_is_quad == j_is_quad) & loses_on_score);
-    return loses & !(hr_abs(pls->eta[i] - pls->eta[j]) > m->max_deta);
+    return loses & pls_in_window(m, i, j);
 }
 
-/* Hits are counted from the lower row. */
 HR_FUNCTION bool pls_beats_on_hits(const struct dedup *m, uint32_t i, uint32_t j)
 {
-    const lst_pls *pls = &m->in.pls;
-    const uint32_t shared =
-        shared_hits(pls->hits[hr_min(i, j)], pls->hits[hr_max(i, j)], LST_PLS_HITS);
-    return shared >= m->min_shared_hits && pls_beats(m, i, j);
+    return pls_share_enough(m, i, j) && pls_beats(m, i, j);
 }
 
 HR_KERNEL(pls_flag_pass1, struct dedup, m)
@@ -59,3 +72,5 @@ HR_KERNEL(pls_keep_flags, struct dedup, m)
     HR_EACH_SIMD (i, hr_block_share(m->in.pls.rows.count))
         m->out.flags.is_dup[i] = m->in.flags.is_dup[i];
 }
+
+#endif

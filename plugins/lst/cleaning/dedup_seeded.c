@@ -1,7 +1,6 @@
 /* Duplicate removal among the tracks that have a pixel seed: pT3 and pT5. */
 #include "../modules.h"
 #include "dedup.h"
-#include "dedup_seeded.kernel.h"
 
 #define HR_SELF struct dedup
 static const hr_field pt3_fields[] = {
@@ -18,12 +17,20 @@ static void run_pt3(hr_batch *batch, void *self)
     pt3_flag(batch, m->in.pt3.rows.count, m);
 }
 
+static void run_pt3_cpu(hr_batch *batch, void *self)
+{
+    struct dedup *m = self;
+    if (!dedup_by_sieve(batch, m, m->in.pt3.rows, pt3_sieve))
+        run_pt3(batch, self);
+}
+
 const hr_module lst_dedup_pt3_module = {
     .size = sizeof(hr_module),
     .name = "dedup_pt3",
     .help = "Flags pixel triplets that share hits with a better one",
     .fields = HR_FIELDS(pt3_fields),
     .run = run_pt3,
+    .run_cpu = run_pt3_cpu,
 };
 
 static const hr_field pt5_fields[] = {
@@ -40,10 +47,18 @@ static void run_pt5(hr_batch *batch, void *self)
     pt5_flag(batch, m->in.pt5.rows.count, m);
 }
 
+static void run_pt5_cpu(hr_batch *batch, void *self)
+{
+    struct dedup *m = self;
+    if (!dedup_by_sieve(batch, m, m->in.pt5.rows, pt5_sieve))
+        run_pt5(batch, self);
+}
+
 const hr_module lst_dedup_pt5_module = {
     .size = sizeof(hr_module),
     .name = "dedup_pt5",
     .help = "Flags pixel quintuplets that share hits with a better one",
     .fields = HR_FIELDS(pt5_fields),
     .run = run_pt5,
+    .run_cpu = run_pt5_cpu,
 };

@@ -1,7 +1,6 @@
 /* The two steps of duplicate removal among quintuplets. */
 #include "../modules.h"
 #include "dedup.h"
-#include "dedup_t5.kernel.h"
 
 #define HR_SELF struct dedup
 static const hr_field after_build_fields[] = {
@@ -20,12 +19,20 @@ static void run_after_build(hr_batch *batch, void *self)
     t5_flag_after_build(batch, m->in.t5.rows.count, m);
 }
 
+static void run_after_build_cpu(hr_batch *batch, void *self)
+{
+    struct dedup *m = self;
+    if (!dedup_by_sieve(batch, m, m->in.t5.rows, t5_sieve_after_build))
+        run_after_build(batch, self);
+}
+
 const hr_module lst_dedup_t5_after_build_module = {
     .size = sizeof(hr_module),
     .name = "dedup_t5_after_build",
     .help = "Flags quintuplets that share most hits with a better one of their module",
     .fields = HR_FIELDS(after_build_fields),
     .run = run_after_build,
+    .run_cpu = run_after_build_cpu,
 };
 
 static const hr_field before_tc_fields[] = {
@@ -51,10 +58,20 @@ static void run_before_tc(hr_batch *batch, void *self)
     t5_flag_before_tc(batch, t5->rows.count, m);
 }
 
+static void run_before_tc_cpu(hr_batch *batch, void *self)
+{
+    struct dedup *m = self;
+    HR_SCRATCH(batch, m->takes_part, m->in.t5.rows.count);
+    t5_choose_survivors(batch, m->in.t5.rows.count, m);
+    if (!dedup_by_sieve(batch, m, m->in.t5.rows, t5_sieve_before_tc))
+        run_before_tc(batch, self);
+}
+
 const hr_module lst_dedup_t5_before_tc_module = {
     .size = sizeof(hr_module),
     .name = "dedup_t5_before_tc",
     .help = "Flags surviving quintuplets that are near, or share hits with, a better one",
     .fields = HR_FIELDS(before_tc_fields),
     .run = run_before_tc,
+    .run_cpu = run_before_tc_cpu,
 };

@@ -1,3 +1,6 @@
+#ifndef PLUGINS_LST_DEDUP_T5_KERNEL_H
+#define PLUGINS_LST_DEDUP_T5_KERNEL_H
+
 #include "dedup.kernel.h"
 
 HR_FUNCTION bool t5_in_window(const struct dedup *m, uint32_t i, uint32_t j)
@@ -74,3 +77,5 @@ HR_KERNEL(t5_flag_before_tc, struct dedup, m)
         }
     }
 }
+
+#endif
