@@ -171,6 +171,7 @@ bin_hetreco_SOURCES = \
     core/cli/list.c \
     core/cli/main.c \
     core/cli/new_plugin.c \
+    core/cli/option_value.c \
     core/cli/python.c \
     core/cli/report.c \
     core/cli/run.c \

@@ -10,6 +10,7 @@ lib_hetreco_hetreco_tools_SOURCES = \
     core/cli/console.c \
     core/cli/job_command.c \
     core/cli/json_text.c \
+    core/cli/option_value.c \
     core/data/shape.c \
     plugins/common/id_set.c \
     plugins/hdf5/attribute.c \
@@ -31,11 +32,13 @@ lib_hetreco_hetreco_tools_SOURCES = \
     tools/event_file.h \
     tools/inspect.c \
     tools/main.c \
+    tools/memory.c \
     tools/merge/join.c \
     tools/merge/merge.c \
     tools/merge/merge.h \
     tools/merge/order.c \
     tools/merge/parts.c \
+    tools/print.c \
     tools/sheet.c \
     tools/sheet.h \
     tools/submit/htcondor.c \

@@ -9,10 +9,8 @@
 
 static const char usage[] =
     "Usage: hetreco dump FILE LABEL [OPTION]...\n"
-    "Prints a product or conditions of an event file, a line for each row; or sums, a line for "
-    "each\n"
-    "bin.\n\n"
-    "  --format FORMAT  table (the default), csv or json\n"
+    "Prints a product, conditions or sums of an event file: a line for each row or bin.\n\n"
+    "  --format FORMAT  text (the default), csv or json\n"
     "  --columns LIST   only these, separated by commas\n"
     "  --events LIST    only these: EVENT, RUN:LUMI:EVENT with * for any, or ranges such as 1-10\n"
     "  --max-events N   only the first N of them\n"
@@ -35,10 +33,8 @@ struct dump {
 static bool take_events(struct dump *dump, const char *list)
 {
     const char *bad = id_set_add_list(&dump->events, list);
-    if (bad || dump->events.count == 0)
-        console_error("--events: '%s' is not " ID_FORMS, bad ? bad : list);
     id_set_sort(&dump->events);
-    return !bad && dump->events.count > 0;
+    return expect_value(!bad && dump->events.count > 0, "--events", bad ? bad : list, ID_FORMS);
 }
 
 static bool take_max_events(struct dump *dump, const char *text)
@@ -46,20 +42,18 @@ static bool take_max_events(struct dump *dump, const char *text)
     char *end;
     errno = 0;
     dump->max_events = strtoull(text, &end, 10);
-    if (isdigit((unsigned char)*text) && !*end && errno != ERANGE)
-        return true;
-    console_error("--max-events: '%s' is not a whole number from 0 to 2^64 - 1", text);
-    return false;
+    const bool is_valid = isdigit((unsigned char)*text) && !*end && errno != ERANGE;
+    return expect_value(is_valid, "--max-events", text, "a whole number from 0 to 2^64 - 1");
 }
 
 static bool take_option(void *context, int option, const char *value)
 {
-    static const char *const formats[] = {"table", "csv", "json", NULL};
+    static const char *const formats[] = {"text", "csv", "json", NULL};
     struct dump *dump = context;
     int format;
     switch (option) {
     case OPTION_FORMAT:
-        if (!parse_format(value, formats, &format))
+        if (!parse_format(value, formats, "text, csv or json", &format))
             return false;
         dump->sheet.format = (enum sheet_format)format;
         return true;

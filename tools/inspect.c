@@ -75,8 +75,8 @@ static void print_events(const struct event_file *file, const struct census *cen
 {
     hsize_t bytes = 0;
     H5Fget_filesize(file->input.id, &bytes);
-    print_safely("%s: %" PRIu64 " events, %s%s\n", file->input.fault.path, file->input.events,
-                 size_text(bytes).text,
+    print_safely("%s: %" PRIu64 " event%s, %s%s\n", file->input.fault.path, file->input.events,
+                 plural(file->input.events), size_text(bytes).text,
                  file->input.is_partial ? ", incomplete: its job was stopped early" : "");
     if (file->input.events == 0)
         return;
@@ -148,11 +148,12 @@ static void print_problems(const struct event_file *file, const struct census *c
     puts(has_any ? "\nProblems:" : "\nNo problems are recorded.");
     for (size_t code = 0; code < file->problem_name_count; code++)
         if (census->problems[code].events > 0)
-            print_safely("  %s: %" PRIu64 " in %" PRIu64 " events\n", file->problem_names[code],
-                         census->problems[code].count, census->problems[code].events);
+            print_safely("  %s: %" PRIu64 " in %" PRIu64 " event%s\n", file->problem_names[code],
+                         census->problems[code].count, census->problems[code].events,
+                         plural(census->problems[code].events));
     if (census->skipped_events > 0)
-        print_safely("  %" PRIu64 " bad events were skipped, and are not among the others\n",
-                     census->skipped_events);
+        print_safely("Skipped, and not among the others: %" PRIu64 " bad event%s\n",
+                     census->skipped_events, plural(census->skipped_events));
 }
 
 static herr_t print_fact(hid_t group, const char *key, const H5A_info_t *info, void *unused)

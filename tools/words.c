@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-void words_add(struct words *words, char *word)
+void words_add(struct words *words, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
     words->items = reallocate(words->items, words->count + 1, sizeof *words->items);
-    words->items[words->count++] = word;
+    words->items[words->count++] = allocate_text_from(format, arguments);
+    va_end(arguments);
 }
 
 void words_add_list(struct words *words, const char *list)
@@ -19,7 +22,7 @@ void words_add_list(struct words *words, const char *list)
         const char *end = comma;
         while (end > list && end[-1] == ' ')
             end--;
-        words_add(words, allocate_text("%.*s", (int)(end - list), list));
+        words_add(words, "%.*s", (int)(end - list), list);
     }
 }
 

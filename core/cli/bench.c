@@ -6,7 +6,7 @@ static const char usage[] =
     "Inputs are checked and every kept product is computed, but nothing is written.\n\n"
     "  --set NAME.KEY=VALUE  set or override a key of the section NAME\n"
     "  --backend NAME        short for --set job.backend=NAME\n"
-    "  --seconds S           replay for at least so long (2)\n"
+    "  --seconds S           replay for at least so long; default: 2\n"
     "  --working-set SIZE    replay so many bytes of copies, such as 1G, to leave the cache\n"
     "  --json FILE           also write the figures there, as 'run --report' does\n"
     "  --help                show this text\n";
@@ -27,10 +27,8 @@ static bool take_option(void *context, int option, const char *value)
     case OPTION_SECONDS:
         return parse_seconds(value, &bench->seconds);
     case OPTION_WORKING_SET:
-        if (hr_parse_bytes(value, &bench->working_set_bytes))
-            return true;
-        console_error("--working-set: '%s' is not a size such as 500M or 2G", value);
-        return false;
+        return expect_value(hr_parse_bytes(value, &bench->working_set_bytes), "--working-set",
+                            value, "a size such as 500M or 2G");
     default:
         bench->report = side_file_named("--json", value);
         report_begin();

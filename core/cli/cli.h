@@ -58,14 +58,19 @@ enum { OPTION_HELP = 'h', OPTION_SET = 256, OPTION_JOB_BACKEND, FIRST_OWN_OPTION
 /* clang-format on */
 
 int command_main(const struct command *command, int argc, char **argv);
-/* Reads digits, as far as UINT32_MAX, and returns what follows them; or NULL if there are none. */
-const char *parse_count(const char *text, uint32_t *count);
-/* These complain, and return false, on failure. */
-bool parse_seconds(const char *text, double *seconds);
-/* `formats` ends with NULL. */
-bool parse_format(const char *text, const char *const *formats, int *format);
 /* The exit status, or a failure if standard output could not take all that it was given. */
 int finish_output(int status, int failure);
+
+/* option_value.c ----------------------------------------------------------------------------- */
+
+/* These complain, and return false, on failure. */
+bool expect_value(bool is_valid, const char *option, const char *value, const char *expected);
+bool parse_seconds(const char *text, double *seconds);
+/* `formats` ends with NULL. */
+bool parse_format(const char *text, const char *const *formats, const char *in_words, int *format);
+
+/* Reads digits, as far as UINT32_MAX, and returns what follows them; or NULL if there are none. */
+const char *parse_count(const char *text, uint32_t *count);
 
 /* job_command.c ------------------------------------------------------------------------------ */
 
@@ -120,6 +125,12 @@ void console_warning(const char *format, ...) HR_PRINTF(1, 2);
 void console_log(void *context, hr_severity severity, const char *message);
 void console_progress(void *context, uint64_t events, uint64_t expected);
 void console_clear_progress(void);
+
+/* For "%u event%s". */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* summary.c ---------------------------------------------------------------------------------- */
 

@@ -1,41 +1,11 @@
 /* From a subcommand's arguments to its options. */
 #include "cli/cli.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { KEEP_GOING = -1, OPERAND = 1 /* as getopt calls it */ };
-
-bool parse_seconds(const char *text, double *seconds)
-{
-    char *end;
-    *seconds = strtod(text, &end);
-    if (end > text && *end == '\0' && *seconds >= 0 && *seconds <= 86400)
-        return true;
-    console_error("--seconds: '%s' is not a number from 0 to 86400", text);
-    return false;
-}
-
-const char *parse_count(const char *text, uint32_t *count)
-{
-    if (!text || !isdigit((unsigned char)*text))
-        return NULL;
-    char *end;
-    const unsigned long long value = strtoull(text, &end, 10);
-    *count = value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
-    return end;
-}
-
-bool parse_format(const char *text, const char *const *formats, int *format)
-{
-    for (*format = 0; formats[*format]; ++*format)
-        if (strcasecmp(text, formats[*format]) == 0)
-            return true;
-    console_error("--format: there is no format '%s'; see --help", text);
-    return false;
-}
 
 int finish_output(int status, int failure)
 {

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 static const char usage[] =
-    "Usage: hetreco describe [OPTION]... NAME...\n"
+    "Usage: hetreco describe NAME... [OPTION]...\n"
     "Shows the keys, ports, problems and columns of a module such as ecal.weights, a product\n"
     "type, a whole plugin, a backend, or the section job.\n\n"
     "  --format FORMAT  text (the default) or markdown\n"
@@ -12,7 +12,7 @@ static bool take_format(void *format, int option, const char *value)
     static const char *const formats[] = {
         [HR_AS_TEXT] = "text", [HR_AS_MARKDOWN] = "markdown", NULL};
     (void)option;
-    return parse_format(value, formats, format);
+    return parse_format(value, formats, "text or markdown", format);
 }
 
 static int describe(void *context, const hr_job_options *options, char **names)

@@ -14,7 +14,7 @@ static bool take_format(void *format, int option, const char *value)
 {
     static const char *const formats[] = {"text", "dot", NULL};
     (void)option;
-    return parse_format(value, formats, format);
+    return parse_format(value, formats, "text or dot", format);
 }
 
 static int graph(void *context, const hr_job_options *options, char **operands)

@@ -110,9 +110,7 @@ static bool parse_shard(const char *text, struct rank *shard)
 {
     const char *slash = parse_count(text, &shard->index);
     const char *rest = slash && *slash == '/' ? parse_count(slash + 1, &shard->count) : NULL;
-    if (!rest || *rest)
-        console_error("--shard: '%s' is neither I/N, such as 0/10, nor auto", text);
-    return rest && !*rest;
+    return expect_value(rest && !*rest, "--shard", text, "I/N, such as 0/10, or auto");
 }
 
 bool launcher_take_shard(const char *text, hr_job_options *options)

@@ -5,13 +5,13 @@
 #include <string.h>
 
 static const char usage[] =
-    "Usage: hetreco selftest [OPTION]... [PLUGIN]...\n"
+    "Usage: hetreco selftest [PLUGIN]... [OPTION]...\n"
     "Runs the test jobs of these plugins, or of all that are installed or in HETRECO_PLUGIN_PATH,\n"
     "on a backend and with the CPU's reference kernels, and compares the products. Prints TAP,\n"
     "and then a table of speeds.\n\n"
-    "  --backend NAME        the backend to test (auto)\n"
-    "  --set NAME.KEY=VALUE  a key for that backend's runs, such as cuda.devices=1\n"
-    "  --seconds S           time each job for so long (0.5); 0 leaves the table out\n"
+    "  --set NAME.KEY=VALUE  a key for the runs under test, such as cuda.devices=1\n"
+    "  --backend NAME        the backend to test; default: auto\n"
+    "  --seconds S           time each job for so long, or with 0 not at all; default: 0.5\n"
     "  --help                show this text\n";
 
 enum { OPTION_SECONDS = FIRST_OWN_OPTION };

@@ -19,8 +19,8 @@ static void print_agreement(const hr_summary *summary)
         if (step->events == 0)
             printf("[module %s] (%s) saw no event\n", step->name, step->type);
         else
-            printf("[module %s] (%s) gives the same bits in %" PRIu64 " events\n", step->name,
-                   step->type, step->events);
+            printf("[module %s] (%s) gives the same bits in %" PRIu64 " event%s\n", step->name,
+                   step->type, step->events, plural(step->events));
     }
 }
 

@@ -92,9 +92,9 @@ class Division(ShardTest):
             "4/4": "shards count from 0, so the last is 3/4",
             "0/0": "there can be 1 to 100000 shards",
             "1/99999999999999999999": "there can be 1 to 100000 shards",
-            "-1/4": "neither I/N",
-            "1/4x": "neither I/N",
-            "/4": "neither I/N",
+            "-1/4": "is not I/N",
+            "1/4x": "is not I/N",
+            "/4": "is not I/N",
             "auto": "no task of a Slurm array",
         }.items():
             self.assertIn(phrase, self.shard(value, status=2))

@@ -45,6 +45,9 @@ class Commands(PackageTest):
         cases = {
             "from-root tracking a.root -o o": "'tracking-ntuple'",
             "from-root raw a.root": "--output/-o",
+            "from-root raw a.root -o o --fed 1": "error: unknown option '--fed'; see",
+            "from-root raw a.root -o o --feds": "error: a value must follow '--feds'; see",
+            "from-root raw a.root -o o --for ecal": "error: --for: 'ecal' is not pixel or hgcal",
             "from-root raw -o o": "expected some ROOT files",
             "from-root raw a.root -o o --ecut 1": "--ecut is an option of hgcal-rechits",
             "from-root raw a.root -o o --feds 9-1": "goes backwards",

@@ -79,7 +79,7 @@ class Dump(JobTest):
             (["p", "--events=1:5"], "--events: '1:5' is not"),
             (["p", "--max-events=-1"], "--max-events: '-1'"),
             (["p", f"--max-events={2**64}"], "is not a whole number"),
-            (["p", "--format=xml"], "no format 'xml'"),
+            (["p", "--format=xml"], "--format: 'xml' is not text, csv or json"),
         ]:
             done = self.hetreco("dump", "in.h5", *arguments, status=2)
             self.assertIn(phrase, done.stderr)
@@ -131,8 +131,8 @@ class Inspect(JobTest):
             r"repeated \(probe.numbers\): 1005 rows, 502.5 an event, 3.9 KiB\n",
             r"\n +value +uint32_t +3.9 KiB\n",
             r"spectrum: 5 in all\n +parity: 2 bins from 0 to 2\n +value: 4 bins from 1 to 9",
-            r"repeat.rejected: 1 in 1 events\n +repeat.noted: 3 in 2 events\n",
-            r"1 bad events were skip",
+            r"repeat.rejected: 1 in 1 event\n +repeat.noted: 3 in 2 events\n",
+            r"Skipped, and not among the others: 1 bad event\n",
             r"backend: cpu\n(.*\n)* +plugin.probe: 1\n",
         ]:
             self.assertRegex(text, pattern)

@@ -160,8 +160,9 @@ static void hint_at_causes(const struct comparison *c)
 
 static void print_agreement(const struct comparison *c)
 {
-    printf("%s: %" PRIu64 " values in %" PRIu64 " events",
-           c->tolerated > 0 ? "Within the tolerance" : "The same", c->values, c->a->input.events);
+    printf("%s: %" PRIu64 " value%s in %" PRIu64 " event%s",
+           c->tolerated > 0 ? "Within the tolerance" : "The same", c->values, plural(c->values),
+           c->a->input.events, plural(c->a->input.events));
     if (c->tolerated > 0)
         printf(", of which %" PRIu64 " are not exactly the same", c->tolerated);
     puts(".");
@@ -204,10 +205,8 @@ static bool parse_tolerance(const char *option, const char *text, double *tolera
 {
     char *end;
     *tolerance = strtod(text, &end);
-    if (end > text && !*end && *tolerance >= 0 && isfinite(*tolerance))
-        return true;
-    console_error("%s: '%s' is not a number of 0 or more", option, text);
-    return false;
+    const bool is_valid = end > text && !*end && *tolerance >= 0 && isfinite(*tolerance);
+    return expect_value(is_valid, option, text, "a number of 0 or more");
 }
 
 static bool take_option(void *context, int option, const char *value)

@@ -119,10 +119,11 @@ void problems_report(struct comparison *c, struct problem_pairs *pairs)
         const struct problem *problem = &pairs->problems[i];
         if (problem->events > 0)
             differ(c,
-                   "problem %s: the count differs in %" PRIu64 " events; first in event " ID_FORMAT
+                   "problem %s: the count differs in %" PRIu64 " event%s; first in event " ID_FORMAT
                    ": %" PRIu64 " and %" PRIu64,
-                   problem->name, problem->events, problem->id.run, problem->id.lumi,
-                   problem->id.event, problem->first_counts[0], problem->first_counts[1]);
+                   problem->name, problem->events, plural(problem->events), problem->id.run,
+                   problem->id.lumi, problem->id.event, problem->first_counts[0],
+                   problem->first_counts[1]);
     }
     free(pairs);
 }

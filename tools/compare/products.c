@@ -219,10 +219,10 @@ static void report(struct comparison *c, const struct product_pairs *product)
     if (product->uneven_events > 0)
         differ(c,
                "%s: the number of rows differs in %" PRIu64
-               " events, whose values are not compared; "
+               " event%s, whose values are not compared; "
                "first in event " ID_FORMAT ": %" PRIu64 " and %" PRIu64,
-               product->a->label, product->uneven_events, id.run, id.lumi, id.event,
-               product->a_rows, product->b_rows);
+               product->a->label, product->uneven_events, plural(product->uneven_events), id.run,
+               id.lumi, id.event, product->a_rows, product->b_rows);
     for (size_t i = 0; i < product->column_count; i++) {
         c->values += product->columns[i].values;
         if (product->columns[i].differing > 0)

@@ -15,8 +15,8 @@ static const char usage[] =
     "Joins the shards of one output into the event file that a single run would have written.\n"
     "A SHARD is a folder that 'run --shard' has made, or any of its parts. They are left as they\n"
     "are.\n\n"
-    "  --output OUT  the event file to write; or -o OUT\n"
-    "  --help        show this text\n\n"
+    "  --output OUT, -o OUT  the event file to write\n"
+    "  --help                show this text\n\n"
     "Exit status: 0 done; 1 OUT cannot be written; 2 a shard is missing, repeated, unfinished,\n"
     "foreign or damaged.\n";
 
@@ -54,8 +54,9 @@ static int write_and_rename(const struct parts *parts, const char *output, const
     if (parts->skipped_files > 0)
         console_warning("%zu of the input files were skipped; 'hetreco inspect' lists them",
                         parts->skipped_files);
-    fprintf(stderr, "Merged %" PRIu64 " events from %u shards.\n", events,
-            parts->items[0].place.shard_count);
+    const uint32_t shards = parts->items[0].place.shard_count;
+    fprintf(stderr, "Merged %" PRIu64 " event%s from %u shard%s.\n", events, plural(events), shards,
+            plural(shards));
     return EXIT_SUCCESS;
 }
 

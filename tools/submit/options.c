@@ -119,53 +119,47 @@ static const struct batch_system *system_named(const char *name)
     return strcasecmp(name, htcondor.name) == 0 ? &htcondor : NULL;
 }
 
-static bool expect(bool is_valid, const char *option, const char *value, const char *expected)
-{
-    if (!is_valid)
-        console_error("--%s: '%s' is not %s", option, value, expected);
-    return is_valid;
-}
-
 bool request_take_option(struct request *request, int option, const char *value)
 {
     switch (option) {
     case OPTION_SHARDS:
-        return expect(read_count(value, MAX_SHARDS, &request->shards), "shards", value,
-                      "a number from 1 to 100000");
+        return expect_value(read_count(value, MAX_SHARDS, &request->shards), "--shards", value,
+                            "a number from 1 to 100000");
     case OPTION_TO:
         request->system = system_named(value);
-        return expect(request->system, "to", value, "slurm or htcondor");
+        return expect_value(request->system, "--to", value, "slurm or htcondor");
     case OPTION_CPUS:
-        return expect(read_count(value, 4096, &request->cpus), "cpus", value,
-                      "a number from 1 to 4096");
+        return expect_value(read_count(value, 4096, &request->cpus), "--cpus", value,
+                            "a number from 1 to 4096");
     case OPTION_GPUS:
         request->gpus = strcmp(value, "0") == 0 ? NULL : value;
-        return expect(!request->gpus || is_gpu_request(value), "gpus", value,
-                      "a number, or TYPE:NUMBER");
+        return expect_value(!request->gpus || is_gpu_request(value), "--gpus", value,
+                            "a number, or TYPE:NUMBER");
     case OPTION_MEMORY:
-        return expect(read_megabytes(value, &request->megabytes), "memory", value,
-                      "a size with its unit, such as 500M or 4G");
+        return expect_value(read_megabytes(value, &request->megabytes), "--memory", value,
+                            "a size with its unit, such as 500M or 4G");
     case OPTION_TIME:
-        return expect(read_minutes(value, &request->minutes), "time", value,
-                      "MINUTES or [DAYS-]HOURS:MINUTES:SECONDS");
+        return expect_value(read_minutes(value, &request->minutes), "--time", value,
+                            "MINUTES or [DAYS-]HOURS:MINUTES:SECONDS");
     case OPTION_PARTITION:
         request->partition = value;
-        return expect(is_plain(value, "_-.,"), "partition", value, "a name, or a list of names");
+        return expect_value(is_plain(value, "_-.,"), "--partition", value,
+                            "a name, or a list of names");
     case OPTION_DIRECTIVE:
-        words_add(&request->directives, allocate_text("%s", value));
-        return expect(is_one_line(value), "directive", value, "one line");
+        words_add(&request->directives, "%s", value);
+        return expect_value(is_one_line(value), "--directive", value, "one line");
     case OPTION_MERGE_DIRECTIVE:
-        words_add(&request->merge_directives, allocate_text("%s", value));
-        return expect(is_one_line(value), "merge-directive", value, "one line");
+        words_add(&request->merge_directives, "%s", value);
+        return expect_value(is_one_line(value), "--merge-directive", value, "one line");
     case OPTION_AT_ONCE:
-        return expect(read_count(value, MAX_SHARDS, &request->at_once), "at-once", value,
-                      "a number from 1 to 100000");
+        return expect_value(read_count(value, MAX_SHARDS, &request->at_once), "--at-once", value,
+                            "a number from 1 to 100000");
     case OPTION_BUNDLE:
         request->bundle = value;
         return true;
     case OPTION_SHARED:
-        words_add(&request->shared, allocate_text("%s", value));
-        return expect(*value == '/', "shared", value, "an absolute path");
+        words_add(&request->shared, "%s", value);
+        return expect_value(*value == '/', "--shared", value, "an absolute path");
     case OPTION_NO_MERGE:
         request->leaves_shards = true;
         return true;

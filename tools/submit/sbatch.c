@@ -23,9 +23,9 @@ static struct words options_in(const struct words *directives)
     for (size_t i = 0; i < directives->count; i++) {
         for (const char *word = directives->items[i]; *word; word += strspn(word, " \t")) {
             if (word[0] == '-' && word[1] == '-')
-                words_add(&names, allocate_text("%.*s", (int)strcspn(word + 2, "= \t"), word + 2));
+                words_add(&names, "%.*s", (int)strcspn(word + 2, "= \t"), word + 2);
             else if (word[0] == '-' && long_name_of(word[1]))
-                words_add(&names, allocate_text("%s", long_name_of(word[1])));
+                words_add(&names, "%s", long_name_of(word[1]));
             word += strcspn(word, " \t");
         }
     }

@@ -22,17 +22,16 @@ static char *job_name(const struct submission *submission)
 static void add_all(struct words *directives, const struct words *more)
 {
     for (size_t i = 0; i < more->count; i++)
-        words_add(directives, allocate_text("%s", more->items[i]));
+        words_add(directives, "%s", more->items[i]);
 }
 
 /* The user's come last, and so have the last word. */
 static void add_common_directives(struct words *directives, const struct request *request)
 {
     if (request->minutes > 0)
-        words_add(directives,
-                  allocate_text("--time=%u:%02u:00", request->minutes / 60, request->minutes % 60));
+        words_add(directives, "--time=%u:%02u:00", request->minutes / 60, request->minutes % 60);
     if (request->partition)
-        words_add(directives, allocate_text("--partition=%s", request->partition));
+        words_add(directives, "--partition=%s", request->partition);
     add_all(directives, &request->directives);
 }
 
@@ -46,19 +45,21 @@ static struct words directives_of_shards(const struct submission *submission)
     const struct request *request = &submission->request;
     struct words directives = {0};
     char *name = job_name(submission), *array = shard_numbers(submission, false);
-    words_add(&directives, allocate_text("--job-name=%s", name));
-    words_add(&directives, request->at_once > 0
-                               ? allocate_text("--array=%s%%%u", array, request->at_once)
-                               : allocate_text("--array=%s", array));
-    words_add(&directives, allocate_text("--output=shard%%%daof%u.log", digits_of(request->shards),
-                                         request->shards));
-    words_add_list(&directives, "--open-mode=append, --requeue");
+    words_add(&directives, "--job-name=%s", name);
+    if (request->at_once > 0)
+        words_add(&directives, "--array=%s%%%u", array, request->at_once);
+    else
+        words_add(&directives, "--array=%s", array);
+    words_add(&directives, "--output=shard%%%daof%u.log", digits_of(request->shards),
+              request->shards);
+    words_add(&directives, "--open-mode=append");
+    words_add(&directives, "--requeue");
     if (request->cpus > 0)
-        words_add(&directives, allocate_text("--cpus-per-task=%u", request->cpus));
+        words_add(&directives, "--cpus-per-task=%u", request->cpus);
     if (request->gpus)
-        words_add(&directives, allocate_text("--gres=gpu:%s", request->gpus));
+        words_add(&directives, "--gres=gpu:%s", request->gpus);
     if (request->megabytes > 0)
-        words_add(&directives, allocate_text("--mem=%" PRIu64 "M", request->megabytes));
+        words_add(&directives, "--mem=%" PRIu64 "M", request->megabytes);
     add_common_directives(&directives, request);
     free(array);
     free(name);
@@ -69,8 +70,8 @@ static struct words directives_of_merge(const struct submission *submission)
 {
     struct words directives = {0};
     char *name = job_name(submission);
-    words_add(&directives, allocate_text("--job-name=%s-merge", name));
-    words_add(&directives, allocate_text("--output=merge.log"));
+    words_add(&directives, "--job-name=%s-merge", name);
+    words_add(&directives, "--output=merge.log");
     add_common_directives(&directives, &submission->request);
     add_all(&directives, &submission->request.merge_directives);
     free(name);

@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 from ..errors import Error
@@ -15,7 +16,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(
             prog=f"hetreco {command}" if command else "hetreco-python",
             description=description,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100),
             add_help=False,
             allow_abbrev=False,
             **keywords,
@@ -23,7 +24,17 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--help", "-h", action="help", help="show this text")
 
     def error(self, message: str) -> NoReturn:
+        """In the words of hetreco's other commands."""
+        if bad_value := re.fullmatch(r"argument (--[a-z-]+): ('.*)", message, re.S):
+            raise Error(f"{bad_value[1]}: {bad_value[2]}")
+        message = re.sub(r"^unrecognized arguments: (-\S*).*", r"unknown option '\1'", message)
+        message = re.sub(
+            r"^argument (--[a-z-]+)\S*: expected one argument", r"a value must follow '\1'", message
+        )
         raise Error(f"{message}; see '{self.prog} --help'")
+
+    def format_help(self) -> str:
+        return super().format_help().replace("usage:", "Usage:", 1)
 
     def add_output(self, help_text: str) -> None:
         self.add_argument("--output", "-o", required=True, metavar="OUT", help=help_text)

@@ -84,7 +84,7 @@ def _add_common_options(parser: Parser) -> None:
 
 def _subsystem(text: str) -> str:
     if text not in ("pixel", "hgcal"):
-        raise argparse.ArgumentTypeError(f"'{text}' is neither pixel nor hgcal")
+        raise argparse.ArgumentTypeError(f"'{text}' is not pixel or hgcal")
     return text
 
 

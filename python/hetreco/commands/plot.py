@@ -15,7 +15,7 @@ Two files are laid over each other, with ratios."""
 
 def _event(text: str) -> list[int]:
     if text.count(":") not in (0, 2):
-        raise argparse.ArgumentTypeError(f"'{text}' is neither EVENT nor RUN:LUMI:EVENT")
+        raise argparse.ArgumentTypeError(f"'{text}' is not EVENT or RUN:LUMI:EVENT")
     return [count(each) for each in text.split(":")]
 
 
