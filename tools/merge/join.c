@@ -11,6 +11,7 @@ struct joining {
     struct event_file *from; /* each part in turn */
     struct output_file to;
     hr_contents contents;
+    hr_table *tables;
     hr_kept_sums *totals;
     uint64_t events;
 
@@ -27,13 +28,13 @@ static bool has_failed(const struct joining *j)
 static void describe_tables(struct joining *j)
 {
     const struct event_file *from = j->from;
-    hr_table *tables = allocate(from->product_count, sizeof *tables);
-    const hr_table **list = allocate(from->product_count, sizeof(hr_table *));
+    const hr_table **listed = allocate(from->product_count, sizeof(const hr_table *));
+    j->tables = allocate(from->product_count, sizeof *j->tables);
     for (size_t t = 0; t < from->product_count; t++) {
-        tables[t] = (hr_table){from->products[t].label, &from->products[t].input.type};
-        list[t] = &tables[t];
+        j->tables[t] = (hr_table){from->products[t].label, &from->products[t].input.type};
+        listed[t] = &j->tables[t];
     }
-    j->contents.tables = list;
+    j->contents.tables = listed;
     j->contents.table_count = from->product_count;
     j->contents.problem_names = j->problem_names;
 }
@@ -253,6 +254,7 @@ static void free_joining(struct joining *j)
     for (size_t s = 0; s < j->contents.sums_count; s++)
         free((void *)j->totals[s].values);
     free(j->totals);
+    free(j->tables);
     free((void *)j->contents.sums);
     free((void *)j->contents.tables);
     free((void *)j->contents.provenance);
