@@ -45,6 +45,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/batch/batch.h \
     core/batch/buffer.c \
     core/batch/call.c \
+    core/batch/checks.c \
     core/batch/device.c \
     core/batch/device.h \
     core/batch/format.c \
@@ -81,6 +82,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/explain/shards.c \
     core/explain/table.c \
     core/explain/table.h \
+    core/job/binding.c \
     core/job/config.c \
     core/job/config.h \
     core/job/file_list.c \
@@ -123,6 +125,7 @@ lib_libhetreco_so_1_SOURCES = \
     core/run/checksum.c \
     core/run/conditions.c \
     core/run/cores.c \
+    core/run/crews.c \
     core/run/deliver.c \
     core/run/edition.c \
     core/run/event_range.c \
@@ -138,7 +141,7 @@ lib_libhetreco_so_1_SOURCES = \
 
 CLEANFILES += core/private.map
 core/private.map: core/private.h Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'HETRECO_PRIVATE_$(VERSION) {' && \
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'HETRECO_PRIVATE_$(subst -,_,$(VERSION)) {' && \
 	    sed -n 's/^HR_API .*\(hr_[a-z_]*\)(.*/    \1;/p' $(srcdir)/core/private.h && echo '};'; } >$@
 
 KERNEL_FOLDERS += core

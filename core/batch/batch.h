@@ -221,10 +221,12 @@ void flag_event(hr_batch *batch, bool **flags, uint32_t event);
 void problems_add(hr_batch *batch, uint32_t code, uint32_t event, uint32_t count);
 /* Adds a step's counters to batch->problems, and flags the events that they reject. */
 void problems_count(hr_batch *batch, const struct node *node, bool **rejected);
-/* Fails the batch unless what this section has just made passes the checks of its types. */
-void problems_check_conditions(hr_batch *batch, const struct node *node);
-/* Runs the check of a source's product, and empties the events that fail it. */
-void problems_check_product(hr_batch *batch, const hr_label *label);
 struct product *problems_as_product(hr_batch *batch);
+
+/* checks.c */
+/* Fails the batch unless what this section has just made passes the checks of its types. */
+void check_conditions(hr_batch *batch, const struct node *node);
+/* Runs the check of a source's product, and empties the events that fail it. */
+void check_product(hr_batch *batch, const hr_label *label);
 
 #endif

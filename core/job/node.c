@@ -1,5 +1,4 @@
 /* Turns a section into a node: finds its module, checks its keys, and sets it up. */
-#include "base/path.h"
 #include "base/suggest.h"
 #include "job/plan.h"
 
@@ -62,22 +61,6 @@ bool node_is_ready(const struct node *node)
             return false;
     }
     return !node->is_broken;
-}
-
-bool binding_is_input(const struct binding *binding)
-{
-    return binding->field.kind == HR_FIELD_INPUT && !binding->is_disabled;
-}
-
-bool binding_is_read(const struct binding *binding)
-{
-    const hr_field_kind kind = binding->field.kind;
-    return (kind == HR_FIELD_INPUT || kind == HR_FIELD_CONDITIONS) && !binding->is_disabled;
-}
-
-bool binding_has_set_rows(const struct binding *binding)
-{
-    return binding->rows_of || binding->field.rows_per_event > 0;
 }
 
 static const hr_module *module_named(const struct node *node, const char *name)
@@ -205,31 +188,6 @@ static void assign_entry(struct node *node, const struct entry *entry)
         advice = "; only conditions take it";
     log_mistake(&node->setup.plan->log, entry->setting.origin, "%s has no key '%s'%s", node->type,
                 entry->key, advice);
-}
-
-/* A divisible file that is missing is no mistake if it is to be skipped, or is some shard's affair.
- */
-static bool may_be_missing(const struct plan *plan, const hr_field *field)
-{
-    return field->is_divisible &&
-           (plan->settings.on_bad_file == BAD_FILE_SKIP || plan->options.shard_count > 0);
-}
-
-void binding_parse(struct node *node, const struct binding *binding)
-{
-    struct plan *plan = node->setup.plan;
-    const hr_field *field = &binding->field;
-    const struct setting *setting = &binding->setting;
-    void *member = (char *)node->self + field->offset;
-    if (field->kind == HR_FIELD_FILES) {
-        *(hr_files *)member = file_list_expand(plan, setting, may_be_missing(plan, field));
-    } else if (field->kind == HR_FIELD_PATH) {
-        const struct slice path = slice_unquote(slice_of(setting->text));
-        *(const char **)member =
-            file_in_sandbox(plan, path_under(&plan->region, setting->folder, path));
-    } else {
-        param_parse(&plan->region, field, setting, node->self);
-    }
 }
 
 static void take_binding(struct node *node, struct binding *binding)

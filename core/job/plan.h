@@ -147,9 +147,9 @@ uint32_t plan_add_problem(struct plan *plan, const struct node *node, const char
                           const char *help, bool rejects);
 
 /* node.c */
-/* The node of a section, with its keys parsed. Then, unless they are wrong, its module's `setup`.
- */
+/* The node of a section, with its keys parsed. */
 struct node *node_parse(struct plan *plan, const struct section *section);
+/* Calls its module's `setup`, unless the keys are wrong, and adds its labels. */
 void node_set_up(struct node *node);
 struct binding *node_binding(const struct node *node, const char *name);
 /* The one file that a key names; or NULL, after logging that. */
@@ -160,6 +160,8 @@ struct origin node_origin(const struct node *node, const char *key);
 bool node_is_host_code(const struct node *node);
 /* False if a mistake, its own or another's, keeps a needed node from running. */
 bool node_is_ready(const struct node *node);
+
+/* binding.c */
 /* Stores a parameter's text in the node's `self`, or logs what is wrong with it. */
 void binding_parse(struct node *node, const struct binding *binding);
 bool binding_is_input(const struct binding *binding);

@@ -163,8 +163,7 @@ const struct plugin *loader_plugin(struct loader *loader, const char *name, stru
         return NULL;
     plugin->path = path;
     if (!descriptor_adopt(loader->region, plugin, descriptor, origin)) {
-        const char *others = loader->refused ? loader->refused : "";
-        loader->refused = region_format(loader->region, "%s%s,", others, name);
+        loader->refused = list_append(loader->region, loader->refused, name);
         return NULL;
     }
     const char *own_name = plugin->descriptor.name;

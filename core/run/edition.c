@@ -25,7 +25,7 @@ static hr_batch *load(hr_job *job, struct node *node, struct product **inputs)
     batch->conditions = inputs;
     batch->trace = job->trace;
     step_run(batch, node);
-    problems_check_conditions(batch, node);
+    check_conditions(batch, node);
     if (batch->status == BATCH_OK) {
         node->summary.events++;
         node->summary.seconds += clock_seconds() - start;

@@ -19,7 +19,7 @@ static void borrow_products(hr_batch *work, const struct input *input, uint32_t 
         struct product **product = &work->products[label->index];
         *product = product_borrow(work, input->products[label->index], first, work->events.count);
         if (*product && label->owner)
-            problems_check_product(work, label);
+            check_product(work, label);
     }
 }
 

@@ -85,10 +85,10 @@ static bool deliver_events(struct retry *retry, uint32_t first, uint32_t count)
         const uint32_t half = count / 2;
         if (half < job->batch_events)
             job->batch_events = half;
-        process_again(retry, first, half, job_memory_for(job, half));
+        process_again(retry, first, half, crews_batch_memory(job, half));
         if (!deliver_events(retry, first, half))
             return false;
-        process_again(retry, first + half, count - half, job_memory_for(job, count - half));
+        process_again(retry, first + half, count - half, crews_batch_memory(job, count - half));
         return deliver_events(retry, first + half, count - half);
     }
     if (batch_did_not_fit(work))

@@ -123,8 +123,6 @@ struct hr_job {
 /* job.c */
 /* One with an empty plan; or NULL, after logging why. */
 hr_status job_create(const hr_job_options *options, hr_job **job);
-/* What a batch of so many events may hold, or 0 for any amount. */
-size_t job_memory_for(const hr_job *job, uint32_t events);
 /* Calls `open` of the steps of one kind that are ready. */
 void job_open_steps(hr_job *job, enum section_kind kind);
 /* False, and the job fails, unless this is its first run. */
@@ -133,6 +131,15 @@ bool job_run_events(hr_job *job);
 void job_open_outputs(hr_job *job);
 void job_finish_outputs(struct plan *plan, bool complete);
 hr_status job_final_status(const hr_job *job);
+
+/* crews.c */
+/* Once the devices are open. */
+void crews_choose_sizes(hr_job *job);
+/* Once the sources are, and the timeless conditions are loaded. */
+bool crews_create(hr_job *job);
+void crews_destroy(hr_job *job);
+/* What a batch of so many events may hold, or 0 for any amount. */
+size_t crews_batch_memory(const hr_job *job, uint32_t events);
 
 /* cores.c */
 uint32_t cores_granted(const hr_site *site);

@@ -126,7 +126,7 @@ static void process_slot(const hr_job *job, struct slot *slot)
 {
     pthread_rwlock_rdlock(&slot->crew->gpu_memory);
     const uint32_t events = slot->input.events.count;
-    process_events(slot->work, &slot->input, 0, events, job_memory_for(job, events));
+    process_events(slot->work, &slot->input, 0, events, crews_batch_memory(job, events));
     pthread_rwlock_unlock(&slot->crew->gpu_memory);
 }
 

@@ -37,8 +37,8 @@ static void run(hr_batch *batch, void *self)
     struct charge *m = self;
     const hr_rows modules = m->in.modules.rows;
     const size_t places = (size_t)modules.events * PIXEL_MODULES;
-    m->first_cluster = hr_scratch(batch, modules.count + 1, sizeof *m->first_cluster);
-    m->row_of = hr_scratch_filled(batch, places, sizeof *m->row_of, 0);
+    HR_SCRATCH(batch, m->first_cluster, modules.count + 1);
+    HR_ZEROS(batch, m->row_of, places);
     count_clusters(batch, modules.count, m);
     hr_size_output(batch, &m->out.clusters.rows, modules, m->first_cluster);
     start_clusters(batch, modules.count, m);

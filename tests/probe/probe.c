@@ -51,7 +51,7 @@ static void run_repeat(hr_batch *batch, void *self)
 {
     struct repeat *m = self;
     const size_t rows = m->in.numbers.rows.count;
-    m->starts = hr_scratch(batch, rows + 1, sizeof *m->starts);
+    HR_SCRATCH(batch, m->starts, rows + 1);
     repeat_count(batch, rows, m);
     hr_size_output(batch, &m->out.numbers.rows, m->in.numbers.rows, m->starts);
     repeat_fill(batch, rows, m);
@@ -178,7 +178,7 @@ static void run_sort(hr_batch *batch, void *self)
 {
     struct order *m = self;
     const hr_rows rows = m->in.low.rows;
-    m->keys = hr_scratch(batch, rows.count, sizeof *m->keys);
+    HR_SCRATCH(batch, m->keys, rows.count);
     order_make_keys(batch, rows.count, m);
     m->sorted = hr_sort(batch, rows, m->keys);
     order_list_sorted(batch, rows.count, m);
@@ -202,8 +202,8 @@ static void run_bin(hr_batch *batch, void *self)
     struct order *m = self;
     const hr_rows rows = m->in.low.rows;
     const hr_rows bins = {.count = rows.events * m->bins_per_event, .events = rows.events};
-    m->bin_of = hr_scratch(batch, rows.count, sizeof *m->bin_of);
-    m->counts = hr_scratch(batch, bins.count + 1, sizeof *m->counts);
+    HR_SCRATCH(batch, m->bin_of, rows.count);
+    HR_SCRATCH(batch, m->counts, bins.count + 1);
     order_choose_bins(batch, rows.count, m);
     m->bins = hr_fill_bins(batch, rows.count, m->bin_of, bins.count);
     order_measure_bins(batch, bins.count, m);
