@@ -81,7 +81,7 @@ class Limits(JobTest):
             ((1, 1200, 2**30), "the file is truncated"),
         ]:
             self.write("x", struct.pack(f"<{len(header)}I", *header) + bytes(64))
-            self.assert_refused(1, "x: event 1", phrase)
+            self.assert_refused(1, "x: from event 1 on", phrase)
 
     def test_event_files_that_claim_too_much(self):
         for rows, paths in [
