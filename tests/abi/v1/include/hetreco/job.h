@@ -1,4 +1,4 @@
-/* For programs that run jobs, such as the hetreco command. */
+/* For programs that run jobs. */
 #ifndef HETRECO_JOB_H
 #define HETRECO_JOB_H
 
