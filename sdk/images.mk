@@ -37,6 +37,9 @@ CUDA_PTX_ARCHITECTURE = $(shell echo $(CUDA_ARCHITECTURES) | tr , '\n' | sort -V
 # Later compilers default to a code object that earlier runtimes cannot load.
 HIP_COMPILE = $(HIP_CLANG) -x hip --offload-device-only -nogpulib -nogpuinc \
     -mcode-object-version=5 -O3 -Wall -Wextra $(HIPFLAGS) $(EXACT_ARITHMETIC)
+# Clang 23 ignores -MF for device code, and an image would then not follow its headers.
+HIP_IMAGE_FLAGS = -DHR_IMAGE $(IMAGE_CPPFLAGS) -o $@ $< \
+    $(addprefix -Xclang ,-dependency-file $@.d -MT $@ -MP -sys-header-deps)
 
 .SECONDEXPANSION:
 KERNEL_SOURCE = $$(kernels_of_$$(*F)) $(RULE_FILES)
@@ -62,4 +65,5 @@ NARROW_COPIES = -mmove-max=256 -mstore-max=256
 	    'arch=$(CUDA_PTX_ARCHITECTURE),code=[$(CUDA_PTX_ARCHITECTURE),$(CUDA_ARCHITECTURES)]'
 
 %/hip.bundle: $(KERNEL_SOURCE)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_COMPILE) --offload-arch=$(HIP_ARCHITECTURES) $(IMAGE_FLAGS)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_COMPILE) --offload-arch=$(HIP_ARCHITECTURES) \
+	    $(HIP_IMAGE_FLAGS)

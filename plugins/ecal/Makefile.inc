@@ -1,5 +1,6 @@
 pluginexec_PROGRAMS += lib/hetreco/ecal.so
 lib_hetreco_ecal_so_SOURCES = \
+    plugins/common/x86.kernel.h \
     plugins/ecal/calibration.c \
     plugins/ecal/chi2.kernel.h \
     plugins/ecal/crystal.h \

@@ -1,72 +1,51 @@
-/* ecal.weights with x86 vectors, each of which holds one sample of WIDTH channels. A compiler takes
+/* ecal.weights with x86 vectors, each of which holds one sample of many channels. A compiler takes
  * longer to get the samples there than to add them up. Other processors run the portable loop. */
+#include "../common/x86.kernel.h"
 #include "weights.kernel.h"
 
-#if HR_ON_CPU && defined(__AVX2__) && defined(__FMA__)
-#include <immintrin.h>
+#if X86_BITS
 
 typedef uint16_t frame[ECAL_SAMPLES];
 
 /* Shuffles are cheap within 128 bits. So until the end, place k of the j-th such part of a vector
- * is channel j + k * WIDTH / 4. */
-#ifdef __AVX512BW__
+ * is channel j + k * X86_LANES / 4. */
+#if X86_BITS == 512
 
-enum { WIDTH = 16 };
-typedef __m512i words;
-typedef __m512 floats;
-typedef __m512d doubles;
-#define VECTOR(operation) _mm512_##operation
-
-HR_FUNCTION words half_frames(const frame *frames, int half)
+HR_FUNCTION x86_bits half_frames(const frame *frames, int half)
 {
-    const words first = _mm512_loadu_si512(frames), last = _mm512_loadu_si512(frames + 2);
+    const x86_bits first = _mm512_loadu_si512(frames), last = _mm512_loadu_si512(frames + 2);
     return half ? _mm512_shuffle_i32x4(first, last, 0xdd) : _mm512_shuffle_i32x4(first, last, 0x88);
 }
 
-HR_FUNCTION bool are_only_counts(words samples)
+HR_FUNCTION x86_floats narrowed(x86_doubles low, x86_doubles high)
 {
-    return _mm512_test_epi32_mask(samples, _mm512_set1_epi16(~ECAL_ADC_MASK)) == 0;
-}
-
-HR_FUNCTION floats narrowed(doubles low, doubles high)
-{
-    const words order = _mm512_setr_epi32(0, 1, 16, 17, 2, 3, 18, 19, 4, 5, 20, 21, 6, 7, 22, 23);
+    const x86_bits order =
+        _mm512_setr_epi32(0, 1, 16, 17, 2, 3, 18, 19, 4, 5, 20, 21, 6, 7, 22, 23);
     return _mm512_permutex2var_ps(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), order,
                                   _mm512_castps256_ps512(_mm512_cvtpd_ps(high)));
 }
 
-HR_FUNCTION floats by_channel(floats values)
+HR_FUNCTION x86_floats by_channel(x86_floats values)
 {
-    const words order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const x86_bits order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     return _mm512_permutexvar_ps(order, values);
 }
 
 #else
 
-enum { WIDTH = 8 };
-typedef __m256i words;
-typedef __m256 floats;
-typedef __m256d doubles;
-#define VECTOR(operation) _mm256_##operation
-
-HR_FUNCTION words half_frames(const frame *frames, int half)
+HR_FUNCTION x86_bits half_frames(const frame *frames, int half)
 {
     const __m128i *first = (const __m128i *)frames[0], *last = (const __m128i *)frames[1];
     return _mm256_loadu2_m128i(last + half, first + half);
 }
 
-HR_FUNCTION bool are_only_counts(words samples)
+HR_FUNCTION x86_floats narrowed(x86_doubles low, x86_doubles high)
 {
-    return _mm256_testz_si256(samples, _mm256_set1_epi16(~ECAL_ADC_MASK));
+    const x86_floats both = _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+    return (x86_floats)_mm256_permute4x64_pd((x86_doubles)both, 0xd8);
 }
 
-HR_FUNCTION floats narrowed(doubles low, doubles high)
-{
-    const floats both = _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
-    return (floats)_mm256_permute4x64_pd((doubles)both, 0xd8);
-}
-
-HR_FUNCTION floats by_channel(floats values)
+HR_FUNCTION x86_floats by_channel(x86_floats values)
 {
     return _mm256_permutevar8x32_ps(values, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
@@ -74,23 +53,23 @@ HR_FUNCTION floats by_channel(floats values)
 #endif
 
 /* A term must wait for the one before, so a block has two vectors of channels, which take turns. */
-enum { TURNS = 2, BLOCK = TURNS * WIDTH, HALF_FRAME = ECAL_SAMPLES / 2, AHEAD = 64 };
+enum { TURNS = 2, BLOCK = TURNS * X86_LANES, HALF_FRAME = ECAL_SAMPLES / 2, AHEAD = 64 };
 
 struct sums {
-    floats amplitude, jitter;
-    doubles amplitude64[2];
+    x86_floats amplitude, jitter;
+    x86_doubles amplitude64[2];
 };
 
 /* Each of the four `pairs` gets two of the samples of half a frame. Returns their bits, ORed. */
-HR_FUNCTION words transpose(const frame *frames, int half, words *pairs)
+HR_FUNCTION x86_bits transpose(const frame *frames, int half, x86_bits *pairs)
 {
-    words rows[4];
+    x86_bits rows[4];
     HR_UNROLLED (k, 4)
-        rows[k] = half_frames(frames + k * WIDTH / 4, half);
-    const words early_01 = VECTOR(unpacklo_epi16)(rows[0], rows[1]);
-    const words early_23 = VECTOR(unpacklo_epi16)(rows[2], rows[3]);
-    const words late_01 = VECTOR(unpackhi_epi16)(rows[0], rows[1]);
-    const words late_23 = VECTOR(unpackhi_epi16)(rows[2], rows[3]);
+        rows[k] = half_frames(frames + k * X86_LANES / 4, half);
+    const x86_bits early_01 = VECTOR(unpacklo_epi16)(rows[0], rows[1]);
+    const x86_bits early_23 = VECTOR(unpacklo_epi16)(rows[2], rows[3]);
+    const x86_bits late_01 = VECTOR(unpackhi_epi16)(rows[0], rows[1]);
+    const x86_bits late_23 = VECTOR(unpackhi_epi16)(rows[2], rows[3]);
     pairs[0] = VECTOR(unpacklo_epi32)(early_01, early_23);
     pairs[1] = VECTOR(unpackhi_epi32)(early_01, early_23);
     pairs[2] = VECTOR(unpacklo_epi32)(late_01, late_23);
@@ -99,41 +78,42 @@ HR_FUNCTION words transpose(const frame *frames, int half, words *pairs)
 }
 
 /* Beside the right exponent, a count is the float 2^23 + count. */
-HR_FUNCTION floats scaled(words pair, bool second, float gain)
+HR_FUNCTION x86_floats scaled(x86_bits pair, bool second, float gain)
 {
-    const words exponent = VECTOR(set1_epi16)(0x4b00);
-    const words raised =
+    const x86_bits exponent = VECTOR(set1_epi16)(0x4b00);
+    const x86_bits raised =
         second ? VECTOR(unpackhi_epi16)(pair, exponent) : VECTOR(unpacklo_epi16)(pair, exponent);
-    return VECTOR(fmadd_ps)((floats)raised, VECTOR(set1_ps)(gain),
+    return VECTOR(fmadd_ps)((x86_floats)raised, VECTOR(set1_ps)(gain),
                             VECTOR(set1_ps)(-0x1p23f * gain));
 }
 
 /* Moved down by three, the bits of a float that is not negative are a double 2^896 times smaller.
  */
-HR_FUNCTION doubles product64(floats value, bool high, double weight)
+HR_FUNCTION x86_doubles product64(x86_floats value, bool high, double weight)
 {
-    const words top = VECTOR(srli_epi32)((words)value, 3);
-    const words rest = VECTOR(slli_epi32)((words)value, 29);
-    const words tiny = high ? VECTOR(unpackhi_epi32)(rest, top) : VECTOR(unpacklo_epi32)(rest, top);
-    return (doubles)tiny * (weight * 0x1p896);
+    const x86_bits top = VECTOR(srli_epi32)((x86_bits)value, 3);
+    const x86_bits rest = VECTOR(slli_epi32)((x86_bits)value, 29);
+    const x86_bits tiny =
+        high ? VECTOR(unpackhi_epi32)(rest, top) : VECTOR(unpacklo_epi32)(rest, top);
+    return (x86_doubles)tiny * (weight * 0x1p896);
 }
 
 /* (double)(float)x within the normal range of a float, and much cheaper than two conversions. The
  * product has no room for the last 29 bits of x, and so rounds them off, with ties to even. */
-HR_FUNCTION doubles rounded_to_float(doubles x)
+HR_FUNCTION x86_doubles rounded_to_float(x86_doubles x)
 {
     return VECTOR(fmadd_pd)(x, VECTOR(set1_pd)(0x1p29), x * (1 - 0x1p29));
 }
 
 /* The compiler drops the amplitude that is not stored. */
-HR_FUNCTION void add_term(const struct weights *m, struct sums *sums, int sample, floats value)
+HR_FUNCTION void add_term(const struct weights *m, struct sums *sums, int sample, x86_floats value)
 {
-    const floats weight = VECTOR(set1_ps)(m->rounded_weights[sample]);
-    const floats time_weight = VECTOR(set1_ps)(m->time_weights[sample]);
+    const x86_floats weight = VECTOR(set1_ps)(m->rounded_weights[sample]);
+    const x86_floats time_weight = VECTOR(set1_ps)(m->time_weights[sample]);
     sums->amplitude = VECTOR(fmadd_ps)(value, weight, sums->amplitude);
     sums->jitter = VECTOR(fmadd_ps)(value, time_weight, sums->jitter);
     HR_UNROLLED (high, 2) {
-        const doubles term = product64(value, high, m->weights[sample]);
+        const x86_doubles term = product64(value, high, m->weights[sample]);
         sums->amplitude64[high] = rounded_to_float(sums->amplitude64[high] + term);
     }
 }
@@ -141,14 +121,13 @@ HR_FUNCTION void add_term(const struct weights *m, struct sums *sums, int sample
 HR_FUNCTION void store_hits(const struct weights *m, size_t first, const struct sums *sums,
                             enum weights_accumulator terms)
 {
-    const floats amplitude = terms == ACCUMULATE_F64
-                                 ? narrowed(sums->amplitude64[0], sums->amplitude64[1])
-                                 : sums->amplitude;
+    const x86_floats amplitude = terms == ACCUMULATE_F64
+                                     ? narrowed(sums->amplitude64[0], sums->amplitude64[1])
+                                     : sums->amplitude;
     VECTOR(storeu_ps)(m->out.hits.amplitude + first, by_channel(amplitude));
     VECTOR(storeu_ps)(m->out.hits.jitter + first, by_channel(sums->jitter));
     VECTOR(storeu_ps)(m->out.hits.amplitude_error + first, VECTOR(set1_ps)(1));
-    const words no_flags = {0};
-    __builtin_memcpy(m->out.hits.flags + first, &no_flags, sizeof no_flags);
+    x86_store(m->out.hits.flags + first, x86_repeat(0));
 }
 
 /* Gain 1 takes 200 GeV in one crystal, so this assumes gain 10. Returns whether that was right. */
@@ -157,21 +136,21 @@ HR_FUNCTION bool weigh_block(const struct weights *m, size_t first, enum weights
     const frame *frames = m->in.digis.samples + first;
     const frame *later = first + AHEAD + BLOCK <= m->in.digis.rows.count ? frames + AHEAD : frames;
     struct sums sums[TURNS] = {0};
-    words pairs[TURNS][4], seen = {0};
+    x86_bits pairs[TURNS][4], seen = {0};
     HR_UNROLLED (sample, ECAL_SAMPLES) {
         const int half = sample / HALF_FRAME, place = sample % HALF_FRAME;
         if (2 * sample < BLOCK)
             hr_prefetch(later + 2 * sample);
         HR_UNROLLED (turn, TURNS) {
             if (place == 0)
-                seen |= transpose(frames + turn * WIDTH, half, pairs[turn]);
-            const floats value = scaled(pairs[turn][place / 2], place % 2, m->gain_factors[0]);
+                seen |= transpose(frames + turn * X86_LANES, half, pairs[turn]);
+            const x86_floats value = scaled(pairs[turn][place / 2], place % 2, m->gain_factors[0]);
             add_term(m, &sums[turn], sample, value);
         }
     }
     HR_UNROLLED (turn, TURNS)
-        store_hits(m, first + (size_t)turn * WIDTH, &sums[turn], terms);
-    return are_only_counts(seen);
+        store_hits(m, first + (size_t)turn * X86_LANES, &sums[turn], terms);
+    return !x86_any((x86_words)seen & ~(ECAL_ADC_MASK * 0x10001u));
 }
 
 /* Returns the first channel of the block that it could not do. */

@@ -30,6 +30,7 @@ lib_hetreco_hgcal_so_SOURCES = \
     plugins/hgcal/hits/place_rechits.kernel.h \
     plugins/hgcal/hits/rechits.c \
     plugins/hgcal/hits/rechits.kernel.h \
+    plugins/hgcal/hits/rechits_cpu.kernel.h \
     plugins/hgcal/hits/signal.kernel.h \
     plugins/hgcal/hits/simulation_constants.h \
     plugins/hgcal/hits/time_error.h \

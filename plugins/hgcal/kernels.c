@@ -1,7 +1,7 @@
 /* The kernel image of the hgcal plugin. */
 #include "clustering/kernels.h"
 #include "hits/calibrate.kernel.h"
-#include "hits/rechits.kernel.h"
+#include "hits/rechits_cpu.kernel.h"
 
 /* The others are half scalar, which 512-bit instructions nearby slow by a fifth on some cores. */
 #if defined(__AVX512F__) && !defined(__clang__)

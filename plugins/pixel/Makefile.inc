@@ -1,5 +1,6 @@
 pluginexec_PROGRAMS += lib/hetreco/pixel.so
 lib_hetreco_pixel_so_SOURCES = \
+    plugins/common/x86.kernel.h \
     plugins/common/directory.h \
     plugins/common/row_checks.h \
     plugins/pixel/check_counts.c \

@@ -16,7 +16,7 @@ $(TWIN_ROOT)/%/ptx.so: $(TWIN_ROOT)/%/ptx.c $(STANDIN_BUILD)/cuda/libcuda.so.1
 # Here the stem is NAME/ARCHITECTURE.
 $(TWIN_ROOT)/%.amd.ll: $$(kernels_of_$$(*D)) $(RULE_FILES)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(HIP_COMPILE) -S -emit-llvm -gline-tables-only \
-	    --offload-arch=$(*F) $(IMAGE_FLAGS)
+	    --offload-arch=$(*F) $(HIP_IMAGE_FLAGS)
 
 $(TWIN_ROOT)/%.host.ll: $(TWIN_ROOT)/%.amd.ll $(STANDIN_SOURCE)/amd_twin.py
 	$(AM_V_GEN)$(PYTHON) -B $(STANDIN_SOURCE)/amd_twin.py $< $@

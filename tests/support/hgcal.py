@@ -90,7 +90,7 @@ def random_uncalib(random, subdetector):
         ids = detid(subdetector, random.integers(1, 22, n), random.integers(0, 3, n))
         amplitude = random.exponential(3, n) ** 3 * random.choice([1, 1, 1, -1], n)
         return {
-            "detid": ids | random.integers(0, 1 << 17, n),
+            "detid": (np.sort(ids) if n % 2 else ids) | random.integers(0, 1 << 17, n),
             "amplitude": sprinkle(random, amplitude, [0, -0.0, 1e-42, 1e30, -1e30]),
             "jitter": sprinkle(random, random.normal(0, 1, n), [0, -0.0, -1e-42]),
         }

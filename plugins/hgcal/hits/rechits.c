@@ -1,6 +1,6 @@
 /* hgcal.rechits: uncalibrated rec hits in MIP to rec hits in GeV. */
 #include "../modules.h"
-#include "rechits.kernel.h"
+#include "rechits_cpu.kernel.h"
 #include "simulation_constants.h"
 
 #define HR_SELF struct rechits
@@ -95,7 +95,8 @@ static void tabulate_wafer_type(struct rechits *m, size_t type)
         const float weight = m->layer_weights[layer + offset];
         const double noise = is_silicon ? 0.001 * weight * thickness * silicon_noise
                                         : 0.001 * m->noise_mip * weight * thickness;
-        m->cells[type * HGCAL_LAYER_CODES + layer] = (struct cell_constants){weight, (float)noise};
+        m->cells.weight[type * HGCAL_LAYER_CODES + layer] = weight;
+        m->cells.noise[type * HGCAL_LAYER_CODES + layer] = (float)noise;
     }
 }
 
@@ -114,10 +115,13 @@ static void setup(hr_setup *setup, void *self)
 static void run(hr_batch *batch, void *self)
 {
     const struct rechits *m = self;
-    if (m->subdetector == SUBDETECTOR_HEB)
-        rechits_scintillator(batch, m->in.hits.rows.count, m);
-    else
-        rechits_silicon(batch, m->in.hits.rows.count, m);
+    rechits_make(batch, m->in.hits.rows.count, m);
+}
+
+static void run_cpu(hr_batch *batch, void *self)
+{
+    const struct rechits *m = self;
+    rechits_make_cpu(batch, m->in.hits.rows.count, m);
 }
 
 const hr_module hgcal_rechits_module = {
@@ -127,4 +131,5 @@ const hr_module hgcal_rechits_module = {
     .fields = HR_FIELDS(fields),
     .setup = setup,
     .run = run,
+    .run_cpu = run_cpu,
 };

@@ -80,28 +80,35 @@ HR_FUNCTION bool decode_full_entries(struct payload *payload, const hgcal_digis_
  */
 struct entry_form {
     uint32_t fields, state;
-    uint16_t bytes, shift, flags;
+    uint16_t shift, flags;
 };
 
 enum { TOA_BITS = 0x3ff, SECOND_BITS = TOA_BITS << 10, FIRST_BITS = TOA_BITS << 20 };
 enum { ALL_FIELDS = FIRST_BITS | SECOND_BITS | TOA_BITS };
 
 // clang-format off
-#define FORM_01 {ALL_FIELDS, 0, 4, 32, HGCAL_DIGI_FULL}
-#define FORM_10 {ALL_FIELDS, 2U << 30, 4, 32, HGCAL_DIGI_INVALID}
-#define FORM_11 {ALL_FIELDS, 3U << 30, 4, 32, HGCAL_DIGI_FULL}
+#define FORM_01 {ALL_FIELDS, 0, 32, HGCAL_DIGI_FULL}
+#define FORM_10 {ALL_FIELDS, 2U << 30, 32, HGCAL_DIGI_INVALID}
+#define FORM_11 {ALL_FIELDS, 3U << 30, 32, HGCAL_DIGI_FULL}
 
 /* By the first four bits. Of those, a full entry's prefix has only two. */
 HR_CONSTANT struct entry_form entry_forms[] = {
-    {FIRST_BITS | SECOND_BITS, 0, 3, 30, HGCAL_DIGI_NO_TOA},
-    {SECOND_BITS, 0, 2, 40, HGCAL_DIGI_NO_TOA_OR_PREVIOUS_ADC},
-    {FIRST_BITS | SECOND_BITS, 1U << 30, 3, 30, HGCAL_DIGI_NO_TOA},
-    {SECOND_BITS | TOA_BITS, 0, 3, 40, HGCAL_DIGI_NO_PREVIOUS_ADC},
+    {FIRST_BITS | SECOND_BITS, 0, 30, HGCAL_DIGI_NO_TOA},
+    {SECOND_BITS, 0, 40, HGCAL_DIGI_NO_TOA_OR_PREVIOUS_ADC},
+    {FIRST_BITS | SECOND_BITS, 1U << 30, 30, HGCAL_DIGI_NO_TOA},
+    {SECOND_BITS | TOA_BITS, 0, 40, HGCAL_DIGI_NO_PREVIOUS_ADC},
     FORM_01, FORM_01, FORM_01, FORM_01,
     FORM_10, FORM_10, FORM_10, FORM_10,
     FORM_11, FORM_11, FORM_11, FORM_11,
 };
 // clang-format on
+
+/* In bytes, from its first. */
+HR_FUNCTION uint8_t entry_length(uint8_t first)
+{
+    const uint8_t if_short = (first & 0xf0) == 0x10 ? 2 : 3;
+    return first >= 0x40 ? 4 : if_short;
+}
 
 HR_FUNCTION uint32_t full_entry(uint64_t top, const struct entry_form *form)
 {
@@ -114,7 +121,7 @@ HR_FUNCTION bool decode_suppressed_entries(struct payload *payload, const hgcal_
     for (uint64_t rest = erx->channels; rest != 0; rest &= rest - 1) {
         const uint64_t top = peek(payload);
         const struct entry_form *form = &entry_forms[top >> 60];
-        if (!advance(payload, 8U * form->bytes))
+        if (!advance(payload, 8U * entry_length((uint8_t)(top >> 56))))
             return false;
         store_digi(digis, erx->first_row + hr_lowest_bit(rest), full_entry(top, form), erx,
                    payload->flags_suppression ? form->flags : 0);

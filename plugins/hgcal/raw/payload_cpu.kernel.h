@@ -102,10 +102,36 @@ HR_FUNCTION uint64_t peek_bytes(const uint8_t *bytes)
     return __builtin_bswap64(value);
 }
 
+/* With room for one sub-packet more, so that single entries need no check. */
+enum { SPARE_BYTES = (4 * FULL_SUB_PACKET + 8 + 31) / 32 * 32 };
+enum { MOST_BYTES = 4 * (MAX_PAYLOAD_LENGTH + 1) + SPARE_BYTES };
+
+struct stream {
+    _Alignas(64) uint8_t bytes[MOST_BYTES];
+    /* Of an entry, if it started here. Made ahead, since each entry waits for that of the last. */
+    uint8_t lengths[MOST_BYTES];
+};
+
+HR_FUNCTION void open_stream(struct stream *stream, const uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t word = __builtin_bswap64(words[i]);
+        __builtin_memcpy(stream->bytes + 8 * i, &word, sizeof word);
+    }
+    for (size_t i = 0; i < SPARE_BYTES; i += 32)
+        __builtin_memset(stream->bytes + 8 * count + i, 0, 32);
+    for (size_t first = 0; first < 8 * count; first += 32)
+        HR_VECTOR (i, 32)
+            stream->lengths[first + i] = entry_length(stream->bytes[first + i]);
+    for (size_t i = 0; i < SPARE_BYTES; i += 32)
+        __builtin_memset(stream->lengths + 8 * count + i, entry_length(0), 32);
+}
+
 /* Returns where the sub-packet ends, before its padding. */
-HR_FUNCTION size_t spread_sub_packet(const uint8_t *bytes, size_t at, struct spread *spread,
+HR_FUNCTION size_t spread_sub_packet(const struct stream *stream, size_t at, struct spread *spread,
                                      size_t first, uint16_t *common_modes)
 {
+    const uint8_t *bytes = stream->bytes;
     const uint64_t header = peek_bytes(bytes + at);
     const uint16_t tag = take_common_modes(header, common_modes) + TAG_OF_FLAG_1;
     if (field_of(header, ERX_IS_EMPTY))
@@ -115,7 +141,7 @@ HR_FUNCTION size_t spread_sub_packet(const uint8_t *bytes, size_t at, struct spr
         const size_t c = first + hr_lowest_bit(rest);
         const struct entry_form *form = &entry_forms[(size_t)bytes[at] >> 4];
         const uint32_t entry = full_entry(peek_bytes(bytes + at), form);
-        at += form->bytes;
+        at += stream->lengths[at];
         spread->lows[c] = (uint16_t)entry;
         spread->highs[c] = (uint16_t)(entry >> 16);
         spread->tags[c] = (uint16_t)(tag + form->flags * TAG_OF_FLAG_1);
@@ -154,21 +180,16 @@ HR_FUNCTION void prefetch_digis(const hgcal_digis_out *digis, size_t row)
 HR_FUNCTION bool decode_all_suppressed(const struct payload *payload, const hgcal_digis_out *digis,
                                        size_t first_row, size_t channels, uint16_t *common_modes)
 {
-    /* With room for one sub-packet more, so that single entries need no check. */
-    enum { SPARE_WORDS = FULL_SUB_PACKET / 2 + 1 };
-    uint64_t copy[MAX_PAYLOAD_LENGTH / 2 + SPARE_WORDS];
+    struct stream stream;
     struct spread spread;
-    const size_t end = payload->end / 8, words = (end + 7) / 8;
-    for (size_t i = 0; i < SPARE_WORDS; i += 4)
-        __builtin_memset(copy + words + i, 0, 4 * sizeof *copy);
-    for (size_t i = 0; i < words; i++)
-        copy[i] = __builtin_bswap64(payload->words[i]);
+    const size_t end = payload->end / 8;
+    open_stream(&stream, payload->words, (end + 7) / 8);
     clear_spread(&spread, channels);
 
     size_t at = 0;
     for (size_t first = 0; first < channels; first += HGCAL_CHANNELS_PER_ERX, common_modes += 2) {
         prefetch_digis(digis, first_row + first + DIGI_LANES);
-        at = spread_sub_packet((const uint8_t *)copy, at, &spread, first, common_modes);
+        at = spread_sub_packet(&stream, at, &spread, first, common_modes);
         at += -at % sizeof(uint32_t);
         if (at > end)
             return false;

@@ -3,6 +3,7 @@
  *
  * It needs each module's digis between its first_digi and the next, and nothing to report. For any
  * other batch it gives up, and the portable kernels take over. */
+#include "../../common/x86.kernel.h"
 #include "charge_cut.kernel.h"
 
 #if HR_ON_CPU
@@ -20,7 +21,58 @@ struct cut_by_runs {
     bool *gave_up;
 };
 
+#if X86_BITS == 512
+
+/* Of the clusters from `first` on, a bit for each that has a digi above `too_dim`. None, if a digi
+ * does not belong. */
+HR_FUNCTION uint32_t bright_clusters(const struct charge_cut *m, size_t row, hr_span run,
+                                     uint16_t too_dim, uint32_t first)
+{
+    const pixel_digis *digis = &m->in.digis;
+    const __m512i own_module = _mm512_set1_epi16((int16_t)m->in.clusters.module_id[row]);
+    const __m512i no_module = _mm512_set1_epi16((int16_t)PIXEL_INVALID);
+    const __m512i limit = _mm512_set1_epi16((int16_t)too_dim), one = _mm512_set1_epi32(1);
+    const __m512i count = _mm512_set1_epi32((int32_t)m->in.clusters.n_clusters[row]);
+    __m512i bright = _mm512_setzero_si512();
+    for (size_t i = run.begin; i < run.end; i += CUT_PADDING) {
+        const __mmask32 in_run = _bzhi_u32(UINT32_MAX, (uint32_t)hr_min(run.end - i, CUT_PADDING));
+        const __m512i modules = _mm512_maskz_loadu_epi16(in_run, digis->module_id + i);
+        const __m512i adc = _mm512_maskz_loadu_epi16(in_run, digis->adc + i);
+        const __mmask32 valid = _mm512_mask_cmpneq_epu16_mask(in_run, modules, no_module);
+        const __mmask32 passes = _mm512_mask_cmpgt_epu16_mask(valid, adc, limit);
+        __mmask16 too_high[2];
+        HR_UNROLLED (half, 2) {
+            const int lane = half * X86_LANES;
+            const __mmask16 has_id = (__mmask16)(valid >> lane);
+            const __m512i ids = _mm512_maskz_loadu_epi32(has_id, digis->cluster_id + i + lane);
+            const __m512i places = (__m512i)((x86_words)ids - first);
+            too_high[half] = _mm512_mask_cmpge_epu32_mask(has_id, ids, count);
+            bright |= _mm512_maskz_sllv_epi32((__mmask16)(passes >> lane), one, places);
+        }
+        const __mmask32 foreign = _mm512_mask_cmpneq_epu16_mask(valid, modules, own_module);
+        if (!_kortestz_mask32_u8(foreign, _mm512_kunpackw(too_high[0], too_high[1])))
+            return 0;
+    }
+    return (uint32_t)_mm512_reduce_or_epi32(bright);
+}
+
 /* Whether the run holds only this module's clusters, and each has a digi that passes alone. */
+HR_FUNCTION bool all_are_bright(const struct charge_cut *m, size_t row, hr_span run)
+{
+    const uint32_t count = m->in.clusters.n_clusters[row];
+    const int64_t too_dim = least_charge(m, m->in.clusters.module_id[row]) - 1;
+    if (count - 1 >= 8 * BRIGHT_BITS || too_dim < 0 || too_dim > UINT16_MAX)
+        return false;
+    uint32_t first = 0;
+    for (; first + BRIGHT_BITS < count; first += BRIGHT_BITS)
+        if (bright_clusters(m, row, run, (uint16_t)too_dim, first) != UINT32_MAX)
+            return false;
+    const uint32_t wanted = _bzhi_u32(UINT32_MAX, count - first);
+    return bright_clusters(m, row, run, (uint16_t)too_dim, first) == wanted;
+}
+
+#else
+
 HR_FUNCTION bool all_are_bright(const struct charge_cut *m, size_t row, hr_span run)
 {
     const pixel_digis *digis = &m->in.digis;
@@ -43,6 +95,8 @@ HR_FUNCTION bool all_are_bright(const struct charge_cut *m, size_t row, hr_span 
     }
     return bright == (1U << count) - 1;
 }
+
+#endif
 
 /* Returns false if a digi of the run does not belong. */
 HR_FUNCTION bool cut_run(const struct charge_cut *m, size_t row, hr_span run)

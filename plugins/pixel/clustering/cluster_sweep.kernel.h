@@ -1,6 +1,7 @@
 /* Clustering for one thread, with a module's digis sorted by column, as in simulation. A digi's
  * earlier neighbours then stand just before it, and a vector of digis finds them by comparing
  * itself with shifted copies, a byte for each digi. Gives up on any other order. */
+#include "../../common/x86.kernel.h"
 #include "cluster_runs.kernel.h"
 
 #if HR_ON_CPU
@@ -116,10 +117,10 @@ HR_FUNCTION bool find_neighbours(const struct sweep *s, hr_span event)
 
 /* A digi takes its neighbour's label. One with none reads back the new label that was just stored,
  * which spares an unpredictable branch. Returns the number of labels. */
-HR_FUNCTION uint32_t label_run(const struct sweep *s, hr_span run)
+HR_FUNCTION uint32_t label_singly(const struct sweep *s, hr_span digis, uint32_t labels_before)
 {
-    int32_t *label_of = s->runs.cluster.out.digis.cluster_id, labels = 0;
-    HR_EACH (i, run) {
+    int32_t *label_of = s->runs.cluster.out.digis.cluster_id, labels = (int32_t)labels_before;
+    HR_EACH (i, digis) {
         const size_t back = s->back[i];
         label_of[i] = labels;
         label_of[i] = label_of[i - back];
@@ -127,6 +128,44 @@ HR_FUNCTION uint32_t label_run(const struct sweep *s, hr_span run)
     }
     return (uint32_t)labels;
 }
+
+#if X86_BITS == 512
+
+/* The same for a vector of digis at a time. Lanes 0 to 15 stand for the digis before it, and 16 to
+ * 31 for its own. Each digi points to a neighbour, and four rounds of following those pointers lead
+ * to an earlier digi or a new label. */
+HR_FUNCTION uint32_t label_run(const struct sweep *s, hr_span run)
+{
+    const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m512i own = _mm512_add_epi32(lanes, _mm512_set1_epi32(X86_LANES));
+    __m512i earlier = _mm512_setzero_si512();
+    uint32_t labels = 0;
+    for (uint32_t i = run.begin; i < run.end; i += X86_LANES) {
+        const __mmask16 in_run = (__mmask16)_bzhi_u32(UINT16_MAX, hr_min(run.end - i, X86_LANES));
+        const __m512i back = _mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(in_run, s->back + i));
+        if (_mm512_cmpgt_epi32_mask(back, own))
+            return label_singly(s, hr_range(i, run.end), labels);
+        const __mmask16 is_new = _mm512_mask_testn_epi32_mask(in_run, back, back);
+        const __m512i fresh = _mm512_add_epi32(lanes, _mm512_set1_epi32((int32_t)labels));
+        __m512i source = _mm512_sub_epi32(own, back);
+        HR_UNROLLED (round, 4)
+            source = _mm512_permutex2var_epi32(lanes, source, source);
+        earlier =
+            _mm512_permutex2var_epi32(earlier, source, _mm512_maskz_expand_epi32(is_new, fresh));
+        _mm512_mask_storeu_epi32(s->runs.cluster.out.digis.cluster_id + i, in_run, earlier);
+        labels += hr_popcount(is_new);
+    }
+    return labels;
+}
+
+#else
+
+HR_FUNCTION uint32_t label_run(const struct sweep *s, hr_span run)
+{
+    return label_singly(s, run, 0);
+}
+
+#endif
 
 /* A digi's earlier neighbours touch each other, and so are joined already, unless they lie only
  * above and below. Then it is a bridge. */
