@@ -57,7 +57,7 @@ NARROW_COPIES = -mmove-max=256 -mstore-max=256
 
 %/cpu-avx512.so: $(KERNEL_SOURCE)
 	$(CPU_IMAGE) -march=x86-64-v4 -mpclmul $(call if_cc_takes,$(NARROW_COPIES),$(NARROW_COPIES)) \
-	    -mprefer-vector-width=$(or $(vector_bits_of_$(*F)),512)
+	    -mprefer-vector-width=512
 
 %/cuda.fatbin: $(KERNEL_SOURCE)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CUDA_COMPILE) -fatbin -Xfatbin -compress-all \

@@ -87,8 +87,6 @@ plugininclude_HEADERS += plugins/lst/lst.h
 
 KERNEL_FOLDERS += lst
 kernels_of_lst = plugins/lst/kernels.c
-# Half of the time goes to scalar kernels, and 512-bit instructions slow the whole core down.
-vector_bits_of_lst = 256
 # Their vector loops are long, so narrower copies for the last few rows would only slow the build.
 NO_NARROW_LOOPS = --param=vect-epilogues-nomask=0
 lib/hetreco/lst/%.so: CFLAGS += $(call if_cc_takes,$(NO_NARROW_LOOPS),$(NO_NARROW_LOOPS))

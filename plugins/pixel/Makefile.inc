@@ -1,8 +1,8 @@
 pluginexec_PROGRAMS += lib/hetreco/pixel.so
 lib_hetreco_pixel_so_SOURCES = \
-    plugins/common/x86.kernel.h \
     plugins/common/directory.h \
     plugins/common/row_checks.h \
+    plugins/common/x86.kernel.h \
     plugins/pixel/check_counts.c \
     plugins/pixel/clustering/calibrate.c \
     plugins/pixel/clustering/calibrate.kernel.h \

@@ -51,11 +51,36 @@ HR_FUNCTION struct helix t5_helix(const struct quintuplet *q, struct doublet sta
                       circle.radius * GEV_PER_CM, (start.z - q->at[0].z) / arc);
 }
 
-/* A hit is anywhere along its cell, whose length is projected on the axis of the residual. */
-HR_FUNCTION float t5_rz_term(struct helix helix, struct doublet hit, float drdz)
+/* The helix starts at the third hit, unless that is a long strip. It is held against the other of
+ * the second and third, and against the last two. */
+struct rz_hits {
+    struct doublet start, at[3];
+    float drdz[3];
+};
+
+HR_FUNCTION struct rz_hits t5_rz_hits(const struct quintuplet *q)
 {
-    const float in_r = helix_miss_in_r(helix, hit), in_z = helix_miss_in_z(helix, hit);
-    const float miss = (is_in_disc(hit) | (drdz >= 1)) ? in_r : in_z;
+    const bool starts_early = is_2s(layer_of(q->at[2]));
+    const struct rz_hits hits = {
+        either_doublet(starts_early, q->at[1], q->at[2]),
+        {either_doublet(starts_early, q->at[2], q->at[1]), q->at[3], q->at[4]},
+        {starts_early ? 0 : q->drdz, 0, 0}};
+    return hits;
+}
+
+HR_FUNCTION void t5_aim(const struct quintuplet *q, struct helix_tile *helices,
+                        struct target_tile targets[3], size_t lane)
+{
+    const struct rz_hits hits = t5_rz_hits(q);
+    const struct helix helix = t5_helix(q, hits.start);
+    store_lane(helices->fields, FIELDS_OF(struct helix), lane, &helix);
+    HR_UNROLLED (i, 3)
+        aim_at(&targets[i], lane, hits.at[i], is_in_disc(hits.at[i]) | (hits.drdz[i] >= 1));
+}
+
+/* A hit is anywhere along its cell, whose length is projected on the axis of the residual. */
+HR_FUNCTION float t5_rz_term(float miss, struct doublet hit, float drdz)
+{
     const float projection = hr_max(drdz, 1.0f) / hr_hypot(1, drdz);
     return 12 * square(miss / (pitch_of(layer_of(hit)) * projection));
 }
@@ -75,18 +100,15 @@ HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet st
     return chi2;
 }
 
-/* The helix starts at the third hit, unless that is a long strip. A straight line stands in if the
- * pT is huge, or the helix turns back too early. Without `has_fifth`, what passes is what may pass
- * with some fifth hit in that layer. */
-HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q, bool has_fifth)
+/* A straight line stands in if the pT is huge, or the helix turns back too early. Without
+ * `has_fifth`, what passes is what may pass with some fifth hit in that layer. */
+HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q, bool has_fifth,
+                                             const struct target_tile targets[3], size_t lane)
 {
-    const bool starts_early = is_2s(layer_of(q->at[2]));
-    const struct doublet start = either_doublet(starts_early, q->at[1], q->at[2]);
-    const struct doublet other = either_doublet(starts_early, q->at[2], q->at[1]);
-    const struct helix helix = t5_helix(q, start);
-    const float fifth_term = t5_rz_term(helix, q->at[4], 0);
-    const float chi2 = t5_rz_term(helix, other, starts_early ? 0 : q->drdz) +
-                       t5_rz_term(helix, q->at[3], 0) + (has_fifth ? fifth_term : 0);
+    const struct rz_hits hits = t5_rz_hits(q);
+    float chi2 = 0;
+    HR_UNROLLED (i, 3)
+        chi2 += t5_rz_term(targets[i].miss[lane], hits.at[i], hits.drdz[i]);
     const bool has_helix = (chi2 >= 0) & (q->inner.radius * GEV_PER_CM <= 100);
     const bool may_turn_back =
         !has_fifth & (length_of(q->inner.centre) + q->inner.radius < 2 * q->at[3].r);
@@ -94,7 +116,7 @@ HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q, bool ha
     const struct t5_limits limits = t5_limits_of(q->at);
     const bool fits_helix = has_helix & (finite_score(chi2) < limits.rz);
     const bool fits_line =
-        (!has_helix | may_turn_back) & (t5_straight_chi2(q, start, has_fifth) < 4.677f);
+        (!has_helix | may_turn_back) & (t5_straight_chi2(q, hits.start, has_fifth) < 4.677f);
     const struct rz_verdict verdict = {(bool)(fits_helix | fits_line),
                                        (bool)(has_helix & (chi2 < limits.tight_rz))};
     return verdict;

@@ -193,11 +193,21 @@ HR_KERNEL(t5_test_rz, struct quintuplets, m)
 {
     HR_EACH_TILE (tile, hr_block_share(m->search.list.rows.count)) {
         struct t5_tile pairs;
+        struct helix_tile helices;
+        struct target_tile targets[3];
         t5_gather(m, &pairs, tile, false);
         HR_VECTOR (k, HR_TILE) {
             struct quintuplet q;
             t5_load(&q, &pairs, k);
-            const struct rz_verdict verdict = t5_judge_in_rz(&q, m->has_fifth);
+            t5_aim(&q, &helices, targets, k);
+        }
+        HR_UNROLLED (i, 3)
+            if (i < 2 || m->has_fifth)
+                measure_misses(&helices, &targets[i]);
+        HR_VECTOR (k, HR_TILE) {
+            struct quintuplet q;
+            t5_load(&q, &pairs, k);
+            const struct rz_verdict verdict = t5_judge_in_rz(&q, m->has_fifth, targets, k);
             m->search.list.counts[(size_t)tile.begin + k] =
                 (m->asks_if_tight & verdict.is_tight) | (!m->asks_if_tight & verdict.passes);
         }

@@ -70,4 +70,11 @@ HR_FUNCTION void load_lane(void *record, float fields[][HR_TILE], int count, siz
         *(float *)((char *)record + (size_t)field * sizeof(float)) = fields[field][lane];
 }
 
+HR_FUNCTION void store_lane(float fields[][HR_TILE], int count, size_t lane, const void *record)
+{
+    HR_UNROLLED (field, count)
+        fields[field][lane] =
+            *(const float *)((const char *)record + (size_t)field * sizeof(float));
+}
+
 #endif

@@ -51,8 +51,8 @@ HR_FUNCTION float pt3_rz_residual(const struct seeded *m, const struct seed *see
         helix_from(seed->last, seed->last_z, seed->forward, seed->charge, seed->pt, seed->slope);
     float sum = 0;
     for (int i = 0; i < 3; i++) {
-        const float miss =
-            is_in_disc(at[i]) ? helix_miss_in_r(helix, at[i]) : helix_miss_in_z(helix, at[i]);
+        const float miss = is_in_disc(at[i]) ? helix_miss_in_r(helix, at[i].r, at[i].z)
+                                             : helix_miss_in_z(helix, at[i].r, at[i].z);
         sum += seed_rz_term(miss, at[i], drdz_in_piece(m, t3, i));
     }
     return finite_score(hr_sqrt(sum));
