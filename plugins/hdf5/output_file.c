@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLUSH_BYTES = 8 << 20 };
+enum { FLUSH_BYTES = 8 << 20, CACHED_BYTES = 32 << 20 };
 
 static hid_t create_group(struct fault *fault, hid_t parent, const char *name)
 {
@@ -185,6 +185,10 @@ void output_file_begin_flush(struct output_file *file)
     if (!is_due)
         return;
     sync_file_range(*(const int *)descriptor, (off_t)file->flushed_bytes, 0, SYNC_FILE_RANGE_WRITE);
+    /* What has reached the disk leaves the page cache, whose pages the next writes then reuse. */
+    if (size > CACHED_BYTES)
+        posix_fadvise(*(const int *)descriptor, 0, (off_t)(size - CACHED_BYTES),
+                      POSIX_FADV_DONTNEED);
     file->flushed_bytes = size;
 }
 
