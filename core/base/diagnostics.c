@@ -50,7 +50,7 @@ void log_message(struct diagnostics *log, hr_status status, struct origin origin
     compose(message, origin, format, arguments);
 
     pthread_mutex_lock(&log->lock);
-    const bool is_error = status != HR_OK && !log->is_lenient;
+    const bool is_error = status != HR_OK && !(status == HR_BAD_JOB && log->is_lenient);
     log->errors += status != HR_OK;
     if (is_error && log->status != HR_BAD_JOB)
         log->status = status;

@@ -25,7 +25,7 @@ struct diagnostics {
     pthread_mutex_t lock;
     hr_status status;
     unsigned errors, shown;
-    bool is_lenient; /* errors are shown as warnings, and leave the status alone */
+    bool is_lenient; /* mistakes are shown as warnings, and leave the status alone */
 };
 
 void diagnostics_init(struct diagnostics *log, const hr_job_options *options);

@@ -62,6 +62,12 @@ bool file_flush(const char *path)
     return error == 0;
 }
 
+bool file_is_out_of_reach(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == EACCES || error == ELOOP ||
+           error == ENAMETOOLONG;
+}
+
 uint32_t file_token(void)
 {
     uint32_t token;

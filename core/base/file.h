@@ -12,6 +12,9 @@ char *file_read(const char *path, size_t limit, size_t *size);
 /* Has a file or a folder written to the disk. False, with errno set, on failure. */
 bool file_flush(const char *path);
 
+/* Whether a path failed for leading nowhere that we may go, and not by accident. */
+bool file_is_out_of_reach(int error);
+
 /* For the names of temporary files. */
 uint32_t file_token(void);
 

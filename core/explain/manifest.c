@@ -1,9 +1,12 @@
 /* Every file that a job needs, beside the install. */
+#include "base/file.h"
 #include "base/path.h"
 #include "explain/explain.h"
 #include "explain/table.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,6 +58,8 @@ static void add_plugin(struct manifest *manifest, const struct plugin *plugin)
     add(manifest, plugin->path);
     struct dirent **images = NULL;
     const int count = scandir(plugin->folder, &images, is_image, alphasort);
+    if (count < 0 && !file_is_out_of_reach(errno))
+        log_failure(&manifest->plan->log, "cannot read %s: %s", plugin->folder, strerror(errno));
     for (int i = 0; i < count; i++) {
         add(manifest,
             path_under(&manifest->plan->region, plugin->folder, slice_of(images[i]->d_name)));
@@ -84,9 +89,9 @@ static void drop_repeats(struct text_list *paths)
 
 struct text_list manifest_list(struct plan *plan)
 {
-    char *working_folder = getcwd(NULL, 0);
+    char here[PATH_MAX];
     struct manifest manifest = {.plan = plan,
-                                .working_folder = working_folder ? working_folder : "."};
+                                .working_folder = getcwd(here, sizeof here) ? here : "."};
     /* A shard's job travels as one text. */
     if (plan->shard.count == 0)
         add_list(&manifest, plan->config.files);
@@ -96,7 +101,6 @@ struct text_list manifest_list(struct plan *plan)
     for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next)
         if (!path_is_in(plugin->path, loader_install_folder(&plan->loader)))
             add_plugin(&manifest, plugin);
-    free(working_folder);
     drop_repeats(&manifest.paths);
     return manifest.paths;
 }

@@ -1,4 +1,5 @@
 /* Lists of files with shell patterns. */
+#include "base/file.h"
 #include "base/path.h"
 #include "job/plan.h"
 
@@ -102,13 +103,23 @@ static void add_file(struct expansion *e, const char *path, bool is_match)
     add_parts(e, path);
 }
 
+/* Else a folder that happens to be unreadable would pass for an empty one. */
+static int stops_search(const char *folder, int error)
+{
+    (void)folder;
+    return !file_is_out_of_reach(error);
+}
+
 static void add_matches(struct expansion *e, struct slice item, const char *literal)
 {
     const char *folder = escape(e->region, e->setting->folder);
     const char *pattern = folder ? path_under(e->region, folder, item) : NULL;
     glob_t matches = {0};
-    if (pattern && glob(pattern, 0, NULL, &matches) != 0)
+    const int result = pattern ? glob(pattern, 0, stops_search, &matches) : 0;
+    if (result == GLOB_NOMATCH)
         log_mistake(e->region->log, e->setting->origin, "no file matches %s", literal);
+    else if (result != 0)
+        log_failure(e->region->log, "cannot look for %s: %s", literal, strerror(errno));
     for (size_t i = 0; i < matches.gl_pathc; i++)
         add_file(e, slice_keep(e->region, slice_of(matches.gl_pathv[i])), true);
     end_shards(e);

@@ -1,11 +1,13 @@
 #include "plugin/loader.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/suggest.h"
 #include "plugin/library.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +20,8 @@ static const char *find_install_folder(struct region *region)
     Dl_info library;
     char *path = dladdr(BACKEND_PREFIX, &library) ? realpath(library.dli_fname, NULL) : NULL;
     if (!path) {
-        log_failure(region->log, "cannot find the folder that libhetreco was loaded from");
+        log_failure(region->log, "cannot find the folder that libhetreco was loaded from: %s",
+                    strerror(errno));
         return NULL;
     }
     const char *folder = path_folder(region, path);
@@ -85,6 +88,8 @@ const char *loader_list(struct loader *loader, const char *subfolder, const char
         const char *folder = region_format(loader->region, "%s/%s", loader->folders[i], subfolder);
         struct dirent **entries = NULL;
         const int count = folder ? scandir(folder, &entries, NULL, alphasort) : 0;
+        if (count < 0 && !file_is_out_of_reach(errno))
+            log_failure(loader->region->log, "cannot read %s: %s", folder, strerror(errno));
         for (int e = 0; e < count; e++) {
             names = list_file(loader->region, names, entries[e]->d_name, prefix, suffix);
             free(entries[e]);
@@ -173,6 +178,8 @@ const struct plugin *loader_plugin(struct loader *loader, const char *name, stru
         return NULL;
     }
     plugin->folder = region_format(loader->region, "%.*s", (int)(strlen(path) - 3), path);
+    if (!plugin->folder)
+        return NULL;
     plugin->next = loader->plugins;
     loader->plugins = plugin;
     return plugin;

@@ -10,7 +10,9 @@ static char *read_string(hid_t attribute, hid_t type, size_t count, size_t index
 {
     const bool is_variable = H5Tis_variable_str(type) > 0;
     const size_t size = H5Tget_size(type);
-    void *data = size > 0 && count <= MAX_ATTRIBUTE_BYTES / size ? calloc(count, size) : NULL;
+    if (size == 0 || count > MAX_ATTRIBUTE_BYTES / size)
+        return NULL;
+    void *data = calloc(count, size);
     const bool is_read = data && H5Aread(attribute, type, data) >= 0;
     char *text = NULL;
     if (is_read && is_variable) {
@@ -21,6 +23,8 @@ static char *read_string(hid_t attribute, hid_t type, size_t count, size_t index
     } else if (is_read) {
         text = strndup((const char *)data + index * size, size);
     }
+    if (!data || (is_read && !text))
+        mishap_set("out of memory");
     free(data);
     return text;
 }
@@ -67,6 +71,12 @@ bool attribute_read_floats(hid_t object, const char *name, float *values, size_t
 bool attribute_read_integer(hid_t object, const char *name, int64_t *value)
 {
     return read_numbers(object, name, H5T_NATIVE_INT64, value, 1);
+}
+
+void attribute_visit_all(hid_t object, H5A_operator2_t visit, void *context)
+{
+    if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, visit, context) < 0)
+        mishap_watch();
 }
 
 /* Closes the type and the space. */

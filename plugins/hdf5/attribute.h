@@ -11,6 +11,7 @@ bool attribute_read_integer(hid_t object, const char *name, int64_t *value);
 bool attribute_read_floats(hid_t object, const char *name, float *values, size_t count);
 /* For the caller to free; or NULL. */
 char *attribute_read_long_text(hid_t object, const char *name, size_t index);
+void attribute_visit_all(hid_t object, H5A_operator2_t visit, void *context);
 
 void attribute_write_text(struct fault *fault, hid_t object, const char *name, const char *text);
 void attribute_write_texts(struct fault *fault, hid_t object, const char *name,

@@ -45,7 +45,7 @@ static void offer_product(hr_setup *setup, struct input_file *file, hid_t group,
     file->products = product;
 }
 
-void catalogue_offer_products(hr_setup *setup, struct input_file *file)
+bool catalogue_offer_products(hr_setup *setup, struct input_file *file)
 {
     hid_t products = H5Gopen2(file->id, "/products", H5P_DEFAULT);
     const size_t count = group_size(products);
@@ -59,6 +59,7 @@ void catalogue_offer_products(hr_setup *setup, struct input_file *file)
         hdf5_close(&group);
     }
     hdf5_close(&products);
+    return fault_from_mishap(&file->fault);
 }
 
 void catalogue_warn_of_left_out(hr_setup *setup, const struct input_file *file,

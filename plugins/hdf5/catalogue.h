@@ -5,7 +5,7 @@
 
 /* Offers the job every product of an open file but `problems`, and lists them in file->products.
  * A type that a plugin declares keeps its declared columns; any other is taken from the file. */
-void catalogue_offer_products(hr_setup *setup, struct input_file *file);
+bool catalogue_offer_products(hr_setup *setup, struct input_file *file);
 
 /* Warns of the members of a kept product's group that are not among its columns. */
 void catalogue_warn_of_left_out(hr_setup *setup, const struct input_file *file,

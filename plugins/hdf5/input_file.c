@@ -34,6 +34,7 @@ static const char *guess_from_name(const char *path)
 hid_t input_file_open_root(struct fault *fault, const char *path)
 {
     fault->path = path;
+    mishap_forget();
     hid_t access = hdf5_access_properties();
     hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
     if (file < 0)
@@ -59,7 +60,19 @@ bool input_file_open(struct input_file *file, const char *path)
     file->events = file->id_columns[0].rows;
     if (file->id_columns[1].rows != file->events || file->id_columns[2].rows != file->events)
         fault_set(&file->fault, "/events/run, lumi and event differ in length");
-    return !file->fault.is_set;
+    return fault_from_mishap(&file->fault);
+}
+
+static herr_t pass_link(hid_t group, const char *name, const H5L_info_t *info, void *unused)
+{
+    (void)group, (void)name, (void)info, (void)unused;
+    return 0;
+}
+
+bool input_file_check_headers(struct input_file *file)
+{
+    H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_NATIVE, pass_link, NULL);
+    return fault_from_mishap(&file->fault);
 }
 
 bool input_file_has(const struct input_file *file, const char *name)

@@ -39,6 +39,8 @@ hid_t input_file_open_root(struct fault *fault, const char *path);
 /* Opens the file and its event ids. Failures are in file->fault. Close it either way. */
 bool input_file_open(struct input_file *file, const char *path);
 /* Whether /products has a group of this name. */
+/* Whether those of all its groups and datasets can be read. */
+bool input_file_check_headers(struct input_file *file);
 bool input_file_has(const struct input_file *file, const char *name);
 bool input_file_open_product(struct input_file *file, struct input_product *product);
 /* Reads the ids, and the offsets of file->products that are open, from this event on. */

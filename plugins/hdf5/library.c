@@ -18,48 +18,7 @@ const hr_column offsets_format = {.name = "offsets", .element = HR_U64, .width =
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void hdf5_lock(void)
-{
-    static _Thread_local bool is_prepared;
-    pthread_mutex_lock(&lock);
-    if (is_prepared)
-        return;
-    /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
-    H5dont_atexit();
-#ifdef H5_HAVE__FLOAT16
-    /* The fast conversions of f16 make an integer of an infinity, unnoticed. */
-    H5Tunregister(H5T_PERS_HARD, NULL, H5T_NATIVE_FLOAT16, H5I_INVALID_HID, NULL);
-#endif
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    is_prepared = true;
-}
-
-void hdf5_unlock(void)
-{
-    /* HDF5 leaks the errors that a thread still holds when it ends. */
-    H5Eclear2(H5E_DEFAULT);
-    pthread_mutex_unlock(&lock);
-}
-
-HR_PRINTF(2, 0)
-static void start_message(struct fault *fault, const char *format, va_list arguments)
-{
-    fault->is_set = true;
-    snprintf(fault->message, sizeof fault->message, "%s: ", fault->path);
-    const size_t used = strlen(fault->message);
-    vsnprintf(fault->message + used, sizeof fault->message - used, format, arguments);
-}
-
-bool fault_set(struct fault *fault, const char *format, ...)
-{
-    if (fault->is_set)
-        return false;
-    va_list arguments;
-    va_start(arguments, format);
-    start_message(fault, format, arguments);
-    va_end(arguments);
-    return false;
-}
+static _Thread_local char mishap[CAUSE_SIZE];
 
 /* Of a failed system call, HDF5 gives a paragraph; its error message is all that a user needs. */
 static herr_t note_innermost_cause(unsigned depth, const H5E_error2_t *error, void *cause)
@@ -73,6 +32,93 @@ static herr_t note_innermost_cause(unsigned depth, const H5E_error2_t *error, vo
     return 0;
 }
 
+static herr_t find_mishap(unsigned depth, const H5E_error2_t *error, void *is_found)
+{
+    const bool is_system_call = depth == 0 && error->maj_num == H5E_IO;
+    const bool lacks_memory = error->min_num == H5E_NOSPACE || error->min_num == H5E_CANTALLOC;
+    *(bool *)is_found |= is_system_call || lacks_memory || error->maj_num == H5E_CACHE;
+    return 0;
+}
+
+/* HDF5 calls this whenever one of its functions fails. */
+static herr_t watch_failure(hid_t stack, void *unused)
+{
+    (void)unused;
+    bool is_mishap = false;
+    H5Ewalk2(stack, H5E_WALK_UPWARD, find_mishap, &is_mishap);
+    if (is_mishap && !*mishap)
+        H5Ewalk2(stack, H5E_WALK_UPWARD, note_innermost_cause, mishap);
+    return 0;
+}
+
+void mishap_watch(void)
+{
+    watch_failure(H5E_DEFAULT, NULL);
+}
+
+void mishap_set(const char *cause)
+{
+    snprintf(mishap, sizeof mishap, "%s", cause);
+}
+
+void mishap_forget(void)
+{
+    *mishap = '\0';
+}
+
+void hdf5_lock(void)
+{
+    static _Thread_local bool is_prepared;
+    pthread_mutex_lock(&lock);
+    if (is_prepared)
+        return;
+    /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
+    H5dont_atexit();
+#ifdef H5_HAVE__FLOAT16
+    /* The fast conversions of f16 make an integer of an infinity, unnoticed. */
+    H5Tunregister(H5T_PERS_HARD, NULL, H5T_NATIVE_FLOAT16, H5I_INVALID_HID, NULL);
+#endif
+    H5Eset_auto2(H5E_DEFAULT, watch_failure, NULL);
+    is_prepared = true;
+}
+
+void hdf5_unlock(void)
+{
+    /* HDF5 leaks the errors that a thread still holds when it ends. */
+    H5Eclear2(H5E_DEFAULT);
+    mishap_forget();
+    pthread_mutex_unlock(&lock);
+}
+
+HR_PRINTF(2, 0)
+static void start_message(struct fault *fault, const char *format, va_list arguments)
+{
+    fault->is_set = true;
+    snprintf(fault->message, sizeof fault->message, "%s: ", fault->path);
+    const size_t used = strlen(fault->message);
+    vsnprintf(fault->message + used, sizeof fault->message - used, format, arguments);
+}
+
+bool fault_from_mishap(struct fault *fault)
+{
+    if (*mishap && !fault->is_set) {
+        snprintf(fault->message, sizeof fault->message, "%s: cannot read: %s", fault->path, mishap);
+        fault->is_set = true;
+    }
+    return !fault->is_set;
+}
+
+bool fault_set(struct fault *fault, const char *format, ...)
+{
+    if (!fault_from_mishap(fault))
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    start_message(fault, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
 bool fault_from_hdf5(struct fault *fault, const char *format, ...)
 {
     if (fault->is_set)
@@ -84,7 +130,7 @@ bool fault_from_hdf5(struct fault *fault, const char *format, ...)
     start_message(fault, format, arguments);
     va_end(arguments);
     const size_t used = strlen(fault->message);
-    snprintf(fault->message + used, sizeof fault->message - used, ": %s", cause);
+    snprintf(fault->message + used, sizeof fault->message - used, ": %s", *mishap ? mishap : cause);
     return false;
 }
 

@@ -27,6 +27,15 @@ struct fault {
 bool fault_set(struct fault *fault, const char *format, ...) HR_PRINTF(2, 3);
 bool fault_from_hdf5(struct fault *fault, const char *format, ...) HR_PRINTF(2, 3);
 
+/* A question to HDF5 fails alike if the file lacks a thing, and after a mishap: a read that failed,
+ * damaged metadata, or a lack of memory. So a mishap is remembered, until the next file is opened
+ * or the lock is released. It then is the cause of any fault; and whoever has taken a failure for
+ * "no" must end with fault_from_mishap, which returns whether all is well. */
+bool fault_from_mishap(struct fault *fault);
+void mishap_watch(void); /* after a failure that HDF5 does not announce */
+void mishap_set(const char *cause);
+void mishap_forget(void);
+
 /* Its message, without the path. */
 const char *fault_cause(const struct fault *fault);
 

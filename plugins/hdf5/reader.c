@@ -49,9 +49,11 @@ static void setup(hr_setup *setup, void *self)
     hdf5_lock();
     for (size_t i = 0; i < candidates && !is_open; i++) {
         is_open = input_file_open(file, m->files.paths[(m->files.begin + i) % m->files.count]);
-        if (is_open)
-            catalogue_offer_products(setup, file);
-        else if (i == 0)
+        if (is_open && candidates > 1)
+            is_open = input_file_check_headers(file);
+        if (is_open && !catalogue_offer_products(setup, file))
+            hr_setup_fail(setup, "%s", file->fault.message);
+        if (i == 0)
             first_fault = file->fault;
         input_file_close(file);
         file->fault.is_set = false;
@@ -99,7 +101,7 @@ static bool open_file(struct input_file *file, const char *path)
     for (struct input_product *product = file->products; product; product = product->next)
         if (!file->fault.is_set && (product->label || input_file_has(file, product->name)))
             input_file_open_product(file, product);
-    return !file->fault.is_set;
+    return fault_from_mishap(&file->fault);
 }
 
 static void inherit_problems(hr_setup *setup, const struct reading *reading,
@@ -139,9 +141,11 @@ static void warn_of_oddities(hr_setup *setup, struct reading *reading)
 }
 
 /* A shard that is left from an earlier job would pass for one of this. */
-static void check_succession(hr_setup *setup, const struct input_file *file, struct place *before)
+static void check_succession(hr_setup *setup, struct input_file *file, struct place *before)
 {
     const struct place place = place_read(file->id);
+    if (!fault_from_mishap(&file->fault))
+        return;
     if (place_is_next(before, &place) &&
         !(places_are_of_one_job(before, &place) && strcmp(before->ends, place.begins) == 0))
         hr_setup_fail(setup,
@@ -183,15 +187,16 @@ static void open_reader(hr_setup *setup, void *self)
     hdf5_lock();
     for (size_t i = m->files.begin; i < m->files.end; i++) {
         if (open_file(file, m->files.paths[i])) {
-            reading->total_events += file->events;
             inherit_problems(setup, reading, &reading->codes[i]);
             warn_of_oddities(setup, reading);
             check_succession(setup, file, &place);
-        } else if (hr_may_skip_files(setup)) {
-            skip_file(reading, i);
-        } else {
-            hr_setup_fail(setup, "%s", file->fault.message);
         }
+        if (fault_from_mishap(&file->fault))
+            reading->total_events += file->events;
+        else if (hr_may_skip_files(setup))
+            skip_file(reading, i);
+        else
+            hr_setup_fail(setup, "%s", file->fault.message);
         forget_file(file);
     }
     forget_file(file);

@@ -19,7 +19,25 @@ def spoil_a_chunk(path):
         file.write(b"\xff" * 8)
 
 
+def spoil_a_header(path, name):
+    with h5py.File(path) as file:
+        start = h5py.h5o.get_info(file[name].id).addr
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(b"\xff" * 8)
+
+
 class BadFiles(ShardTest):
+    def test_a_damaged_header_does_not_pass_for_something_absent(self):
+        for name in "products/numbers", "products/numbers/value":
+            with self.subTest(name):
+                self.prepare_files(5, 3)
+                spoil_a_header(self.inputs[0], name)
+                self.assertRegex(self.run_as_is(status=None).stderr, "in/00.h5: cannot .* header")
+                self.assertFalse((self.folder / "out.h5").exists())
+                self.assertEqual(len(self.run_job(SKIP).ids), 3)
+                (self.folder / "out.h5").unlink()
+
     def test_one_fails_its_own_shard_by_name(self):
         self.prepare_files(5, 5, 5)
         self.inputs[1].write_bytes(self.inputs[1].read_bytes()[:-100])

@@ -49,7 +49,8 @@ static void *open_distant(void *self, uint32_t index, struct device_info *info)
     struct distant *distant = malloc(sizeof *distant);
     if (distant)
         distant->free_bytes = (int64_t)settings->memory;
-    snprintf(info->description, sizeof info->description, "a pretended device");
+    snprintf(info->description, sizeof info->description, "%s",
+             distant ? "a pretended device" : "out of memory");
     info->number = index;
     info->batch_bytes = (size_t)1 << 20;
     info->batch_events = 64;

@@ -40,7 +40,7 @@ static struct path checkpoint_path(const struct shard *shard, uint32_t part)
 }
 
 /* Whoever finds a checkpoint may do this, since its writer may have been killed before it could.
- * Returns the output whose part is not there, or NULL. */
+ * Returns the output whose part is not there, with errno set, or NULL. */
 static const struct shard_output *name_files(const struct shard *shard,
                                              struct checkpoint checkpoint, uint64_t *bytes)
 {
@@ -49,9 +49,12 @@ static const struct shard_output *name_files(const struct shard *shard,
         const struct shard_output *output = &shard->outputs[i];
         const struct path path = part_path(output, checkpoint);
         struct stat status;
-        rename(temporary_path(output, checkpoint.part, checkpoint.token, "").text, path.text);
-        if (stat(path.text, &status) != 0)
+        const struct path temporary = temporary_path(output, checkpoint.part, checkpoint.token, "");
+        const int error = rename(temporary.text, path.text) == 0 ? ENOENT : errno;
+        if (stat(path.text, &status) != 0) {
+            errno = error;
             return output;
+        }
         *bytes += (uint64_t)status.st_size;
     }
     return NULL;
@@ -68,7 +71,10 @@ static void check_files(struct plan *plan, struct checkpoint checkpoint)
     const struct shard *shard = &plan->shard;
     uint64_t bytes;
     const struct shard_output *lacking = name_files(shard, checkpoint, &bytes);
-    if (lacking)
+    if (lacking && errno != ENOENT)
+        log_failure(&plan->log, "cannot write %s: %s", part_path(lacking, checkpoint).text,
+                    strerror(errno));
+    else if (lacking)
         refuse(plan, part_path(lacking, checkpoint).text, "is missing");
     else if (bytes != checkpoint.bytes)
         refuse(plan, part_path(shard->outputs, checkpoint).text,

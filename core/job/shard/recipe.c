@@ -4,6 +4,7 @@
 #include "job/plan.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,21 +30,23 @@ static void print_name(FILE *out, const char *name)
 }
 
 /* Of blocks that are spread evenly from the first to the last. */
-static uLong checksum_blocks(int descriptor, uint64_t size, uint64_t most_blocks)
+static bool checksum_blocks(int descriptor, uint64_t size, uint64_t most_blocks, uLong *checksum)
 {
     const uint64_t blocks = (size + BLOCK_BYTES - 1) / BLOCK_BYTES;
     const uint64_t taken = blocks < most_blocks ? blocks : most_blocks;
-    uLong checksum = 0;
+    *checksum = 0;
     for (uint64_t i = 0; i < taken; i++) {
         Bytef block[BLOCK_BYTES];
         const uint64_t number = taken == blocks ? i : i * (blocks - 1) / (taken - 1);
         const ssize_t length = pread(descriptor, block, sizeof block, (off_t)number * BLOCK_BYTES);
-        checksum = crc32_z(checksum, block, length > 0 ? (size_t)length : 0);
+        if (length < 0)
+            return false;
+        *checksum = crc32_z(*checksum, block, (size_t)length);
     }
-    return checksum;
+    return true;
 }
 
-static void print_content(FILE *out, const char *path, uint64_t most_blocks)
+static void print_content(FILE *out, struct plan *plan, const char *path, uint64_t most_blocks)
 {
     struct stat status;
     /* To open a pipe would take its data. */
@@ -55,8 +58,13 @@ static void print_content(FILE *out, const char *path, uint64_t most_blocks)
         return;
     }
     const uint64_t size = (uint64_t)status.st_size;
-    fprintf(out, ": %" PRIu64 " bytes, checksum %08lx\n", size,
-            checksum_blocks(descriptor, size, most_blocks));
+    uLong checksum;
+    if (checksum_blocks(descriptor, size, most_blocks, &checksum))
+        fprintf(out, ": %" PRIu64 " bytes, checksum %08lx\n", size, checksum);
+    else if (plan->settings.on_bad_file == BAD_FILE_SKIP)
+        fputs(": not a readable file\n", out);
+    else
+        log_failure(&plan->log, "cannot read %s: %s", path, strerror(errno));
     close(descriptor);
 }
 
@@ -88,7 +96,7 @@ static void print_binding(FILE *out, const struct node *node, const struct bindi
     }
     for (size_t i = 0; i < files.count; i++) {
         fprintf(out, "%s.%s = ", node->name, field->name);
-        print_content(out, files.paths[i],
+        print_content(out, node->setup.plan, files.paths[i],
                       node->section->kind == SECTION_SOURCE ? SAMPLED_BLOCKS : UINT64_MAX);
     }
     if (files.count == 0)
@@ -133,7 +141,7 @@ static void print_inputs_of(FILE *out, const struct node *node, const struct bin
     const size_t end = is_divided ? shard->end_file : files.count;
     for (size_t i = is_divided ? shard->begin_file : 0; i < end; i++) {
         if (is_divided)
-            print_content(out, files.paths[i], SAMPLED_BLOCKS);
+            print_content(out, node->setup.plan, files.paths[i], SAMPLED_BLOCKS);
         print_time(out, files.paths[i]);
     }
 }
