@@ -59,6 +59,10 @@ clean-local: clean-standin clean-venv
 BUNDLE = $(PACKAGE)-$(VERSION)-$(shell uname -m)
 CLEANFILES += $(BUNDLE).tar.gz
 
+.PHONY: bench
+bench: all
+	$(AM_V_at)$(PYTHON) -B $(srcdir)/bench/chains.py .
+
 .PHONY: bundle
 bundle: all
 	$(AM_V_GEN)MAKE='$(MAKE)' $(srcdir)/build-aux/make-bundle $(BUNDLE)

@@ -1,70 +1,119 @@
-"""Measures how each chain's time and memory grow when its events are ten times as large.
+"""Tables each chain's speed against its generic image, and against the machine's copy rate.
 
-Usage: chains.py BUILD-FOLDER
+Usage: chains.py BUILD-FOLDER     (this is `make bench`)
+
+The events are generated, and one thread replays copies of them, to leave the cache. All
+measurements of a chain take turns, and the best round of each counts.
 """
 
 import json
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from framework import EXAMPLES, Lab, best
 
-ENDCAP = "detector.modules=14650"
-SUPPRESSED = "events.zs_threshold=3"
+GIGABYTE = 1 << 30
+EVENTS, ROUNDS = 8, 3
+HEADINGS = ["chain", "an event", "ms", "generic ms", "ratio", "MB in and out", "of the copy rate"]
 
 
 @dataclass
 class Chain:
     name: str
+    event: str
     example: str
-    label: str
-    key: str  # that sets the size of an event
-    size: float
-    others: tuple[str, ...] = ()
-
-    def settings(self, factor: int) -> list[str]:
-        size = f"{self.key}={self.size * factor:g}"
-        return [size, f"out.keep={self.label}", "events.events=2", "job.threads=1", *self.others]
+    keep: str
+    settings: tuple[str, ...] = ()
+    working_set: int = GIGABYTE
 
 
+ENDCAP = ("detector.modules=14650", "events.zs_threshold=3")
+BARREL = ("events.crystals=61200", "events.showers=64")
+SLOW = GIGABYTE // 16  # for chains that would take minutes over a whole one
+PILEUP_200 = ("tracker.coverage=1", "events.pileup=200")
 CHAINS = [
-    Chain("pixel", "pixel", "pixel_rec_hits", "events.hits", 12000),
-    Chain("HGCal, passed through", "hgcal", "hgcal_digis", "detector.modules", 1465),
-    Chain("HGCal, channels", "hgcal", "layer_clusters", "detector.modules", 1465, (SUPPRESSED,)),
+    Chain("pixel raw data to hits", "12,000 hits", "pixel", "pixel_rec_hits"),
+    Chain("HGCal raw data to digis", "an endcap", "hgcal", "hgcal_digis", ENDCAP[:1]),
     Chain(
-        "HGCal, showers",
+        "HGCal raw data to clusters",
+        "the same, suppressed",
         "hgcal",
         "layer_clusters",
-        "events.shower_fraction",
-        0.1,
-        (ENDCAP, SUPPRESSED),
+        ENDCAP,
+        SLOW,
     ),
-    Chain("HGCal simulation", "hgcal_simulation", "layer_clusters", "events.showers", 250),
+    Chain(
+        "HGCal simulation to clusters",
+        "250 showers",
+        "hgcal_simulation",
+        "layer_clusters",
+        (),
+        SLOW,
+    ),
+    Chain("ECAL digis to rec hits", "the barrel", "ecal", "ecal_rechits", BARREL),
+    Chain("ECAL multifit", "1,800 crystals", "ecal", "ecal_multifit", (), SLOW),
+    Chain("LST hits and seeds to tracks", "pile-up 200", "lst", "lst_tc", PILEUP_200, SLOW),
 ]
 
 
-def measure(lab: Lab, chain: Chain) -> None:
-    job = EXAMPLES / f"{chain.example}.ini"
-    usual, large = (chain.settings(factor) for factor in (1, 10))
-    times = best(partial(lab.bench, job, *usual), partial(lab.bench, job, *large))
-    steps = json.loads((lab.folder / "b.json").read_text())["steps"]
-    total = sum(step["seconds"] for step in steps.values())
-    shares = ", ".join(f"{name} {step['seconds'] / total:.0%}" for name, step in steps.items())
-    peaks = [lab.peak_megabytes(job, *settings) for settings in (usual, large)]
-    print(
-        f"{chain.name}, from {chain.key} = {chain.size:g}: "
-        f"{1e3 * times[0]:.3g} and {1e3 * times[1]:.3g} ms an event, {times[1] / times[0]:.1f} "
-        f"times; peak {peaks[0]:.0f} and {peaks[1]:.0f} MB; {shares}"
+class Copier:
+    def __init__(self) -> None:
+        self.source = memoryview(bytearray(b"\1") * (GIGABYTE // 2))
+        self.target = memoryview(bytearray(self.source))
+
+    def seconds(self) -> float:
+        """For GIGABYTE bytes: half are read, and half written."""
+        start = time.perf_counter()
+        self.target[:] = self.source
+        return time.perf_counter() - start
+
+
+def replay(lab: Lab, chain: Chain, isa: str, working_set: int) -> float:
+    """Seconds an event."""
+    settings = ["job.backend=cpu", "job.threads=1", f"events.events={EVENTS}", f"cpu.isa={isa}"]
+    settings += [f"out.keep={chain.keep}", *chain.settings]
+    return lab.bench(EXAMPLES / f"{chain.example}.ini", *settings, working_set=working_set)
+
+
+def last_report(lab: Lab) -> Any:
+    return json.loads((lab.folder / "b.json").read_text())
+
+
+def measure(lab: Lab, copier: Copier, chain: Chain) -> list[str]:
+    # Arithmetic bounds the generic image, so it needs no copies.
+    copying, tuned, generic = best(
+        copier.seconds,
+        partial(replay, lab, chain, "auto", chain.working_set),
+        partial(replay, lab, chain, "generic", 0),
+        rounds=ROUNDS,
     )
+    report = last_report(lab)
+    *_, last_step = report["steps"].values()
+    moved = report["working_set_bytes"] / EVENTS + last_step["output_bytes"] / report["events"]
+    copy_rate = GIGABYTE / copying
+    figures = [1e3 * tuned, 1e3 * generic, generic / tuned, moved / 1e6]
+    share = f"{moved / tuned / copy_rate:.1%} of {copy_rate / 1e9:.0f} GB/s"
+    return [chain.name, chain.event, *(f"{figure:.3g}" for figure in figures), share]
+
+
+def print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main(build: str) -> None:
+    copier = Copier()
+    print_row(HEADINGS)
+    print("|---" * len(HEADINGS) + "|")
     with tempfile.TemporaryDirectory() as folder:
+        lab = Lab(Path(build).resolve(), Path(folder))
         for chain in CHAINS:
-            measure(Lab(Path(build).resolve(), Path(folder)), chain)
+            print_row(measure(lab, copier, chain))
+        print(f"\nOne thread of {last_report(lab)['device']}.")
 
 
 if __name__ == "__main__":

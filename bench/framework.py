@@ -50,9 +50,9 @@ ALL = [
 ]
 
 
-def best(*timers: Callable[[], float]) -> list[float]:
-    rounds = [[timer() for timer in timers] for _ in range(ROUNDS)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+def best(*timers: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
+    turns = [[timer() for timer in timers] for _ in range(rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Lab:
     folder: Path
 
     def command(self, verb: str, job: Path, settings: list[str]) -> list[str]:
-        settings = [f"job.plugin_path={self.build}/tests/lib/plugins", "out.file=out.h5", *settings]
+        settings = ["out.file=out.h5", *settings]
         options = [word for setting in settings for word in ("--set", setting)]
         return [str(self.build / "bin/hetreco"), verb, str(job), *options]
 
@@ -75,9 +75,10 @@ class Lab:
         (self.folder / "out.h5").unlink(missing_ok=True)
         return self.seconds(self.command("run", job, list(settings)))
 
-    def bench(self, job: Path, *settings: str) -> float:
+    def bench(self, job: Path, *settings: str, working_set: int = 0) -> float:
         """Seconds an event."""
-        self.seconds([*self.command("bench", job, list(settings)), "--seconds=1", "--json=b.json"])
+        options = ["--seconds=1", "--json=b.json", f"--working-set={working_set}"]
+        self.seconds([*self.command("bench", job, list(settings)), *options])
         figures = json.loads((self.folder / "b.json").read_text())
         return float(figures["seconds"] / figures["events"])
 
@@ -113,7 +114,7 @@ class Lab:
 
 
 def measure_overheads(lab: Lab) -> None:
-    job = lab.write_job(IDLE_JOB)
+    job = lab.write_job(f"[job]\nplugin_path = {lab.build}/tests/lib/plugins\n{IDLE_JOB}")
     usual, single = best(
         partial(lab.bench, job, "job.threads=1"),
         partial(lab.bench, job, "job.threads=1", "job.batch_events=1"),
