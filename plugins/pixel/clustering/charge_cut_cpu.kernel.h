@@ -21,6 +21,20 @@ struct cut_by_runs {
     bool *gave_up;
 };
 
+HR_FUNCTION void copy_ids(const struct charge_cut *m, hr_span digis)
+{
+    const size_t first = digis.begin, count = digis.end - digis.begin;
+    if (count == 0)
+        return;
+    __builtin_memcpy(m->out.digis.module_id + first, m->in.digis.module_id + first,
+                     count * sizeof(uint16_t));
+    __builtin_memcpy(m->out.digis.cluster_id + first, m->in.digis.cluster_id + first,
+                     count * sizeof(int32_t));
+}
+
+/* With masks, the look at a run also copies its ids. Else the whole batch is copied first. */
+enum { COPIES_BY_RUN = X86_BITS == 512 };
+
 #if X86_BITS == 512
 
 /* Of the clusters from `first` on, a bit for each that has a digi above `too_dim`. None, if a digi
@@ -40,17 +54,19 @@ HR_FUNCTION uint32_t bright_clusters(const struct charge_cut *m, size_t row, hr_
         const __m512i adc = _mm512_maskz_loadu_epi16(in_run, digis->adc + i);
         const __mmask32 valid = _mm512_mask_cmpneq_epu16_mask(in_run, modules, no_module);
         const __mmask32 passes = _mm512_mask_cmpgt_epu16_mask(valid, adc, limit);
+        _mm512_mask_storeu_epi16(m->out.digis.module_id + i, in_run, modules);
         __mmask16 too_high[2];
         HR_UNROLLED (half, 2) {
             const int lane = half * X86_LANES;
-            const __mmask16 has_id = (__mmask16)(valid >> lane);
-            const __m512i ids = _mm512_maskz_loadu_epi32(has_id, digis->cluster_id + i + lane);
+            const __mmask16 in_half = (__mmask16)(in_run >> lane);
+            const __m512i ids = _mm512_maskz_loadu_epi32(in_half, digis->cluster_id + i + lane);
             const __m512i places = (__m512i)((x86_words)ids - first);
-            too_high[half] = _mm512_mask_cmpge_epu32_mask(has_id, ids, count);
+            _mm512_mask_storeu_epi32(m->out.digis.cluster_id + i + lane, in_half, ids);
+            too_high[half] = _mm512_cmpge_epu32_mask(ids, count);
             bright |= _mm512_maskz_sllv_epi32((__mmask16)(passes >> lane), one, places);
         }
-        const __mmask32 foreign = _mm512_mask_cmpneq_epu16_mask(valid, modules, own_module);
-        if (!_kortestz_mask32_u8(foreign, _mm512_kunpackw(too_high[0], too_high[1])))
+        const __mmask32 foreign = _mm512_cmpneq_epu16_mask(modules, own_module);
+        if (valid & (foreign | _mm512_kunpackw(too_high[1], too_high[0])))
             return 0;
     }
     return (uint32_t)_mm512_reduce_or_epi32(bright);
@@ -103,6 +119,8 @@ HR_FUNCTION bool cut_run(const struct charge_cut *m, size_t row, hr_span run)
 {
     const pixel_digis *digis = &m->in.digis;
     const uint32_t module = m->in.clusters.module_id[row], count = m->in.clusters.n_clusters[row];
+    if (COPIES_BY_RUN)
+        copy_ids(m, run);
     __builtin_memset(m->charge, 0, count * sizeof *m->charge);
     HR_EACH (i, run) {
         const uint32_t id = (uint32_t)digis->cluster_id[i];
@@ -145,6 +163,8 @@ HR_FUNCTION bool cut_event(const struct cut_by_runs *c, uint32_t event)
         if (!all_are_bright(m, row, run) && !cut_run(m, row, run))
             return false;
     }
+    if (COPIES_BY_RUN)
+        copy_ids(m, hr_range(run.end, end));
     HR_EACH (i, hr_range(run.end, end))
         if (m->in.digis.module_id[i] != PIXEL_INVALID)
             return false;
@@ -154,9 +174,9 @@ HR_FUNCTION bool cut_event(const struct cut_by_runs *c, uint32_t event)
 HR_KERNEL(cut_runs, struct cut_by_runs, c)
 {
     const struct charge_cut *m = &c->cut;
-    const size_t digis = m->in.digis.rows.count, rows = m->in.clusters.rows.count;
-    __builtin_memcpy(m->out.digis.module_id, m->in.digis.module_id, digis * sizeof(uint16_t));
-    __builtin_memcpy(m->out.digis.cluster_id, m->in.digis.cluster_id, digis * sizeof(int32_t));
+    const size_t rows = m->in.clusters.rows.count;
+    if (!COPIES_BY_RUN)
+        copy_ids(m, hr_range(0, m->in.digis.rows.count));
     __builtin_memcpy(m->out.clusters.n_clusters, m->in.clusters.n_clusters,
                      rows * sizeof(uint32_t));
     *c->gave_up = false;
