@@ -29,9 +29,9 @@ static void setup(hr_setup *setup, void *self)
     (void)setup;
     for (int sample = 0; sample < ECAL_SAMPLES; sample++) {
         /* Each partial sum is a multiple of the last bit of the smallest term. */
-        const double least_term = m->weights[sample] * m->gain_factors[0];
-        m->may_underflow |= least_term != 0 && least_term > -0x1p-70 && least_term < 0x1p-70;
-        m->rounded_weights[sample] = (float)m->weights[sample];
+        const double weight = m->weights[sample], least_term = weight * m->gain_factors[0];
+        m->may_underflow |= weight != 0 && least_term > -0x1p-70 && least_term < 0x1p-70;
+        m->rounded_weights[sample] = (float)weight;
     }
 }
 

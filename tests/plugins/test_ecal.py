@@ -42,6 +42,12 @@ class Weights(JobTest):
             hits = self.hits(frames, weights=", ".join(map(str, weights)), gain_factors="1, 3")
             self.assert_same_bits(hits["amplitude"], wanted)
 
+    def test_a_term_too_small_even_for_a_double_leaves_the_right_zero(self):
+        """The first term rounds to -0, and adding 0 to that gives 0."""
+        weights = ", ".join(["-1e-300"] + ["0"] * 15)
+        hits = self.hits([[4095] * 16] * 64, weights=weights, gain_factors="1e-26, 1")
+        self.assert_same_bits(hits["amplitude"], np.zeros(64, "f4"))
+
     def test_gain_flag_looks_at_the_last_sample_or_at_any(self):
         frames = np.vstack([np.eye(16, dtype=int) << 12, np.full(16, 0xEFFF)])
         self.assertEqual(self.hits(frames)["flags"].tolist(), [0] * 15 + [32, 0])

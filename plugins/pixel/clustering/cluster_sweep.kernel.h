@@ -4,6 +4,8 @@
 #include "../../common/x86.kernel.h"
 #include "cluster_runs.kernel.h"
 
+#include <hetreco/math.h>
+
 #if HR_ON_CPU
 
 enum {
