@@ -4,6 +4,7 @@ import numpy as np
 from support import DATA, JobTest, hgcal, module
 from support.events import product, read_events
 from support.hgcal import CHANNELS, detid, entry
+from support.versions import VersionsTest
 
 f32 = np.float32
 CALIBRATE = hgcal.CONDITIONS + module("hgcal.calibrate")
@@ -219,6 +220,40 @@ class Rechits(JobTest):
         self.assert_fails(2, "cce: needs 3 values", "but has 2", settings=["rechits.cce=1,1"])
         self.assert_fails(2, "noise_fc: needs 4 values", settings=["rechits.cce=1,1,1,1"])
         self.assert_fails(2, "'0' is not in the range", settings=["rechits.noise_fc=1,0,1"])
+
+
+class RechitVersions(VersionsTest):
+    """The events fill a CPU's vectors, and each is also run as a batch of its own."""
+
+    def agree(self, events, **keys):
+        products = {"hgcal_uncalib_rechits": product("hgcal.uncalib_rechits", events)}
+        self.compare(module("hgcal.rechits", **keys), "hgcal_rechits", products, timed=False)
+        return self.run_job()
+
+    def test_one_bad_hit_among_good_ones(self):
+        faults = [("detid", detid("hef", 23)), ("detid", detid("hef", 1, 3))]
+        faults += [("detid", detid("ee", 1)), ("amplitude", np.nan), ("jitter", np.inf)]
+        good = {"detid": np.full(70, detid("hef", 1)), "amplitude": np.ones(70), "jitter": 0}
+        events = [
+            good | {column: np.where(np.arange(70) == row, value, good[column])}
+            for column, value in faults
+            for row in (0, 20, 40, 69)
+        ]
+        output = self.agree([good, *events], subdetector="hef")
+        self.assertEqual(output["hgcal_rechits"].counts(), [70] + [0] * len(events))
+
+    def test_four_wafer_types_with_constants_of_their_own(self):
+        keys = ("thickness_correction", "fc_per_mip", "cce", "noise_fc")
+        ids = detid("ee", self.random.integers(1, 29, 200), np.arange(200) % 4)
+        events = [{"detid": each, "amplitude": 9} for each in (ids, np.sort(ids))]
+        self.agree(events, **{key: f"1, 1.{n}3, 1.{n}5, 1.{n}7" for n, key in enumerate(keys)})
+
+    def test_a_signal_over_noise_of_just_under_half_a_step(self):
+        half_a_step = f32(0.01 * 0.5 * 32 / 255)
+        amplitudes = half_a_step + np.spacing(half_a_step) * np.arange(-16, 16)
+        events = [{"detid": detid("heb", n), "amplitude": amplitudes} for n in range(1, 23)]
+        hits = self.agree(events, subdetector="heb")["hgcal_rechits"]
+        self.assertEqual(set(hits["signal_over_noise"]), {0, 1})
 
 
 class Generator(JobTest):

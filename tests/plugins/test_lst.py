@@ -55,7 +55,7 @@ def t5_before_tc(p, flags):
 
 
 def pls_pass1(p, _, visited=True):
-    (qi, qj), (si, sj) = p.of("is_quad"), p.of("score")
+    (qi, qj), (si, sj) = p.of(p.rows["is_quad"] != 0), p.of("score")
     visited = visited & (p.i < p.j) & p.in_window & (p.shares | p.near)
     return p.losers(visited, np.where(qi != qj, qi < qj, ~(si < sj)))
 
@@ -120,6 +120,29 @@ class Dedup(JobTest):
         self.check_against_all_pairs(products, min_shared_hits=2, max_dr2=1e-4, max_dphi=9)
         self.check_against_all_pairs(products, min_shared_hits=4, max_dr2=1, max_deta=9, max_dphi=9)
         self.check_against_all_pairs(products, min_shared_hits=4, max_dr2=0.01)
+
+    def test_finds_what_all_pairs_find_with_close_scores_odd_flags_and_an_oblong_window(self):
+        products = lst.random_events(self.random, [120] * 2)
+        for each in products.values():
+            rows = len(each["score"])
+            each["score"][:] = 1 + np.spacing(f32(1)) * self.random.integers(0, 4, rows)
+            for name in each.columns.keys() & {"is_quad", "part_of_pt5", "first_layer"}:
+                each[name][:] *= self.random.choice([1, 2, 128, 255], rows).astype("u1")
+        self.check_against_all_pairs(products, max_deta=0.2, max_dphi=0.01)
+
+    def test_finds_what_all_pairs_find_at_the_rim_of_the_window_and_of_a_cell(self):
+        """Cells divide a turn by a power of two. One of each pair is in a pT5."""
+        events = []
+        for side in (-1, 1):
+            for nudge in (-6e-6, -3e-6, 0, 3e-6):
+                rim = np.arange(-16, 16) * np.pi / 8 + nudge
+                eta = np.column_stack([rim, rim + side * 0.0999995]).ravel()
+                events.append({"eta": eta, "part_of_pt5": [1, 0] * 32, "module": np.arange(64)})
+        for event in events:
+            event["hits"] = np.arange(64)[:, None] // 2 * 10 + np.arange(10)
+        products = lst.random_events(self.random, [0] * len(events))
+        output = self.check_against_all_pairs(products | {"lst_t5": product("lst.t5", events)})
+        self.assertEqual(output["lst_t5_before_tc"]["is_dup"].tolist(), [0, 2] * 32 * len(events))
 
     def test_finds_what_all_pairs_find_where_each_hit_is_in_hundreds_of_rows(self):
         products = lst.random_events(self.random, [420, 500])

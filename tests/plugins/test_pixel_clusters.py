@@ -96,6 +96,18 @@ class Clusters(JobTest):
                 self.chain([event])["pixel_digis_clustered"].lists("cluster_id"), [ids]
             )
 
+    def test_long_clusters_and_distant_neighbours_at_each_place_in_a_vector(self):
+        """A line is one chain of neighbours. In a comb, each is a whole column back."""
+        line = np.stack([np.full(50, 5), np.arange(50), np.arange(50) + 9])
+        combs = [
+            np.stack([np.full(2 * n, 5), np.tile(2 * np.arange(n), 2), np.repeat([9, 10], n)])
+            for n in (15, 16, 17, 31, 32, 33)
+        ]
+        events = [event_of(lattice(5, n, 2), each) for each in (line, *combs) for n in range(17)]
+        output = self.chain(events, "job.batch_events=1")["pixel_digis_clustered"]
+        wanted = [flood_fill(event, remove_duplicates=False)[0] for event in events]
+        self.assertEqual(output.lists("cluster_id"), wanted)
+
     def test_rows_that_differ_by_about_a_byte_do_not_touch(self):
         events = [event_of(np.array([[5, 5], [0, row], [3, 3]])) for row in range(250, 259)]
         settings = "cluster.topology=phase2", "cut.topology=phase2", "job.batch_events=1"
@@ -144,6 +156,11 @@ class Clusters(JobTest):
         self.assertEqual(ids, [INVALID, INVALID, 0] * 2)
         ids = self.chain(events, "cut.threshold_inclusive=true")["pixel_digis"]["cluster_id"]
         self.assertEqual(ids[:6].tolist(), [INVALID, 0, 1] * 2)
+
+    def test_a_threshold_above_the_charge_of_any_one_digi(self):
+        events = [event_of(lattice(5, 3, 2), lattice(6, 2, 1), lattice(INVALID, 64, 1), adc=65535)]
+        output = self.chain(events, "cut.threshold_layer1=70000")
+        self.assertEqual(output["pixel_clusters"]["n_clusters"].tolist(), [0, 1])
 
     def test_phase2_has_more_and_larger_modules(self):
         events = [event_of(np.array([[3999, 3999, 215], [1353, 1352, 0], [999, 998, 0]]), adc=3000)]
