@@ -132,6 +132,12 @@ static inline const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* For "%.*f" of events a second, so that a slow job does not show 0. */
+static inline int rate_decimals(double rate)
+{
+    return rate < 10 ? 2 : 0;
+}
+
 /* summary.c ---------------------------------------------------------------------------------- */
 
 void summary_print(FILE *out, const hr_summary *summary);

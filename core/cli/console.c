@@ -65,13 +65,13 @@ void console_warning(const char *format, ...)
 static void describe(char *text, size_t size, uint64_t events, uint64_t expected, double rate)
 {
     if (expected < events || rate <= 0) {
-        snprintf(text, size, "%" PRIu64 " events, %.0f/s", events, rate);
+        snprintf(text, size, "%" PRIu64 " events, %.*f/s", events, rate_decimals(rate), rate);
         return;
     }
     const double seconds = (double)(expected - events) / rate + 0.5;
     const unsigned left = seconds < 1e9 ? (unsigned)seconds : 1000000000;
-    snprintf(text, size, "%" PRIu64 " of %" PRIu64 " events, %.0f/s, %u:%02u:%02u left", events,
-             expected, rate, left / 3600, left / 60 % 60, left % 60);
+    snprintf(text, size, "%" PRIu64 " of %" PRIu64 " events, %.*f/s, %u:%02u:%02u left", events,
+             expected, rate_decimals(rate), rate, left / 3600, left / 60 % 60, left % 60);
 }
 
 static void draw_bar(const char *text, uint64_t events, uint64_t expected)

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -87,7 +88,10 @@ static int answer_without_command(int argc, char **argv)
     }
     if (strcmp(argv[1], "--sdk") == 0)
         return print_sdk();
-    console_error("unknown command '%s'; see 'hetreco --help'", argv[1]);
+    if (fnmatch("*.ini", argv[1], 0) == 0)
+        console_error("a command must come first, as in 'hetreco run %s'", argv[1]);
+    else
+        console_error("unknown command '%s'; see 'hetreco --help'", argv[1]);
     return EXIT_USAGE;
 }
 

@@ -15,7 +15,9 @@ static const char usage[] =
     "  --sandbox FOLDER      take the job's files from there, as 'submit' has it on HTCondor\n"
     "  --report FILE         write events, times, bytes, memory and problems there, as JSON\n"
     "  --trace FILE          write what each thread and GPU queue did, for Perfetto\n"
-    "  --help                show this text\n";
+    "  --help                show this text\n\n"
+    "All else is a key, as in --set job.max_events=100 or --set job.threads=4. 'hetreco graph'\n"
+    "shows a job's sections, and 'hetreco describe' their keys.\n";
 
 enum {
     OPTION_REPORT = FIRST_OWN_OPTION,

@@ -58,10 +58,10 @@ static void print_shard(FILE *out, const hr_summary *summary)
 
 void summary_print(FILE *out, const hr_summary *summary)
 {
-    fprintf(out, "%" PRIu64 " event%s in %.3f s, %.0f events/s, on %u thread%s of %s: %s\n",
-            summary->events, plural(summary->events), summary->seconds,
-            (double)summary->events / summary->seconds, summary->threads, plural(summary->threads),
-            summary->backend, summary->device);
+    const double rate = (double)summary->events / summary->seconds;
+    fprintf(out, "%" PRIu64 " event%s in %.3f s, %.*f events/s, on %u thread%s of %s: %s\n",
+            summary->events, plural(summary->events), summary->seconds, rate_decimals(rate), rate,
+            summary->threads, plural(summary->threads), summary->backend, summary->device);
     if (summary->shard)
         print_shard(out, summary);
     if (summary->skipped_file_count > 0)

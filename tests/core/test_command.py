@@ -19,13 +19,14 @@ class CommandLine(JobTest):
     def test_help_and_version_go_to_standard_output(self):
         self.assertRegex(self.hetreco("--version").stdout, r"^hetreco \d+\.\d+\.\d+\n$")
         self.assertIn("bench", self.hetreco("--help").stdout)
-        self.assertIn("--set", self.hetreco("run", "--help").stdout)
+        self.assertIn("--set job.max_events=", self.hetreco("run", "--help").stdout)
         self.assertIn("--working-set", self.hetreco("bench", "--help").stdout)
 
     def test_bad_command_lines(self):
         for arguments, phrase in [
             ([], "Usage"),
             (["walk"], "unknown command 'walk'"),
+            (["job.ini"], "as in 'hetreco run job.ini'"),
             (["run"], "expected one job file"),
             (["run", "a", "b"], "expected one job file"),
             (["run", "a", "--seconds", "1"], "unknown option '--seconds'"),
@@ -53,6 +54,11 @@ class CommandLine(JobTest):
         one_core = {min(os.sched_getaffinity(0))}
         done = self.hetreco("run", "job.ini", preexec_fn=lambda: os.sched_setaffinity(0, one_core))
         self.assertIn("on 1 thread of", done.stderr)
+
+    def test_a_low_rate_has_decimals(self):
+        self.prepare(module("probe.repeat"), "repeated", FEW)
+        done = self.hetreco("run", "job.ini", "--set", "job.skip_events=2")
+        self.assertRegex(done.stderr, r"(?m)^0 events in .* s, 0\.00 events/s")
 
     def test_bench_writes_figures_and_no_output(self):
         self.prepare(module("probe.repeat", rejected_value=3), "repeated", FEW)
@@ -133,7 +139,7 @@ class LongJobs(JobTest):
     def test_a_log_gets_lines_and_sigterm_leaves_a_valid_partial_file(self):
         job, shown = self.start(os.pipe(), b"left\n")
         self.assertRegex(
-            shown, r"^hetreco: \d+ of 1000000000000 events, \d+/s, \d+:\d\d:\d\d left\n"
+            shown, r"^hetreco: \d+ of 1000000000000 events, [\d.]+/s, \d+:\d\d:\d\d left\n"
         )
         job.terminate()
         self.assertEqual(job.wait(60), 128 + signal.SIGTERM)
@@ -156,7 +162,7 @@ class LongJobs(JobTest):
 
     def test_a_terminal_gets_a_bar_and_sigkill_leaves_nothing_that_passes_for_whole(self):
         job, shown = self.start(pty.openpty(), b"left")
-        self.assertRegex(shown, r"^\r\[[#.]{20}\] \d+ of 1000000000000 events, \d+/s")
+        self.assertRegex(shown, r"^\r\[[#.]{20}\] \d+ of 1000000000000 events, [\d.]+/s")
         job.kill()
         job.wait(60)
         (leftover,) = self.folder.glob("out.h5*")

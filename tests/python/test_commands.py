@@ -55,6 +55,7 @@ class Commands(PackageTest):
             "from-root hgcal-rechits a.root -o o --ecut 1,5": "'1,5' is not a number",
             "from-root raw b.root -o o": "b.root: no such file",
             "from-root raw --file-list a.root -o o": "a.root: it lists no file",
+            "plot a.h5 -o a.PDF": "'a.PDF' would hold HTML",
             "to-root \x1b[2J -o o": "?[2J: no such file",
         }
         for words, cause in cases.items():

@@ -11,6 +11,7 @@ _DESCRIPTION = """\
 Draws an event file as one web page that needs no other file: the spectra of each product, maps
 and event displays of the detectors, efficiencies, problems, and the time of each module.
 Two files are laid over each other, with ratios."""
+_NOT_HTML = {".eps", ".jpg", ".pdf", ".png", ".root", ".svg"}
 
 
 def _event(text: str) -> list[int]:
@@ -29,6 +30,8 @@ def main(words: Sequence[str]) -> None:
     add("--max-events", type=count, metavar="N", help="only the first N of each file")
     add("--display", type=_event, metavar="ID", help="the event to draw: EVENT, or RUN:LUMI:EVENT")
     options = parser.parse_intermixed_args(words)
+    if Path(options.output).suffix.lower() in _NOT_HTML:
+        parser.error(f"--output: '{options.output}' would hold HTML; --png writes pictures")
 
     inputs: dict[str, list[str]] = {}
     for name in options.files:
