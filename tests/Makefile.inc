@@ -41,6 +41,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/core/test_arrays.py \
     tests/core/test_bad_files.py \
     tests/core/test_command.py \
+    tests/core/test_docs.py \
     tests/core/test_explain.py \
     tests/core/test_host_calls.py \
     tests/core/test_installed.py \
