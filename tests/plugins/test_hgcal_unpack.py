@@ -73,6 +73,18 @@ class Entries(UnpackTest):
             wanted = {37 + c: [*row, 2023, flag * zs_flags] for c, (_, row, flag) in forms.items()}
             self.assertEqual(self.digis(words, f"unpack.zs_flags={zs_flags}"), wanted)
 
+    def test_each_form_leads_to_the_next_entry(self):
+        """Here padding would hide a wrong length, which otherwise makes a CPU start again."""
+        pairs = [
+            {0: entry(prefix, *[1023] * fields), 1: entry(second, *[1, 2, 3][:its_fields])}
+            for prefix, fields in raw.FIELD_COUNTS.items()
+            for second, its_fields in raw.FIELD_COUNTS.items()
+        ]
+        fragments = [fragment(block(packet(half_chip(each)), GOOD), block(GOOD)) for each in pairs]
+        output = self.unpack(fragments)
+        self.assertFalse(any(output.problems))
+        self.assert_same_events(output, self.run_job("cpu.kernels=portable"))
+
     def test_pass_through_of_all_channels_or_some(self):
         def sent(c):
             return entry(raw.bits((c % 4, 2)), 100 + c, 500 + c, 900 + c)

@@ -189,6 +189,8 @@ class ChargeCut(JobTest):
             (digis, table | {"n_clusters": 41}),
             (digis | {"cluster_id": [0, 1] + [NO_CLUSTER] * 38}, table),
             (digis | {"module_id": [7] * 20 + [8] + [7] * 19}, table),
+            (digis | {"cluster_id": [0] * 20 + [99] + [1] * 19}, table),
+            (digis | {"cluster_id": [0] * 3 + [99] + [1] * 36}, table),
             (digis, {}),
             (digis, table | {"module_id": [7, 7], "first_digi": [0, 40]}),
             (digis | {"module_id": [1856] * 40}, table | {"module_id": [1856]}),
@@ -206,8 +208,8 @@ class ChargeCut(JobTest):
         }
         section = module("pixel.charge_cut", "cut")
         output = self.process(section, "pixel_digis", products, "job.batch_events=2")
-        self.assertEqual(output["pixel_digis"].counts()[::2], [40] + [0] * 8 + [40])
-        names = [list(problems) for problems in output.problems[2:18:2]]
+        self.assertEqual(output["pixel_digis"].counts()[::2], [40] + [0] * 10 + [40])
+        names = [list(problems) for problems in output.problems[2:22:2]]
         self.assertEqual(
-            names, [["cut.inconsistent"]] * 7 + [["events.invalid_pixel_clusters_uncut"]]
+            names, [["cut.inconsistent"]] * 9 + [["events.invalid_pixel_clusters_uncut"]]
         )

@@ -19,7 +19,7 @@ HR_FUNCTION struct sieve_grid grid_of(const struct contest *c, const float *eta,
 {
     uint32_t strays = 0;
     HR_EACH_SIMD (row, c->event)
-        strays |= hr_abs(eta[row]) + hr_abs(phi[row]) < MOST_ANGLE ? 0 : 1;
+        strays |= hr_abs(eta[row]) + hr_abs(phi[row]) < (float)MOST_ANGLE ? 0 : 1;
     give_up_if(c, strays || reach > 1);
     const float turn = 2 * (float)HR_PI, margin = 0.01f;
     uint32_t cells = MOST_CELLS_IN_PHI;
@@ -31,7 +31,8 @@ HR_FUNCTION struct sieve_grid grid_of(const struct contest *c, const float *eta,
 
 HR_FUNCTION uint32_t cell_at(struct sieve_grid grid, float angle, float cells_further)
 {
-    return (uint32_t)(int32_t)(angle * grid.cells_per_radian + (CELL_AT_ZERO + cells_further));
+    return (uint32_t)(int32_t)(angle * grid.cells_per_radian +
+                               ((float)CELL_AT_ZERO + cells_further));
 }
 
 /* The odd stride spreads the rings of cells over the table. */
