@@ -33,6 +33,8 @@ struct dump {
 static bool take_events(struct dump *dump, const char *list)
 {
     const char *bad = id_set_add_list(&dump->events, list);
+    if (dump->events.lacks_memory)
+        required(NULL);
     id_set_sort(&dump->events);
     return expect_value(!bad && dump->events.count > 0, "--events", bad ? bad : list, ID_FORMS);
 }

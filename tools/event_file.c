@@ -24,6 +24,8 @@ static bool is_chosen(const char *label, struct words patterns)
 static void leave_out(struct event_file *file, const char *group, const char *name,
                       const char *cause)
 {
+    if (!fault_from_mishap(&file->input.fault))
+        return;
     console_warning("%s: %s/%s is left out: %s", file->input.fault.path, group, name, cause);
     file->left_out++;
 }
@@ -193,6 +195,7 @@ struct event_file *event_file_open(const char *path, struct words patterns)
         if (is_chosen(HR_PROBLEMS_LABEL, patterns))
             open_skipped(file);
     }
+    fault_from_mishap(&file->input.fault);
     return file;
 }
 
@@ -234,7 +237,7 @@ bool event_file_move_to(struct event_file *file, const char *path)
         sums_read(&file->sums[i], &file->input.fault, group);
     hdf5_close(&group);
     open_skipped(file);
-    return !event_file_failed(file);
+    return fault_from_mishap(&file->input.fault);
 }
 
 bool event_file_failed(const struct event_file *file)

@@ -170,7 +170,7 @@ static void print_provenance(const struct event_file *file)
 {
     hid_t group = H5Gopen2(file->input.id, "/provenance", H5P_DEFAULT);
     puts(group >= 0 ? "\nProvenance:" : "\nNo provenance is recorded.");
-    H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_INC, NULL, print_fact, NULL);
+    attribute_visit_all(group, print_fact, NULL);
     hdf5_close(&group);
 }
 
@@ -229,6 +229,7 @@ static int execute(void *context, const hr_job_options *options, char **operands
         print_job(file);
     else if (!event_file_failed(file))
         print_contents(file, census);
+    fault_from_mishap(&file->input.fault);
     free(census);
     return event_file_close(file) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void *required(void *memory)
+void *required(void *memory)
 {
     if (memory)
         return memory;

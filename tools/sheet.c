@@ -107,9 +107,9 @@ static void print_csv_cell(const struct field *field)
 
 static char *quote_for_json(const char *text)
 {
-    json_object *string = json_text(text);
+    json_object *string = required(json_text(text));
     const char *quoted = json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE);
-    char *kept = memcpy(allocate(strlen(quoted) + 1, 1), quoted, strlen(quoted));
+    char *kept = required(quoted ? strdup(quoted) : NULL);
     json_object_put(string);
     return kept;
 }

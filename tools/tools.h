@@ -21,6 +21,8 @@ void *allocate(size_t count, size_t item_size);
 void *reallocate(void *memory, size_t count, size_t item_size);
 char *allocate_text(const char *format, ...) HR_PRINTF(1, 2);
 char *allocate_text_from(const char *format, va_list arguments) HR_PRINTF(1, 0);
+/* Returns what a library has allocated, but ends likewise on NULL. */
+void *required(void *memory);
 
 /* print.c: as printf, but no control character of a name from a file reaches the terminal. A line
  * break may only end the format. */

@@ -78,5 +78,5 @@ int command_bench(int argc, char **argv)
     const int status = command_main(&command, argc, argv);
     if (status != 0 && !bench.has_started)
         report_failed_start(&bench.report, status);
-    return side_file_close(&bench.report, status);
+    return report_end(&bench.report, status);
 }

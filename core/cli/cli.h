@@ -150,5 +150,7 @@ void report_begin(void);
 void report_write(const struct side_file *file, hr_status status, const hr_summary *summary);
 /* For a command that has failed before its job was open. */
 void report_failed_start(struct side_file *file, int status);
+/* As side_file_close. */
+int report_end(struct side_file *file, int status);
 
 #endif

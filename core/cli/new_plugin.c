@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fts.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -105,6 +106,17 @@ static bool fail(const char *action, const char *path)
     return false;
 }
 
+static bool make_folder(const char *path)
+{
+    return mkdir(path, 0777) == 0 || fail("make the folder", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
 static bool copy_file(const struct scaffold *scaffold, const char *from, const char *to)
 {
     size_t size;
@@ -129,7 +141,12 @@ static bool copy_entry(const struct scaffold *scaffold, const FTSENT *entry, siz
     fclose(path);
     switch (entry->fts_info) {
     case FTS_D:
-        return mkdir(to, 0777) == 0 || fail("make the folder", to);
+        return entry->fts_level == FTS_ROOTLEVEL || make_folder(to);
+    case FTS_DNR:
+    case FTS_ERR:
+    case FTS_NS:
+        errno = entry->fts_errno;
+        return fail("read", entry->fts_path);
     case FTS_DP:
         return true;
     default:
@@ -147,6 +164,8 @@ static bool copy_template(const struct scaffold *scaffold)
     bool is_whole = true;
     for (const FTSENT *entry; is_whole && (entry = fts_read(walk));)
         is_whole = copy_entry(scaffold, entry, strlen(root));
+    if (is_whole && errno != 0)
+        is_whole = fail("read", root);
     fts_close(walk);
     return is_whole;
 }
@@ -161,8 +180,12 @@ static int execute(void *context, const hr_job_options *options, char **operands
         return EXIT_USAGE;
     for (size_t i = 0; scaffold.name[i]; i++)
         scaffold.upper_name[i] = (char)toupper((unsigned char)scaffold.name[i]);
-    if (!copy_template(&scaffold))
+    if (!make_folder(scaffold.name))
         return EXIT_FAILURE;
+    if (!copy_template(&scaffold)) {
+        nftw(scaffold.name, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+        return EXIT_FAILURE;
+    }
     printf("Wrote %s/. Try:\n\n    cd %s\n    make && make check && %s run example.ini\n",
            scaffold.name, scaffold.name, strchr(scaffold.program_line, '=') + 2);
     return EXIT_SUCCESS;

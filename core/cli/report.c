@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/json_text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -9,11 +10,21 @@
 enum { MAX_MESSAGES = 100 };
 
 static json_object *messages[2]; /* by severity */
+static bool lacks_memory;
+
+/* Takes the value. */
+static void append(json_object *array, json_object *value)
+{
+    if (array && value && json_object_array_add(array, value) == 0)
+        return;
+    json_object_put(value);
+    lacks_memory = true;
+}
 
 static void note_message(hr_severity severity, const char *message)
 {
     if (messages[severity] && json_object_array_length(messages[severity]) < MAX_MESSAGES)
-        json_object_array_add(messages[severity], json_text(message));
+        append(messages[severity], json_text(message));
 }
 
 void report_begin(void)
@@ -25,12 +36,25 @@ void report_begin(void)
     console_listener = note_message;
 }
 
+int report_end(struct side_file *file, int status)
+{
+    console_listener = NULL;
+    json_object_put(messages[HR_WARNING]);
+    json_object_put(messages[HR_ERROR]);
+    if (lacks_memory && file->stream) {
+        console_error("%s: cannot write %s: out of memory", file->option, file->path);
+        status = status == EXIT_SUCCESS ? EXIT_FAILURE : status;
+    }
+    return side_file_close(file, status);
+}
+
 /* Returns the value, which now belongs to the object. */
 static json_object *add(json_object *object, const char *key, json_object *value)
 {
-    if (object && json_object_object_add(object, key, value) == 0)
+    if (object && value && json_object_object_add(object, key, value) == 0)
         return value;
     json_object_put(value);
+    lacks_memory = true;
     return NULL;
 }
 
@@ -118,7 +142,7 @@ static void add_skipped_files(json_object *report, const hr_summary *summary)
         json_object *file = json_object_new_object();
         add_text(file, "path", summary->skipped_files[i].path);
         add_text(file, "cause", summary->skipped_files[i].cause);
-        json_object_array_add(files, file);
+        append(files, file);
     }
 }
 
@@ -155,7 +179,9 @@ void report_write(const struct side_file *file, hr_status status, const hr_summa
     const int style =
         JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     const char *text = json_object_to_json_string_ext(report, style);
-    fprintf(file->stream, "%s\n", text ? text : "");
+    lacks_memory |= !text;
+    if (!lacks_memory)
+        fprintf(file->stream, "%s\n", text);
     json_object_put(report);
 }
 

@@ -151,5 +151,5 @@ int command_run(int argc, char **argv)
     const int status = command_main(&command, argc, argv);
     if (status != 0 && !run.has_started)
         report_failed_start(&run.report, status);
-    return side_file_close(&run.trace, side_file_close(&run.report, status));
+    return side_file_close(&run.trace, report_end(&run.report, status));
 }

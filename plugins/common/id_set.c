@@ -21,6 +21,7 @@ bool id_set_add(struct id_set *set, struct id_range range)
     if (set->count == set->capacity) {
         const size_t capacity = 2 * set->capacity + 16;
         struct id_range *grown = reallocarray(set->ranges, capacity, sizeof *grown);
+        set->lacks_memory = !grown;
         if (!grown)
             return false;
         set->ranges = grown;

@@ -18,12 +18,13 @@ struct id_range {
 struct id_set {
     struct id_range *ranges;
     size_t count, capacity;
-    unsigned forms; /* a bit for each value of `ignored` */
+    unsigned forms;    /* a bit for each value of `ignored` */
+    bool lacks_memory; /* for the last range that was to be added */
 };
 
 /* False if memory runs out. */
 bool id_set_add(struct id_set *set, struct id_range range);
-/* Takes ID_FORMS, separated by commas. Returns NULL, or where the first bad one starts. */
+/* Takes ID_FORMS, separated by commas. Returns NULL, or the first that was not added. */
 const char *id_set_add_list(struct id_set *set, const char *list);
 void id_set_sort(struct id_set *set);
 bool id_set_has(const struct id_set *set, hr_event_id id);

@@ -23,7 +23,9 @@ static void setup(hr_setup *setup, void *self)
 {
     struct by_id *m = self;
     const char *bad = m->events ? id_set_add_list(&m->set, m->events) : NULL;
-    if (bad)
+    if (m->set.lacks_memory)
+        hr_setup_fail(setup, "out of memory");
+    else if (bad)
         hr_refuse(setup, "events", "'%.*s' is not " ID_FORMS, length_of_item(bad), bad);
     if (!m->events && !m->file)
         hr_refuse(setup, NULL, "select.events needs the key 'events' or 'file'");
@@ -34,7 +36,9 @@ static bool read_line(hr_setup *setup, struct by_id *m, char *line, size_t numbe
     line[strcspn(line, "#")] = '\0';
     const size_t earlier = m->set.count;
     const char *bad = id_set_add_list(&m->set, line);
-    if (bad)
+    if (m->set.lacks_memory)
+        hr_setup_fail(setup, "%s: out of memory", m->file);
+    else if (bad)
         hr_refuse(setup, "file", "%s:%zu: '%.*s' is not " ID_FORMS, m->file, number,
                   length_of_item(bad), bad);
     /* "1,2,17" could be three events or one. */

@@ -153,7 +153,7 @@ static void hint_at_causes(const struct comparison *c)
     hid_t a = H5Gopen2(c->a->input.id, "/provenance", H5P_DEFAULT);
     hid_t b = H5Gopen2(c->b->input.id, "/provenance", H5P_DEFAULT);
     fflush(stdout);
-    H5Aiterate2(a, H5_INDEX_NAME, H5_ITER_INC, NULL, compare_fact, &b);
+    attribute_visit_all(a, compare_fact, &b);
     hdf5_close(&a);
     hdf5_close(&b);
 }

@@ -150,11 +150,6 @@ static void copy_part(struct joining *j)
     output_file_begin_flush(&j->to);
 }
 
-static void add_fact(json_object *facts, const char *key, const char *value)
-{
-    json_object_object_add(facts, key, json_object_new_string(value));
-}
-
 /* A shard that was resumed on another node has an entry for each part at which that changed. */
 static void add_hardware(const struct parts *parts)
 {
@@ -163,18 +158,16 @@ static void add_hardware(const struct parts *parts)
         char key[2 * sizeof shard];
         snprintf(key, sizeof key, "%s." PART_FORMAT, shard.text, part->place.number);
         if (part->place.number == 0)
-            add_fact(parts->facts, shard.text, part->hardware);
+            parts_set_fact(parts, shard.text, part->hardware);
         else if (strcmp(part->hardware, part[-1].hardware) != 0)
-            add_fact(parts->facts, key, part->hardware);
+            parts_set_fact(parts, key, part->hardware);
     }
 }
 
 static void describe_provenance(struct joining *j, const struct parts *parts)
 {
-    char *job = parts_job(parts);
-    if (job)
-        add_fact(parts->facts, "job", job);
-    free(job);
+    if (parts->job)
+        parts_set_fact(parts, "job", parts->job);
     add_hardware(parts);
 
     hr_fact *facts = allocate((size_t)json_object_object_length(parts->facts), sizeof *facts);
@@ -187,13 +180,13 @@ static void describe_provenance(struct joining *j, const struct parts *parts)
 }
 
 /* That of the first part with an event, since an empty column has no filter. */
-static int find_gzip_level(const struct parts *parts)
+static int find_gzip_level(const struct parts *parts, struct fault *fault)
 {
     unsigned level = 0;
     hr_column column;
     uint64_t events = 0;
-    for (size_t i = 0; i < parts->count && events == 0; i++) {
-        hid_t file = input_file_open_root(&(struct fault){0}, parts->items[i].path);
+    for (size_t i = 0; i < parts->count && events == 0 && !fault->is_set; i++) {
+        hid_t file = input_file_open_root(fault, parts->items[i].path);
         input_column_describe(file, "/events/run", &column, &events);
         hid_t dataset = H5Dopen2(file, "/events/run", H5P_DEFAULT);
         hid_t creation = H5Dget_create_plist(dataset);
@@ -202,7 +195,9 @@ static int find_gzip_level(const struct parts *parts)
         hdf5_close(&creation);
         hdf5_close(&dataset);
         hdf5_close(&file);
+        fault_from_mishap(fault);
     }
+    fault->path = parts->items[0].path;
     return (int)level;
 }
 
@@ -225,7 +220,7 @@ static bool move_to(struct event_file *from, const struct part *part)
 static void copy_conditions(struct joining *j)
 {
     const hid_t from = j->from->input.id;
-    if (!has_failed(j) && H5Lexists(from, CONDITIONS_GROUP, H5P_DEFAULT) > 0 &&
+    if (!has_failed(j) && H5Lexists(from, CONDITIONS_GROUP, H5P_DEFAULT) != 0 &&
         H5Ocopy(from, CONDITIONS_GROUP, j->to.id, CONDITIONS_GROUP, H5P_DEFAULT, H5P_DEFAULT) < 0)
         fault_from_hdf5(&j->to.fault, "cannot copy the conditions");
 }
@@ -236,7 +231,7 @@ static void write_file(struct joining *j, const struct parts *parts, const char 
     describe_sums(j);
     describe_provenance(j, parts);
     j->to.contents = &j->contents;
-    j->to.gzip_level = find_gzip_level(parts);
+    j->to.gzip_level = find_gzip_level(parts, &j->from->input.fault);
     output_file_create(&j->to, path);
     copy_conditions(j);
     for (size_t i = 0; i < parts->count && !has_failed(j); i++)

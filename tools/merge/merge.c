@@ -22,9 +22,14 @@ static const char usage[] =
 
 static char temporary[PATH_MAX + sizeof ".01234567.tmp"];
 
-static void give_up(int signal_number)
+static void remove_temporary(void)
 {
     unlink(temporary);
+}
+
+static void give_up(int signal_number)
+{
+    remove_temporary();
     _exit(EXIT_SIGNAL_BASE + signal_number);
 }
 
@@ -71,7 +76,7 @@ static bool names_file(const char *line, const char *path)
 /* The job's text has each path in full. */
 static bool is_read_by_job(const struct parts *parts, const char *path)
 {
-    char *job = parts_job(parts), *rest = job;
+    char *job = allocate_text("%s", parts->job ? parts->job : ""), *rest = job;
     bool is_output = false, is_read = false;
     for (const char *line; (line = strsep(&rest, "\n"));) {
         if (*line == '[')
@@ -112,9 +117,8 @@ static int merge_into(const struct parts *parts, const char *output)
     if (exists)
         fchmod(descriptor, old.st_mode & 0777);
     close(descriptor);
-    const int status = write_and_rename(parts, output, target);
-    unlink(temporary);
-    return status;
+    atexit(remove_temporary);
+    return write_and_rename(parts, output, target);
 }
 
 static int execute(void *context, const hr_job_options *options, char **operands)
@@ -125,11 +129,12 @@ static int execute(void *context, const hr_job_options *options, char **operands
         console_error("-o OUT is missing; see 'hetreco merge --help'");
         return EXIT_USAGE;
     }
-    struct parts parts = {.facts = json_object_new_object()};
+    struct parts parts = {.facts = required(json_object_new_object())};
     bool are_read = true;
     for (; *operands; operands++)
         are_read &= parts_add(&parts, *operands);
-    const int status = are_read && parts_order(&parts) ? merge_into(&parts, *output) : EXIT_TROUBLE;
+    are_read = are_read && parts_order(&parts) && parts_read_job(&parts);
+    const int status = are_read ? merge_into(&parts, *output) : EXIT_TROUBLE;
     parts_free(&parts);
     return status;
 }

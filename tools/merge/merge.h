@@ -18,6 +18,7 @@ struct part {
 struct parts {
     struct part *items;
     size_t count, capacity;
+    char *job;          /* its text, or NULL */
     json_object *facts; /* what the merged file's provenance takes from any of them */
     char *conflict;     /* among those; or NULL */
     size_t skipped_files;
@@ -26,8 +27,9 @@ struct parts {
 /* parts.c. These complain, and return false, on failure. */
 /* Adds a part, or those in a shard's folder. */
 bool parts_add(struct parts *parts, const char *path);
-/* The job that would give the merged file, for the caller to free; or NULL. */
-char *parts_job(const struct parts *parts);
+/* Takes the job that would give the merged file; or complains. */
+bool parts_read_job(struct parts *parts);
+void parts_set_fact(const struct parts *parts, const char *key, const char *value);
 void parts_free(struct parts *parts);
 
 /* order.c: sorts them, and checks that they are the whole of one job. */

@@ -26,19 +26,25 @@ static bool begins_with(const char *key, const char *start)
     return strncmp(key, start, strlen(start)) == 0;
 }
 
+void parts_set_fact(const struct parts *parts, const char *key, const char *value)
+{
+    if (json_object_object_add(parts->facts, key, required(json_object_new_string(value))) != 0)
+        required(NULL);
+}
+
 static void take_fact(const struct reading *reading, const char *key, const char *value)
 {
     struct parts *parts = reading->parts;
     const char *known = json_object_get_string(json_object_object_get(parts->facts, key));
     if (!known) {
-        json_object_object_add(parts->facts, key, json_object_new_string(value));
+        parts_set_fact(parts, key, value);
         parts->skipped_files += begins_with(key, "skipped.");
     } else if (begins_with(key, TIME_PREFIX)) {
         char *total = allocate_text("%llu", strtoull(known, NULL, 10) + strtoull(value, NULL, 10));
-        json_object_object_add(parts->facts, key, json_object_new_string(total));
+        parts_set_fact(parts, key, total);
         free(total);
     } else if (strcmp(known, value) != 0 && is_hardware(key)) {
-        json_object_object_add(parts->facts, key, json_object_new_string("several"));
+        parts_set_fact(parts, key, "several");
     } else if (strcmp(known, value) != 0 && begins_with(key, "crc32.") && !parts->conflict) {
         parts->conflict = allocate_text("%s was made with other conditions: its %s is %s, not %s",
                                         reading->part->path, key, value, known);
@@ -74,7 +80,7 @@ static bool read_part(struct parts *parts, struct part *part)
     struct fault fault = {0};
     hid_t file = input_file_open_root(&fault, part->path);
     hid_t group = H5Gopen2(file, "provenance", H5P_DEFAULT);
-    H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_INC, NULL, read_fact, &(struct reading){parts, part});
+    attribute_visit_all(group, read_fact, &(struct reading){parts, part});
     part->job_folder = attribute_read_long_text(group, "shard.folder", 0);
     part->place = place_read(file);
     hdf5_close(&group);
@@ -83,7 +89,7 @@ static bool read_part(struct parts *parts, struct part *part)
         !part->hardware || !part->job_folder)
         fault_set(&fault, "not a part of a shard; other event files are joined by a job, with "
                           "hdf5.reader and hdf5.writer");
-    if (fault.is_set)
+    if (!fault_from_mishap(&fault))
         console_error("%s", fault.message);
     return !fault.is_set;
 }
@@ -117,17 +123,20 @@ bool parts_add(struct parts *parts, const char *path)
 }
 
 /* Only some shards may have been run with on_bad_file = skip, and the whole needs it then. */
-char *parts_job(const struct parts *parts)
+bool parts_read_job(struct parts *parts)
 {
     const struct part *part = parts->items;
     while (parts->skipped_files > 0 && !part->has_skipped_files)
         part++;
-    hid_t file = input_file_open_root(&(struct fault){0}, part->path);
+    struct fault fault = {0};
+    hid_t file = input_file_open_root(&fault, part->path);
     hid_t group = H5Gopen2(file, "provenance", H5P_DEFAULT);
-    char *job = attribute_read_long_text(group, "job", 0);
+    parts->job = attribute_read_long_text(group, "job", 0);
     hdf5_close(&group);
     hdf5_close(&file);
-    return job;
+    if (!fault_from_mishap(&fault))
+        console_error("%s", fault.message);
+    return !fault.is_set;
 }
 
 void parts_free(struct parts *parts)
@@ -140,4 +149,5 @@ void parts_free(struct parts *parts)
     free(parts->items);
     free(parts->conflict);
     json_object_put(parts->facts);
+    free(parts->job);
 }
