@@ -3,8 +3,8 @@
 #include "cli/cli.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,43 +130,42 @@ static bool copy_file(const struct scaffold *scaffold, const char *from, const c
     return (out && fclose(out) == 0) || fail("write", to);
 }
 
-static bool copy_entry(const struct scaffold *scaffold, const FTSENT *entry, size_t root_length)
+static int is_child(const struct dirent *entry)
 {
-    char to[PATH_MAX];
-    FILE *path = fmemopen(to, sizeof to, "w");
-    if (!path)
-        return fail("write", scaffold->name);
-    fputs(scaffold->name, path);
-    print_renamed(path, scaffold, entry->fts_path + root_length);
-    fclose(path);
-    switch (entry->fts_info) {
-    case FTS_D:
-        return entry->fts_level == FTS_ROOTLEVEL || make_folder(to);
-    case FTS_DNR:
-    case FTS_ERR:
-    case FTS_NS:
-        errno = entry->fts_errno;
-        return fail("read", entry->fts_path);
-    case FTS_DP:
-        return true;
-    default:
-        return copy_file(scaffold, entry->fts_path, to);
-    }
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static bool copy_template(const struct scaffold *scaffold)
+static bool copy_folder(const struct scaffold *scaffold, const char *from, const char *to);
+
+static bool copy_entry(const struct scaffold *scaffold, const char *from_folder,
+                       const char *to_folder, const char *name)
 {
-    char root[2 * PATH_MAX];
-    snprintf(root, sizeof root, "%s/template", scaffold->sdk);
-    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, NULL);
-    if (!walk)
-        return fail("read", root);
+    char from[3 * PATH_MAX], to[PATH_MAX];
+    snprintf(from, sizeof from, "%s/%s", from_folder, name);
+    FILE *path = fmemopen(to, sizeof to, "w");
+    if (!path)
+        return fail("write", to_folder);
+    fprintf(path, "%s/", to_folder);
+    print_renamed(path, scaffold, name);
+    fclose(path);
+    struct stat status;
+    if (stat(from, &status) == 0 && S_ISDIR(status.st_mode))
+        return make_folder(to) && copy_folder(scaffold, from, to);
+    return copy_file(scaffold, from, to);
+}
+
+static bool copy_folder(const struct scaffold *scaffold, const char *from, const char *to)
+{
+    struct dirent **entries;
+    const int count = scandir(from, &entries, is_child, alphasort);
+    if (count < 0)
+        return fail("read", from);
     bool is_whole = true;
-    for (const FTSENT *entry; is_whole && (entry = fts_read(walk));)
-        is_whole = copy_entry(scaffold, entry, strlen(root));
-    if (is_whole && errno != 0)
-        is_whole = fail("read", root);
-    fts_close(walk);
+    for (int i = 0; i < count; i++) {
+        is_whole = is_whole && copy_entry(scaffold, from, to, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
     return is_whole;
 }
 
@@ -182,7 +181,9 @@ static int execute(void *context, const hr_job_options *options, char **operands
         scaffold.upper_name[i] = (char)toupper((unsigned char)scaffold.name[i]);
     if (!make_folder(scaffold.name))
         return EXIT_FAILURE;
-    if (!copy_template(&scaffold)) {
+    char template[2 * PATH_MAX];
+    snprintf(template, sizeof template, "%s/template", scaffold.sdk);
+    if (!copy_folder(&scaffold, template, scaffold.name)) {
         nftw(scaffold.name, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
         return EXIT_FAILURE;
     }
