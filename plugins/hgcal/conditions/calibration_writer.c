@@ -1,20 +1,20 @@
 #include "calibration_writer.h"
 
-#include <json.h>
 #include <string.h>
 
-/* As a pattern that matches nothing else. */
+/* As a JSON string, with a pattern that matches nothing else. */
 static void write_key(FILE *out, const char *text)
 {
-    char pattern[2 * HGCAL_TYPECODE_SIZE] = "", *end = pattern;
+    fputc('"', out);
     for (; *text; text++) {
         if (strchr("*?[\\", *text))
-            *end++ = '\\';
-        *end++ = *text;
+            fputs("\\\\", out);
+        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ')
+            fprintf(out, "\\u%04x", (unsigned)*text);
+        else
+            fputc(*text, out);
     }
-    json_object *key = json_object_new_string(pattern);
-    fputs(json_object_to_json_string(key), out);
-    json_object_put(key);
+    fputc('"', out);
 }
 
 static void write_constant(FILE *out, const char *name, double value, size_t channels)
