@@ -32,7 +32,8 @@ KERNEL_FOLDERS =
 PLUGIN_JOBS =
 CLEANFILES =
 
-EXTRA_DIST = quickstart build-aux/install-packages build-aux/make-bundle $(srcdir)/bench/*.py
+EXTRA_DIST = quickstart build-aux/install-packages build-aux/make-bundle \
+    build-aux/unpack-foreign-packages $(srcdir)/bench/*.py
 
 include core/Makefile.inc
 include backends/cpu/Makefile.inc
@@ -53,6 +54,7 @@ include build-aux/folders.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
 include tests/standin/Makefile.inc
+include tests/trust/Makefile.inc
 
 clean-local: clean-standin clean-venv
 

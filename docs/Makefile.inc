@@ -26,6 +26,7 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     docs/plugins.md \
     docs/python.md \
     docs/root.md \
+    docs/testing.md \
     docs/tracks.png \
     docs/tutorial.md \
     examples/ecal.ini \

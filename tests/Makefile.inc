@@ -60,6 +60,7 @@ python_tests = $(kernel_tests) $(sdk_tests) \
     tests/plugins/test_lst_generator.py \
     tests/plugins/test_lst_geometry.py \
     tests/plugins/test_select.py \
+    tests/released/test_version_1.py \
     tests/sdk/test_descriptors.py \
     tests/sdk/test_rules.py \
     tests/tools/test_compare.py \
@@ -71,6 +72,7 @@ TESTS = $(python_tests) tests/core/units
 EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/README.md \
     tests/data/objects.root tests/data/write_objects.py \
     $(srcdir)/tests/data/*.in.h5 $(srcdir)/tests/data/*.expected.h5 \
+    tests/released/README.md tests/released/v1 tests/released/write_version_1.py \
     tests/support/__init__.py \
     tests/support/clue.py \
     tests/support/ecal.py \
@@ -86,8 +88,10 @@ EXTRA_DIST += $(python_tests) tests/tap.py tests/probe/kernels.c tests/data/READ
     tests/support/package.py \
     tests/support/pixel.py \
     tests/support/plugin.py \
+    tests/support/released.py \
     tests/support/shards.py \
     tests/support/standin.py \
+    tests/support/sweep.py \
     tests/support/versions.py
 
 check_PROGRAMS = tests/core/embedder tests/core/units tests/lib/plugins/probe.so \
