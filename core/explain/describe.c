@@ -164,8 +164,9 @@ static void describe_columns(const struct catalogue *catalogue, const hr_product
                   column->unit, column->help);
     table_print(&table);
     if (owned && owned->check)
-        page_paragraph(page, region_format(page->region, "The rule for what a source provides: %s.",
-                                           owned->rule));
+        page_paragraph(
+            page,
+            region_format(page->region, "The rule for what comes from outside: %s.", owned->rule));
 }
 
 static void describe_plugin(const struct catalogue *catalogue, const hr_plugin *plugin)

@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __clang__
+#define COMPILER __VERSION__
+#else
+#define COMPILER "GCC " __VERSION__
+#endif
+
 static hr_fact *find(const struct plan *plan, const char *key)
 {
     for (size_t i = 0; i < plan->fact_count; i++)
@@ -43,7 +49,7 @@ void provenance_add_job(struct plan *plan)
 {
     provenance_add(plan, "job", plan_text(plan, resolved_print));
     provenance_add(plan, "hetreco", PACKAGE_VERSION);
-    provenance_add(plan, "compiler", __VERSION__);
+    provenance_add(plan, "compiler", COMPILER);
     for (const struct plugin *plugin = plan->loader.plugins; plugin; plugin = plugin->next)
         provenance_add(plan, region_format(&plan->region, "plugin.%s", plugin->descriptor.name),
                        plugin->descriptor.version);

@@ -1,5 +1,7 @@
 /* ecal.weights with x86 vectors, each of which holds one sample of many channels. A compiler takes
- * longer to get the samples there than to add them up. Other processors run the portable loop. */
+ * longer to get the samples there than to add them up. Other processors run the portable loop.
+ *
+ * The sums in f64 are right unless they `may_underflow`. */
 #include "../common/x86.kernel.h"
 #include "weights.kernel.h"
 

@@ -28,6 +28,8 @@ static const char *guess_from_name(const char *path)
         return "is from a job that was killed or still runs, and ";
     if (fnmatch("*.shard[0-9]*of*[0-9]", path, 0) == 0 || fnmatch("*.shard[0-9]*/", path, 0) == 0)
         return "is a shard: name one of its parts, or merge it. It ";
+    if (fnmatch("*.root", path, 0) == 0)
+        return "needs `hetreco from-root` if it is a ROOT file. It ";
     return "";
 }
 

@@ -1,6 +1,8 @@
 /* hdf5.writer: the kept products, as an event file of format 1. */
 #include "output_file.h"
 
+#include <fnmatch.h>
+
 enum compression { COMPRESSION_NONE, COMPRESSION_GZIP };
 
 struct writer {
@@ -17,6 +19,13 @@ static const hr_field fields[] = {
     HR_PARAM(compression, "none", .choices = "none, gzip", .help = "gzip is many times slower"),
     HR_PARAM(compression_level, "1", .range = "1..9", .help = "of gzip"),
 };
+
+static void setup(hr_setup *setup, void *self)
+{
+    const struct writer *m = self;
+    if (fnmatch("*.root", m->file, 0) == 0)
+        hr_refuse(setup, "file", "this writes HDF5, which `hetreco to-root` then converts");
+}
 
 static void open_writer(hr_setup *setup, void *self)
 {
@@ -118,6 +127,7 @@ const hr_module hdf5_writer_module = {
     .name = "writer",
     .help = "Writes an event file",
     .fields = HR_FIELDS(fields),
+    .setup = setup,
     .open = open_writer,
     .run = run,
     .finish = finish,

@@ -162,6 +162,12 @@ class Reader(JobTest):
         self.assert_fails(2, "job.ini:3:", "in.h5: No such file")
         self.assert_fails(2, "no file matches", "x*.h5", settings=["events.files=x*.h5"])
 
+    def test_root_files_lead_to_their_conversions(self):
+        self.prepare("", "*", {"flags": product("lst.dup_flags", [{"is_dup": [1]}])})
+        (self.folder / "in.root").write_bytes(b"root" + bytes(999))
+        self.assert_fails(2, "file: this writes HDF5", "to-root", settings=["out.file=out.root"])
+        self.assert_fails(1, "in.root", "hetreco from-root", settings=["events.files=in.root"])
+
     def test_problems_stay_with_their_events_through_a_second_job(self):
         section = module("probe.repeat", rejected_value=3, noted_value=1)
         self.process(section, "repeated", {"numbers": NUMBERS})

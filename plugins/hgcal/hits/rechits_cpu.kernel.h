@@ -18,6 +18,7 @@ HR_FUNCTION x86_floats by_layer(const float *table, x86_words kinds)
                                   _mm512_loadu_ps(table + X86_LANES));
 }
 
+/* All wafer types have the first one's weights; one that does not exist shows by its noise. */
 HR_FUNCTION struct hit_constants constants_of(const struct rechits *m, size_t i, bool is_silicon)
 {
     const x86_words ids = x86_load(m->in.hits.detid + i);
@@ -26,10 +27,13 @@ HR_FUNCTION struct hit_constants constants_of(const struct rechits *m, size_t i,
     const x86_words types = (ids >> HGCAL_WAFER_TYPE_SHIFT) % (is_silicon ? HGCAL_WAFER_TYPES : 1);
     x86_floats noise = by_layer(m->cells.noise, layers);
     for (uint32_t type = 1; is_silicon && type < HGCAL_WAFER_TYPES; type++) {
-        const __mmask16 is_of_type = _mm512_cmpeq_epi32_mask((x86_bits)types, (x86_bits)x86_repeat(type));
-        noise = _mm512_mask_mov_ps(noise, is_of_type, by_layer(m->cells.noise + type * HGCAL_LAYER_CODES, layers));
+        const __mmask16 is_of_type =
+            _mm512_cmpeq_epi32_mask((x86_bits)types, (x86_bits)x86_repeat(type));
+        noise = _mm512_mask_mov_ps(noise, is_of_type,
+                                   by_layer(m->cells.noise + type * HGCAL_LAYER_CODES, layers));
     }
-    return (struct hit_constants){by_layer(m->cells.weight, layers), x86_pick_of_four(m->scale, types), noise};
+    return (struct hit_constants){by_layer(m->cells.weight, layers),
+                                  x86_pick_of_four(m->scale, types), noise};
 }
 
 #else
@@ -68,18 +72,19 @@ HR_FUNCTION x86_words make_energies(const struct rechits *m, size_t i, bool is_s
     return x86_load(m->in.hits.detid + i) >> HGCAL_DETECTOR_SHIFT ^ detector_code(m);
 }
 
-HR_FUNCTION x86_words make_errors(const struct rechits *m, size_t i, bool is_silicon, x86_floats ratio)
+HR_FUNCTION x86_words make_errors(const struct rechits *m, size_t i, bool is_silicon,
+                                  x86_floats ratio)
 {
     const x86_floats jitter = VECTOR(loadu_ps)(m->in.hits.jitter + i), none = VECTOR(set1_ps)(-1);
     const x86_floats term = m->time_noise_term / x86_clamp(ratio, m->time_min_son, m->time_max_son);
     const x86_floats error = VECTOR(sqrt_ps)(term * term + m->time_const_term * m->time_const_term);
     const x86_floats steps = x86_clamp(ratio, 0, MOST_SON) * SON_STEPS + NEARLY_HALF;
-    VECTOR(storeu_ps)(m->out.hits.time_error + i,
-                      is_silicon ? x86_choose((x86_words)(jitter >= 0), error, none) : none);
+    VECTOR(storeu_ps)
+    (m->out.hits.time_error + i,
+     is_silicon ? x86_choose((x86_words)(jitter >= 0), error, none) : none);
     x86_store_bytes(m->out.hits.signal_over_noise + i, (x86_words)VECTOR(cvttps_epi32)(steps));
-    /* Without noise the ratio is not finite either. Only a finite number less itself is 0. */
-    const x86_floats both = ratio + jitter, again = both;
-    return (x86_words)(both - again);
+    /* Without noise the ratio is not finite either. Only a finite number times 0 is 0 or -0. */
+    return (x86_words)((ratio + jitter) * 0) << 1;
 }
 
 enum { LAG = 2 };

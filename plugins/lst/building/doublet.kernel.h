@@ -26,7 +26,7 @@ HR_FUNCTION uint32_t layer_of(struct doublet doublet)
 
 HR_FUNCTION bool is_in_disc(struct doublet doublet)
 {
-    return doublet.layer >= LST_FIRST_DISC;
+    return doublet.layer >= (float)LST_FIRST_DISC;
 }
 
 HR_FUNCTION float distance_of(struct doublet doublet)
@@ -112,7 +112,7 @@ HR_FUNCTION float segment_bend(struct doublet a, struct doublet b)
  * rather than by its first. */
 HR_FUNCTION bool is_innermost(struct doublet first)
 {
-    return (first.layer == 1) | (first.layer == LST_FIRST_DISC);
+    return (first.layer == 1) | (first.layer == (float)LST_FIRST_DISC);
 }
 
 HR_FUNCTION struct doublet either_doublet(bool is_first, struct doublet a, struct doublet b)

@@ -50,7 +50,7 @@ HR_CONSTANT float LAYER_DISTANCES[LST_LAST_LAYER] = {
 HR_FUNCTION struct vector md_incline(struct md_module module)
 {
     const struct vector in_barrel = scaled(vector_of(1, module.drdz), 1 / hr_hypot(1, module.drdz));
-    return either_vector(module.layer >= LST_FIRST_DISC, vector_of(0, 1), in_barrel);
+    return either_vector(module.layer >= (float)LST_FIRST_DISC, vector_of(0, 1), in_barrel);
 }
 
 /* The sideways step of the most bent track at the most oblique corner, with a margin. */

@@ -101,7 +101,8 @@ HR_FUNCTION float t5_straight_chi2(const struct quintuplet *q, struct doublet st
 }
 
 /* A straight line stands in if the pT is huge, or the helix turns back too early. Without
- * `has_fifth`, what passes is what may pass with some fifth hit in that layer. */
+ * `has_fifth`, its miss is left at 0, and what passes is what may pass with some fifth hit in that
+ * layer. */
 HR_FUNCTION struct rz_verdict t5_judge_in_rz(const struct quintuplet *q, bool has_fifth,
                                              const struct target_tile targets[3], size_t lane)
 {

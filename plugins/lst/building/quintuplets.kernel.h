@@ -84,7 +84,7 @@ HR_KERNEL(t5_describe_seekers, struct quintuplets, m)
     const float least_radius = 0.95f * m->cut.pt[0] / GEV_PER_CM;
     HR_EACH (i, hr_block_share(m->in.t3.rows.count)) {
         const uint32_t *md = m->md_of[i];
-        if (table[md[0]].layer > 2 && table[md[0]].layer != LST_FIRST_DISC)
+        if (table[md[0]].layer > 2 && table[md[0]].layer != (float)LST_FIRST_DISC)
             continue;
         m->inner_radius[i] =
             circle_through(table[md[0]].at, table[md[1]].at, table[md[2]].at).radius;

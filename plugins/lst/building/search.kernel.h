@@ -248,7 +248,7 @@ HR_FUNCTION uint32_t crowding_class(const struct search *search, uint32_t event,
     const size_t seeker = search->list.seekers ? search->list.seekers[item] : item;
     const size_t tie_break = (seeker - search->seekers.offsets[event]) % CLASSES_PER_OCTAVE;
     const float partners = (float)hr_max(search->crowding[seeker], 1u);
-    const float crowding = partners + (float)tie_break / CLASSES_PER_OCTAVE;
+    const float crowding = partners + (float)tie_break / (float)CLASSES_PER_OCTAVE;
     return (hr_bits(crowding) - hr_bits(1)) / ((1 << 23) / CLASSES_PER_OCTAVE);
 }
 

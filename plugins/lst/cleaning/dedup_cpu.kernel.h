@@ -118,12 +118,21 @@ HR_FUNCTION uint32_t pair_within_modules(struct contest *c, uint32_t players, ui
     return left;
 }
 
+HR_FUNCTION bool is_sorted_by_module(const lst_t5 *t5, hr_span event)
+{
+    uint32_t descents = 0;
+    HR_EACH_SIMD (row, hr_range(event.begin + 1, event.end))
+        descents += t5->module[row] < t5->module[row - 1];
+    return descents == 0;
+}
+
 /* A module has a handful of rows, so all its pairs are tried: neighbours, the most alike, first. */
 HR_KERNEL(t5_sieve_after_build, struct sieve, s)
 {
     const lst_t5 *t5 = &s->dedup.in.t5;
     HR_EACH_EVENT (event, t5->rows) {
         struct contest c = open_contest(s, event, t5->is_dup, LST_LOST_FIRST_PASS);
+        give_up_if(&c, !is_sorted_by_module(t5, event));
         HR_EACH_SIMD (row, event)
             s->signatures[row] = t5_signature(t5->hits[row]);
         for (uint32_t left = c.players, distance = 1; left > 0 && !has_given_up(&c); distance++) {

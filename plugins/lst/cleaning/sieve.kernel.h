@@ -158,7 +158,8 @@ HR_FUNCTION void call_at(struct contest *c, uint32_t key, uint32_t row, uint64_t
     c->callers += entry > upper_half(weakness);
 }
 
-/* Whether the rows have a weakness. If not, a caller can lose too. */
+/* Whether the rows have a weakness. If not, a caller can lose too, and takes two places among the
+ * duels: so it must not call at more than half of SIEVE_MOST_KEYS. */
 enum contest_kind { RANKED, UNRANKED };
 
 /* All callers meet the first row that is posted where they called, then the second, and so on. */

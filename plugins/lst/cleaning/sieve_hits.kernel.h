@@ -11,7 +11,7 @@ enum { ROW_MASK = (1 << SIEVE_ROW_BITS) - 1, CLASS_SHIFT = 56, SCORE_SHIFT = CLA
 
 struct hit_rule {
     const uint32_t *hits;
-    uint32_t slots;
+    uint32_t slots; /* an even number */
     bool ties_favour_higher_row;
     /* Where shared hits may be counted from the rival, its repeats count too. It has at most so
      * many if it is of class 0, and at most so many in any case. */

@@ -37,10 +37,10 @@ enum { COPIES_BY_RUN = X86_BITS == 512 };
 
 #if X86_BITS == 512
 
-/* Of the clusters from `first` on, a bit for each that has a digi above `too_dim`. None, if a digi
- * does not belong. */
-HR_FUNCTION uint32_t bright_clusters(const struct charge_cut *m, size_t row, hr_span run,
-                                     uint16_t too_dim, uint32_t first)
+/* Copies the run's ids. Of the clusters from `first` on, returns a bit for each that has a digi
+ * above `too_dim`; or none, half-way, if a digi does not belong. */
+HR_FUNCTION uint32_t copy_and_find_bright(const struct charge_cut *m, size_t row, hr_span run,
+                                          uint16_t too_dim, uint32_t first)
 {
     const pixel_digis *digis = &m->in.digis;
     const __m512i own_module = _mm512_set1_epi16((int16_t)m->in.clusters.module_id[row]);
@@ -81,10 +81,10 @@ HR_FUNCTION bool all_are_bright(const struct charge_cut *m, size_t row, hr_span 
         return false;
     uint32_t first = 0;
     for (; first + BRIGHT_BITS < count; first += BRIGHT_BITS)
-        if (bright_clusters(m, row, run, (uint16_t)too_dim, first) != UINT32_MAX)
+        if (copy_and_find_bright(m, row, run, (uint16_t)too_dim, first) != UINT32_MAX)
             return false;
     const uint32_t wanted = _bzhi_u32(UINT32_MAX, count - first);
-    return bright_clusters(m, row, run, (uint16_t)too_dim, first) == wanted;
+    return copy_and_find_bright(m, row, run, (uint16_t)too_dim, first) == wanted;
 }
 
 #else
