@@ -83,7 +83,7 @@ class EventFiles(ReleasedTest):
         path = self.old / "events.h5"
         old = read_events(path)
         shown = self.hetreco("inspect", path).stdout
-        for name in *old.products, *old.sums, "hgcal.cells", "pixel_cut.too_many_clusters":
+        for name in *old.products, *old.sums, "hgcal.cells", "pixel_charge_cut.too_many_clusters":
             self.assertIn(name, shown)
         rows = json.loads(self.hetreco("dump", path, "lst_tc", "--format=json").stdout)
         self.assert_same_bits(np.array([row["pt"] for row in rows], "f4"), old["lst_tc"]["pt"])
