@@ -27,7 +27,7 @@ class Chain:
     name: str
     event: str
     example: str
-    keep: str
+    labels: tuple[str, str]  # that go in, and that come out
     settings: tuple[str, ...] = ()
     working_set: int = GIGABYTE
 
@@ -37,13 +37,15 @@ BARREL = ("events.crystals=61200", "events.showers=64")
 SLOW = GIGABYTE // 16  # for chains that would take minutes over a whole one
 PILEUP_200 = ("tracker.coverage=1", "events.pileup=200")
 CHAINS = [
-    Chain("pixel raw data to hits", "12,000 hits", "pixel", "pixel_rec_hits"),
-    Chain("HGCal raw data to digis", "an endcap", "hgcal", "hgcal_digis", ENDCAP[:1]),
+    Chain("pixel raw data to hits", "12,000 hits", "pixel", ("pixel_fed*", "pixel_rec_hits")),
+    Chain(
+        "HGCal raw data to digis", "an endcap", "hgcal", ("hgcal_raw_*", "hgcal_digis"), ENDCAP[:1]
+    ),
     Chain(
         "HGCal raw data to clusters",
         "the same, suppressed",
         "hgcal",
-        "layer_clusters",
+        ("hgcal_raw_*", "layer_clusters"),
         ENDCAP,
         SLOW,
     ),
@@ -51,13 +53,20 @@ CHAINS = [
         "HGCal simulation to clusters",
         "250 showers",
         "hgcal_simulation",
-        "layer_clusters",
+        ("hgcal_*_uncalib_rechits", "layer_clusters"),
         (),
         SLOW,
     ),
-    Chain("ECAL digis to rec hits", "the barrel", "ecal", "ecal_rechits", BARREL),
-    Chain("ECAL multifit", "1,800 crystals", "ecal", "ecal_multifit", (), SLOW),
-    Chain("LST hits and seeds to tracks", "pile-up 200", "lst", "lst_tc", PILEUP_200, SLOW),
+    Chain("ECAL digis to rec hits", "the barrel", "ecal", ("ecal_digis", "ecal_rechits"), BARREL),
+    Chain("ECAL multifit", "1,800 crystals", "ecal", ("ecal_digis", "ecal_multifit"), (), SLOW),
+    Chain(
+        "LST hits and seeds to tracks",
+        "pile-up 200",
+        "lst",
+        ("lst_hits, lst_seeds", "lst_tc"),
+        PILEUP_200,
+        SLOW,
+    ),
 ]
 
 
@@ -76,7 +85,7 @@ class Copier:
 def replay(lab: Lab, chain: Chain, isa: str, working_set: int) -> float:
     """Seconds an event."""
     settings = ["job.backend=cpu", "job.threads=1", f"events.events={EVENTS}", f"cpu.isa={isa}"]
-    settings += [f"out.keep={chain.keep}", *chain.settings]
+    settings += [f"out.keep={chain.labels[1]}", *chain.settings]
     return lab.bench(EXAMPLES / f"{chain.example}.ini", *settings, working_set=working_set)
 
 
@@ -84,17 +93,23 @@ def last_report(lab: Lab) -> Any:
     return json.loads((lab.folder / "b.json").read_text())
 
 
+def bytes_in_and_out(lab: Lab, chain: Chain) -> float:
+    settings = ["job.backend=cpu", "events.events=2", f"out.keep={', '.join(chain.labels)}"]
+    command = lab.command("run", EXAMPLES / f"{chain.example}.ini", [*settings, *chain.settings])
+    lab.seconds([*command, "--report=b.json"])
+    report = last_report(lab)
+    return float(report["steps"]["out"]["input_bytes"] / report["events"])
+
+
 def measure(lab: Lab, copier: Copier, chain: Chain) -> list[str]:
     # Arithmetic bounds the generic image, so it needs no copies.
-    copying, tuned, generic = best(
+    copying, generic, tuned = best(
         copier.seconds,
-        partial(replay, lab, chain, "auto", chain.working_set),
         partial(replay, lab, chain, "generic", 0),
+        partial(replay, lab, chain, "auto", chain.working_set),
         rounds=ROUNDS,
     )
-    report = last_report(lab)
-    *_, last_step = report["steps"].values()
-    moved = report["working_set_bytes"] / EVENTS + last_step["output_bytes"] / report["events"]
+    moved = bytes_in_and_out(lab, chain)
     copy_rate = GIGABYTE / copying
     figures = [1e3 * tuned, 1e3 * generic, generic / tuned, moved / 1e6]
     share = f"{moved / tuned / copy_rate:.1%} of {copy_rate / 1e9:.0f} GB/s"
