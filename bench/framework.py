@@ -142,7 +142,7 @@ def measure_example(lab: Lab, example: Example) -> None:
     print(
         f"{example.name}: two threads {one / two:.2f} times one; "
         f"run {run:.2f} s, bench {bench:.2f} s, copy {copy:.2f} s, "
-        f"run / (bench + 2 copy) {run / (bench + 2 * copy):.2f}; "
+        f"run / (bench + copy) {run / (bench + copy):.2f}; "
         f"peak {few:.0f} MB, and {many:.0f} MB for ten times the events"
     )
 

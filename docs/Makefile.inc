@@ -26,6 +26,7 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     docs/plugins.md \
     docs/python.md \
     docs/root.md \
+    docs/speed.svg \
     docs/testing.md \
     docs/tracks.png \
     docs/tutorial.md \
@@ -50,7 +51,7 @@ nobase_dist_doc_DATA = LICENSE NOTICE README.md \
     examples/teststand/tests/amplitudes.sh
 
 # The reference is committed, so that it can be read without a build. So is the Python package's
-# extract from it. Tests keep both up to date.
+# extract from it, and the chart of speeds. Tests keep them up to date.
 .PHONY: reference
 reference: all
 	sed -i '/^## /,$$d' $(srcdir)/docs/modules.md
@@ -59,3 +60,4 @@ reference: all
 	    >>$(srcdir)/docs/modules.md
 	$(PYTHON) $(srcdir)/build-aux/python_schema.py <$(srcdir)/docs/modules.md \
 	    >$(srcdir)/python/hetreco/schema.json
+	$(PYTHON) $(srcdir)/bench/chart.py <$(srcdir)/docs/performance.md >$(srcdir)/docs/speed.svg

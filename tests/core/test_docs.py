@@ -1,6 +1,8 @@
 """The links, paths and names in the README and the manual lead to something."""
 
 import re
+import subprocess
+import sys
 import unittest
 
 from support import SOURCE
@@ -24,6 +26,14 @@ def leads_somewhere(page, link):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
     return target.exists() and (not anchor or anchor in anchors(target))
+
+
+class Chart(unittest.TestCase):
+    def test_shows_the_table_of_speeds(self):
+        page = (SOURCE / "docs/performance.md").read_text()
+        command = [sys.executable, SOURCE / "bench/chart.py"]
+        drawn = subprocess.check_output(command, input=page, text=True)
+        self.assertEqual((SOURCE / "docs/speed.svg").read_text(), drawn, "run `make reference`")
 
 
 class Mentions(unittest.TestCase):
