@@ -167,7 +167,7 @@ class Economy(StandinTest):
 
 class Selftest(StandinTest):
     def test_it_finds_a_kernel_that_faults(self):
-        self.steer(fault_kernel="hr_kernel_weights_sum_f64")
+        self.steer(fault_kernel="hr_kernel_weights_sum")
         done = self.hetreco("selftest", "--backend", BACKEND, *options(ONE_QUEUE), status=1)
         self.assertRegex(done.stdout, f"^# on {BACKEND}: Stand-in.*\nnot ok 1 - ecal/weights")
         self.assertEqual(re.findall("(?m)^ok", done.stdout), [])

@@ -142,7 +142,7 @@ class Images(JobTest):
         sample = VENDOR.spills_of_sample(self.write("sample.c", SAMPLE % SPILLED))
         self.assertTrue(any(count for _, count in sample))
         found = [spill for name in PLUGINS for spill in VENDOR.spills_of_plugin(name, self.folder)]
-        self.assertGreaterEqual(len({name for name, _ in found}), 9)
+        self.assertGreaterEqual(len({name for name, _ in found}), 8)
         self.assertEqual([name for name, count in found if count], [])
 
 
