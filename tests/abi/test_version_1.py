@@ -3,11 +3,15 @@
 import json
 import re
 
-from support import SOURCE
+from support import BUILD, SOURCE
 from support.plugin import PluginTest
 
 FROZEN = SOURCE / "tests/abi/v1"
 PROGRAM = "build/work.d/tests/program"
+# A library that was built with a sanitizer needs its run-time in the program.
+SANITIZERS = re.findall(
+    r"-fsanitize=[\w,-]+", (BUILD / "config.log").read_text().split("\n## -")[0]
+)
 LISTING = """\
 2 picks 2 10
 3 picks 2 10
@@ -50,7 +54,7 @@ class Veteran(PluginTest):
         self.assert_fails(2, "most_rows: is not for version", settings=settings, job="archive.ini")
 
     def run_program(self, *variables):
-        self.call("make", PROGRAM, *variables)
+        self.call("make", PROGRAM, f"LDFLAGS={' '.join(SANITIZERS)}", *variables)
         self.assertEqual(self.call(PROGRAM), PROGRAM_OUTPUT)
         self.assertTrue(json.loads((self.folder / "trace.json").read_text())["traceEvents"])
 
