@@ -26,6 +26,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #pragma GCC visibility push(default)
@@ -143,7 +144,8 @@ static void log_site(const char *word, const struct site *site)
                                      (size_t)((uintptr_t)site->frames[i] - object->l_addr - 1));
     }
     line[used++] = '\n';
-    if (NEXT(write)(plan.log, line, used) < 0)
+    /* Not by NEXT: within dlerror, dlsym would free the message that is being made. */
+    if (syscall(SYS_write, plan.log, line, used) < 0)
         abort();
 }
 
