@@ -27,10 +27,10 @@ class Install(PluginTest):
         super().setUp()
         self.environment["PATH"] = os.environ["PATH"]
 
-    def install_and_move(self, source, place, *options):
+    def install_and_move(self, source, place, *options, variables=()):
         self.enter(source)
         self.call("./configure", "--quiet", f"--prefix={self.scratch / 'first'}", *options)
-        self.call("make", f"-j{os.cpu_count()}", "install")
+        self.call("make", f"-j{os.cpu_count()}", "install", *variables)
         shutil.rmtree(self.folder)
         self.prefix = (self.scratch / "first").rename(self.scratch / place)
         self.environment["PATH"] = f"{self.prefix / 'bin'}:{self.environment['PATH']}"
@@ -85,5 +85,6 @@ class Install(PluginTest):
         self.call("git", "clone", "--quiet", SOURCE.as_uri(), "clone")
         self.call("autoreconf", "--install", "clone")
         options = ["--without-cuda", "--without-hip", "--libdir=${prefix}/lib/some-machine"]
-        self.install_and_move("clone", "moved far", *options, "CFLAGS=-O1")
+        quickly = ["IMAGE_OPTIMISATION=-O1"]
+        self.install_and_move("clone", "moved far", *options, "CFLAGS=-O1", variables=quickly)
         self.assert_it_works()
