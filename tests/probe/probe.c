@@ -91,8 +91,10 @@ static const hr_module nothing = {
 #undef HR_SELF
 #define HR_SELF struct mirror
 static const hr_field mirror_fields[] = {
-    HR_PARAM(fault, "none",
-             .choices = "none, missing_barrier, partial_barrier, overrun, lost_update, host_read"),
+    HR_PARAM(
+        fault, "none",
+        .choices =
+            "none, missing_barrier, partial_barrier, overrun, lost_update, host_read, torn_word"),
     HR_INPUT(numbers, probe_numbers, "numbers"),
     HR_OUTPUT(numbers, probe_numbers, "mirrored", .rows_of = "in.numbers"),
     HR_PROBLEM(seen, "is counted without an atomic"),

@@ -162,6 +162,7 @@ enum planted_fault {
     FAULT_OVERRUN,
     FAULT_LOST_UPDATE,
     FAULT_HOST_READ,
+    FAULT_TORN_WORD,
 };
 
 struct mirror {
@@ -183,6 +184,8 @@ HR_KERNEL(mirror_numbers, struct mirror, m)
     HR_EACH_GROUP (group, rows / HR_BLOCK_THREADS + 1) {
         const uint32_t first = group * HR_BLOCK_THREADS, own = first + hr_thread();
         staged[opposite] = first + opposite < rows ? m->in.numbers.value[first + opposite] : 0;
+        if (m->fault == FAULT_TORN_WORD && hr_thread() == 0)
+            ((uint8_t *)staged)[1] = 0;
         if (m->fault == FAULT_PARTIAL_BARRIER && own >= rows)
             return;
         if (m->fault != FAULT_MISSING_BARRIER)

@@ -19,7 +19,8 @@ static struct pinned {
 static void empty(struct allocation *allocation)
 {
     free(allocation->bytes);
-    free(allocation->history);
+    free(allocation->by_word);
+    free(allocation->by_byte);
     *allocation = (struct allocation){0};
 }
 

@@ -77,7 +77,7 @@ struct allocation {
     char *bytes; /* NULL once it is freed */
     size_t size;
     bool is_shared;
-    struct history *history; /* by byte; see races.c */
+    struct history *by_word, *by_byte; /* see races.c */
 };
 
 enum status memory_query(size_t *free_bytes, size_t *total_bytes);

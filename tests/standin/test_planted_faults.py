@@ -26,6 +26,9 @@ class InKernels(StandinTest):
     def test_a_missing_barrier(self):
         self.assert_caught("missing_barrier", SOURCE_LINE + "a .* races with another thread's")
 
+    def test_a_write_to_one_byte_of_a_word_that_is_anothers(self):
+        self.assert_caught("torn_word", SOURCE_LINE + "a write .* races with another thread's")
+
     def test_a_barrier_that_some_threads_miss(self):
         self.assert_caught("partial_barrier", "only some threads reach a barrier")
 
