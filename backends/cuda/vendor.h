@@ -6,6 +6,7 @@
 
 #define VENDOR_BACKEND "cuda"
 #define VENDOR_IMAGE "cuda.fatbin"
+#define VENDOR_VISIBILITY "CUDA_VISIBLE_DEVICES"
 #define VENDOR_DRIVER "libcuda.so.1"
 #define VENDOR_LIBRARIES VENDOR_DRIVER
 

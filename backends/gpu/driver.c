@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct driver driver;
@@ -62,8 +63,19 @@ static bool find_calls(void *library, const char *name)
     return true;
 }
 
+/* The library would say the same, but can take longer to load than a small job to run. */
+static bool all_are_hidden(void)
+{
+    const char *visible = getenv(VENDOR_VISIBILITY);
+    return visible && strcmp(visible, "-1") == 0;
+}
+
 static void start_once(void)
 {
+    if (all_are_hidden()) {
+        refuse(&refusal, REFUSAL_ABSENT, "no device: %s is -1", VENDOR_VISIBILITY);
+        return;
+    }
     const char *name;
     void *library = open_library(&name);
     if (!library || !find_calls(library, name))

@@ -7,6 +7,7 @@
 
 #define VENDOR_BACKEND "hip"
 #define VENDOR_IMAGE "hip.bundle"
+#define VENDOR_VISIBILITY "HIP_VISIBLE_DEVICES"
 #define VENDOR_DRIVER "libamdhip64.so.7, .6 or .5"
 #define VENDOR_LIBRARIES \
     "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "/opt/rocm/lib/libamdhip64.so"

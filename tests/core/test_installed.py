@@ -11,6 +11,8 @@ COUNTER = "[source events]\ntype = probe.counter\nevents = 20\n"
 class Devices(JobTest):
     def test_every_backend_is_listed_with_its_devices_or_a_cause(self):
         self.environment["HETRECO_PLUGIN_PATH"] = f"{PROBES / 'backends'}:{BUILD / 'lib/hetreco'}"
+        # Unlike -1, this leaves the answer to the vendors' libraries.
+        self.environment.update(CUDA_VISIBLE_DEVICES="99", HIP_VISIBLE_DEVICES="99")
         listing = self.hetreco("devices", "--copy-rates").stdout
         self.assertEqual(len(re.findall(r"^cpu +0 +yes +\S", listing, re.M)), 1, listing)
         self.assertRegex(listing, r"distant +0 +yes +a pretended device\n +GB/s: [\d.]+ up")

@@ -68,6 +68,13 @@ class Choice(StandinTest):
         self.assert_fails(1, f"{BACKEND}: no device", settings=["job.backend=gpu"])
         self.assert_fails(1, f"the {BACKEND} backend cannot start: no device")
 
+    def test_a_driver_is_not_started_if_minus_one_hides_its_devices(self):
+        self.environment[VISIBLE_DEVICES] = "-1"
+        self.steer(fail_call=1)
+        self.assertEqual(self.run_job("job.backend=auto").provenance["backend"], "cpu")
+        self.assertNotIn("warning", self.stderr)
+        self.assert_fails(1, f"no device: {VISIBLE_DEVICES} is -1")
+
     def test_auto_hides_neither_a_wrong_key_nor_a_broken_driver(self):
         self.assert_fails(1, "no device 5", settings=["job.backend=auto", f"{BACKEND}.devices=5"])
         self.steer(fail_call=1)
