@@ -10,6 +10,7 @@ from support import BUILD, SOURCE
 from support.events import read_events
 from support.plugin import PluginTest
 
+QUICK_IMAGES = "IMAGE_OPTIMISATION=-O1"  # the build under test has them at -O3
 PROGRAM = """
 #include <hetreco/job.h>
 #include <hetreco/plugins/pixel.h>
@@ -27,10 +28,10 @@ class Install(PluginTest):
         super().setUp()
         self.environment["PATH"] = os.environ["PATH"]
 
-    def install_and_move(self, source, place, *options, variables=()):
+    def install_and_move(self, source, place, *options):
         self.enter(source)
         self.call("./configure", "--quiet", f"--prefix={self.scratch / 'first'}", *options)
-        self.call("make", f"-j{os.cpu_count()}", "install", *variables)
+        self.call("make", f"-j{os.cpu_count()}", "install", QUICK_IMAGES)
         shutil.rmtree(self.folder)
         self.prefix = (self.scratch / "first").rename(self.scratch / place)
         self.environment["PATH"] = f"{self.prefix / 'bin'}:{self.environment['PATH']}"
@@ -85,6 +86,5 @@ class Install(PluginTest):
         self.call("git", "clone", "--quiet", SOURCE.as_uri(), "clone")
         self.call("autoreconf", "--install", "clone")
         options = ["--without-cuda", "--without-hip", "--libdir=${prefix}/lib/some-machine"]
-        quickly = ["IMAGE_OPTIMISATION=-O1"]
-        self.install_and_move("clone", "moved far", *options, "CFLAGS=-O1", variables=quickly)
+        self.install_and_move("clone", "moved far", *options, "CFLAGS=-O1")
         self.assert_it_works()
