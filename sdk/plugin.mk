@@ -91,7 +91,8 @@ $(work)/tests/%: tests/%.c $(RULE_FILES)
 check: all $(test_programs)
 	@HETRECO=$(HETRECO) sh $(sdk)/run-tests $(NAME) $(test_programs)
 
-prefix ?= $(PREFIX)
+# Other tools, such as conda-build and perf, leave a PREFIX of their own in the environment.
+prefix ?= $(if $(filter environment,$(origin PREFIX)),,$(PREFIX))
 own_prefix = $(if $(prefix),"$(patsubst ~/%,$(HOME)/%,$(prefix))")
 plugin_folder = "$(DESTDIR)"$(if $(prefix),$(own_prefix)/lib/hetreco,$(sdk)/..)
 include_folder = "$(DESTDIR)"$(if $(prefix),$(own_prefix)/include,$(sdk)/$(includes_from_sdk))

@@ -90,6 +90,7 @@ class Rules(PluginTest):
         self.call(moved / "bin/hetreco", "new-plugin", "spaced")
         self.enter("spaced")
         self.write("selftest/some data/table", "1")
+        self.environment["PREFIX"] = str(self.scratch / "of another tool")
         self.assertIn(" 0 failed", self.make("check", "install"))
         self.assertTrue((moved / "lib/hetreco/spaced/selftest/some data/table").exists())
 
@@ -127,7 +128,7 @@ class Rules(PluginTest):
         self.assert_same_bits(output["user_hits"]["energy"], output["strips_hits"]["energy"])
 
         self.enter("strips")
-        self.call("make", "uninstall", f"prefix={site}")
+        self.call("make", "uninstall", f"PREFIX={site}")
         self.assertEqual([path for path in site.rglob("*") if "strips" in path.name], [])
 
     def test_selftest_finds_it_among_the_others(self):
