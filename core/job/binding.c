@@ -1,5 +1,4 @@
 /* One field of a node. */
-#include "base/path.h"
 #include "job/plan.h"
 
 bool binding_is_input(const struct binding *binding)
@@ -35,8 +34,7 @@ void binding_parse(struct node *node, const struct binding *binding)
         *(hr_files *)member = file_list_expand(plan, setting, may_be_missing(plan, field));
     } else if (field->kind == HR_FIELD_PATH) {
         const struct slice path = slice_unquote(slice_of(setting->text));
-        *(const char **)member =
-            file_in_sandbox(plan, path_under(&plan->region, setting->folder, path));
+        *(const char **)member = file_in_sandbox(plan, setting_path(&plan->region, setting, path));
     } else {
         param_parse(&plan->region, field, setting, node->self);
     }

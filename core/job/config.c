@@ -2,7 +2,6 @@
 #include "job/config.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/suggest.h"
 
 #include <errno.h>
@@ -33,7 +32,7 @@ static bool set_plugin_path(struct loader *loader, struct section *sections)
     const char **folders = region_alloc(loader->region, list_length(rest), sizeof *folders);
     size_t count = 0;
     for (struct slice item; folders && entry && list_next(&rest, &item);)
-        if (!(folders[count++] = path_under(loader->region, entry->setting.folder, item)))
+        if (!(folders[count++] = setting_path(loader->region, &entry->setting, item)))
             return false;
     return folders && loader_set_path(loader, folders, count);
 }
@@ -61,7 +60,7 @@ static void merge_section(struct layering *layering, const struct section *secti
 static const char *find_include(struct layering *layering, const struct setting *setting,
                                 struct slice name)
 {
-    const char *beside = path_under(layering->region, setting->folder, name);
+    const char *beside = setting_path(layering->region, setting, name);
     const char *chain = slice_keep(layering->region, name);
     if (!beside || !chain || access(beside, F_OK) == 0)
         return beside;

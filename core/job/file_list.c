@@ -129,7 +129,7 @@ static void add_matches(struct expansion *e, struct slice item, const char *lite
 static void add_item(struct expansion *e, struct slice item)
 {
     struct diagnostics *log = e->region->log;
-    const char *literal = path_under(e->region, e->setting->folder, item);
+    const char *literal = setting_path(e->region, e->setting, item);
     if (!literal)
         return;
     const bool is_pattern = strpbrk(literal + strlen(literal) - item.length, PATTERN_CHARACTERS);

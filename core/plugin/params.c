@@ -1,5 +1,6 @@
 #include "plugin/params.h"
 
+#include "base/path.h"
 #include "base/suggest.h"
 
 #include "private.h"
@@ -9,6 +10,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +35,29 @@ static const struct number_kind {
     [HR_FIELD_F32] = {4, -FLT_MAX, FLT_MAX, "a finite number"},
     [HR_FIELD_F64] = {8, -DBL_MAX, DBL_MAX, "a finite number"},
 };
+
+/* What a shell or CMSSW would take as more than a name. */
+static const struct {
+    const char *pattern, *advice;
+} foreign_paths[] = {
+    {"~*", "'~' is not expanded here, so write the folder out"},
+    {"$*", "variables are not expanded here, so write the value out"},
+    {"file:*", "leave out 'file:'"},
+    {"[a-z]*://*", "a job takes local files only, so copy or mount it"},
+};
+
+char *setting_path(struct region *region, const struct setting *setting, struct slice path)
+{
+    char *typed = slice_keep(region, path);
+    for (size_t i = 0; typed && i < HR_COUNT(foreign_paths); i++) {
+        if (fnmatch(foreign_paths[i].pattern, typed, 0) == 0) {
+            log_mistake(region->log, setting->origin, "%s: %s; or put './' before such a name",
+                        typed, foreign_paths[i].advice);
+            return NULL;
+        }
+    }
+    return typed ? path_under(region, setting->folder, path) : NULL;
+}
 
 bool field_is_param(const hr_field *field)
 {

@@ -11,6 +11,9 @@ struct setting {
     struct origin origin;
 };
 
+/* The absolute form of a path that is in its text; or NULL, and the cause is logged. */
+char *setting_path(struct region *region, const struct setting *setting, struct slice path);
+
 bool field_is_param(const hr_field *field);
 /* An output or sums. */
 bool field_is_made(const hr_field *field);

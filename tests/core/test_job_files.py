@@ -111,6 +111,21 @@ class Syntax(JobTest):
         ]:
             self.assert_fails(2, phrase, settings=[setting])
 
+    def test_paths_as_a_shell_or_cmssw_takes_them_are_refused_with_the_cause(self):
+        self.prepare(module("probe.repeat"), "repeated", {"numbers": numbers([2])})
+        causes = {
+            "~/data/a.h5": "'~' is not expanded",
+            "$CMSSW_BASE/a.h5": "variables are not expanded",
+            "file:in.h5": "leave out 'file:'",
+            "root://server.invalid//store/a.h5": "a job takes local files only",
+        }
+        for key in ("events.files", "out.file", "job.include", "job.plugin_path"):
+            for path, cause in causes.items():
+                stderr = self.assert_fails(2, f"{path}: {cause}", settings=[f"{key}={path}"])
+                self.assertEqual(stderr.count(cause), 1, stderr)
+        (self.folder / "in.h5").rename(self.folder / "~in.h5")
+        self.assertEqual(self.run_job("events.files=./~in.h5")["repeated"].lists("value"), [[2, 2]])
+
     def test_files_that_are_no_job(self):
         self.assert_fails(2, "cannot read the job file job.ini: No such file")
         self.assert_fails(2, "Is a directory", job=".")

@@ -133,7 +133,7 @@ class Submit(ShardTest):
             ("htcondor", "--partition=a", "no partitions"),
             ("htcondor", "--directive=queue 9", "not KEY = VALUE"),
             ("htcondor", "--bundle=none.tar.gz", "No such file"),
-            ("htcondor", "--set=out.file=$(x).h5", "only letters, digits"),
+            ("htcondor", "--set=out.file=./$(x).h5", "only letters, digits"),
         ):
             self.assertIn(phrase, self.dry_run(system, argument, status=2).stderr)
 
